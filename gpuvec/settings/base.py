@@ -1,0 +1,107 @@
+"""Declaring options, checking their values and routing them to the stage that owns them."""
+
+import dataclasses
+import difflib
+import math
+import numbers
+import os
+import types
+import typing
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+from gpuvec.errors import InputError
+
+T = TypeVar("T")
+
+
+def option(default: T, description: str, *, minimum: float | None = None, maximum: float | None = None) -> T:
+    """A settings field. `description` is its line in `--help`; the bounds are inclusive."""
+    return dataclasses.field(default=default, metadata={"help": description, "minimum": minimum, "maximum": maximum})
+
+
+def flag(name: str) -> str:
+    """The command-line spelling of a field."""
+    return "--" + name.replace("_", "-")
+
+
+def alternatives(annotation: Any) -> tuple[Any, ...]:
+    """The members of a union type, or the type alone."""
+    union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    return typing.get_args(annotation) if union else (annotation,)
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """Checks each field against its annotation and bounds, so that a bad option fails before any work."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            object.__setattr__(self, field.name, _checked(field, getattr(self, field.name)))
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)]
+
+    @classmethod
+    def pick(cls, options: Mapping[str, Any]) -> Self:
+        """The settings made of those `options` that this class owns."""
+        return cls(**{name: options[name] for name in cls.names() if name in options})
+
+    def as_dict(self) -> dict[str, Any]:
+        """The fields as JSON values."""
+        fields = dataclasses.asdict(self)
+        return {name: str(value) if isinstance(value, Path) else value for name, value in fields.items()}
+
+
+def refuse_unknown(options: Mapping[str, Any], owners: typing.Iterable[type[Settings]], where: str) -> None:
+    """Raise for an option that none of `owners` has: ignoring it would give a model that the user did not ask for."""
+    known = [name for owner in owners for name in owner.names()]
+    for name in options:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, n=1, cutoff=0.75)
+            raise InputError(f"{flag(name)} is not an option of {where}." + (f" Try {flag(*close)}." if close else ""))
+
+
+def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
+    kinds = alternatives(field.type)
+    if value is None and type(None) in kinds:
+        return None
+    for kind in kinds:
+        converted = _converted(kind, value)
+        if converted is not None:
+            break
+    else:
+        raise InputError(f"{flag(field.name)} cannot be {value!r}. Give {_described(kinds[0])}.")
+    minimum, maximum = field.metadata.get("minimum"), field.metadata.get("maximum")
+    if minimum is not None and converted < minimum:
+        raise InputError(f"{flag(field.name)} must be at least {minimum:,}, not {value}.")
+    if maximum is not None and converted > maximum:
+        raise InputError(f"{flag(field.name)} must be at most {maximum:,}, not {value}.")
+    return converted
+
+
+def _converted(kind: Any, value: Any) -> Any:
+    """`value` as a plain `kind`, or None if it is not one."""
+    if typing.get_origin(kind) is Literal:
+        return value if value in typing.get_args(kind) else None
+    if typing.get_origin(kind) is tuple:
+        items = value if isinstance(value, list | tuple) else [value]
+        converted = tuple(_converted(typing.get_args(kind)[0], item) for item in items)
+        return None if None in converted else converted
+    if kind is Path or kind is str:
+        return kind(value) if isinstance(value, str | os.PathLike) else None
+    if isinstance(value, bool):
+        return value if kind is bool else None
+    if kind is int:
+        return int(value) if isinstance(value, numbers.Integral) else None
+    if kind is float:
+        return float(value) if isinstance(value, numbers.Real) and math.isfinite(value) else None
+    return None
+
+
+def _described(kind: Any) -> str:
+    if typing.get_origin(kind) is Literal:
+        return "one of " + ", ".join(map(str, typing.get_args(kind)))
+    return {int: "a whole number", float: "a finite number", bool: "True or False", Path: "a path"}.get(kind, "text")
