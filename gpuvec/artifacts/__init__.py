@@ -1,0 +1,1 @@
+"""Corpus, Matrix, Basis and Model, and their files."""

@@ -23,7 +23,7 @@ def option(default: T, description: str, *, minimum: float | None = None, maximu
 
 def flag(name: str) -> str:
     """The command-line spelling of a field."""
-    return "--" + name.replace("_", "-")
+    return "--" + name.removesuffix("_").replace("_", "-")
 
 
 def alternatives(annotation: Any) -> tuple[Any, ...]:
