@@ -1,0 +1,39 @@
+"""Finding a basis's words among a matrix's columns."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuvec.artifacts.matrix import Matrix
+from gpuvec.errors import InputError
+
+_SHOWN = 8
+
+
+class Found(NamedTuple):
+    """Distinct `columns` in the order of the words, the words that name none, and a note if any word was left out."""
+
+    columns: np.ndarray
+    missing: list[str]
+    notes: list[str]
+
+
+def find_columns(matrix: Matrix, words: Sequence[str]) -> Found:
+    """Words are normalised as the corpus was, so `Dogs` finds `dog`. It is an error if none is a context."""
+    column_of = {row: column for column, row in enumerate(matrix.context_rows.tolist())}
+    found = [column_of.get(matrix.lexicon.find(word)) for word in words]
+    missing = list(dict.fromkeys(word for word, column in zip(words, found, strict=True) if column is None))
+    present = [column for column in found if column is not None]
+    columns = list(dict.fromkeys(present))
+    shown = ", ".join(missing[:_SHOWN]) + (", ..." if len(missing) > _SHOWN else "")
+    remedy = "`count --keep FILE` makes contexts of the listed words that the corpus has."
+    if not columns:
+        cause = f"None of the words ({shown}) is a context of this matrix. {remedy}" if words else "It has no words."
+        raise InputError(f"The basis cannot be used. {cause}")
+    notes = []
+    if missing:
+        notes.append(f"Left out {len(missing):,} of {len(words):,} listed words, not contexts here: {shown}. {remedy}")
+    if len(columns) < len(present):
+        notes.append(f"Listed words that repeat an earlier one, and count once: {len(present) - len(columns):,}.")
+    return Found(np.array(columns, np.int64), missing, notes)

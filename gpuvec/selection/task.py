@@ -1,0 +1,68 @@
+"""What every selector is given, and what it gives back."""
+
+import dataclasses
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gpuvec.artifacts.matrix import Matrix
+from gpuvec.compute.runtime import Runtime
+from gpuvec.errors import InputError
+from gpuvec.settings.select import BASIS_SIZE, SelectSettings
+from gpuvec.words import tags
+
+if TYPE_CHECKING:
+    from gpuvec.workspace import Workspace
+
+# Of every nine training words, as published: four nouns, two verbs, two adjectives and an adverb.
+TRAINING_SHARES = {"n": 4, "v": 2, "j": 2, "r": 1}
+
+
+class Choice(NamedTuple):
+    """Matrix columns in the order of the basis, and a score for each.
+
+    `records` are JSON values that the basis keeps beside its settings, such as a swarm's convergence.
+    """
+
+    columns: np.ndarray
+    scores: np.ndarray
+    records: dict[str, Any] | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Task:
+    """`candidates` are matrix columns, most frequent first. A selector adds what it decided to `notes`."""
+
+    matrix: Matrix
+    settings: SelectSettings
+    runtime: Runtime
+    candidates: np.ndarray
+    workspace: "Workspace | None" = None
+    notes: list[str] = dataclasses.field(default_factory=list)
+
+    def size(self, default: int = BASIS_SIZE) -> int:
+        """How many words to keep. Only the default shrinks to suit the candidates."""
+        asked, count = self.settings.size, len(self.candidates)
+        if asked is not None and asked > count:
+            raise InputError(
+                f"{asked:,} dimensions were asked for, and there are only {count:,} candidates. Ask for fewer, or "
+                "give more candidates with --from (the matrix has as many as `count --contexts` kept)."
+            )
+        if asked is None and count < 2 * default:
+            default = (count + 1) // 2
+            self.notes.append(f"With only {count:,} candidates, the default size is {default:,}.")
+        return asked or default
+
+    def training_rows(self, default: int) -> np.ndarray:
+        """The most frequent rows, ascending: on a tagged corpus, by the quota of each part of speech."""
+        lexicon = self.matrix.lexicon
+        count = min(self.settings.training_words or default, len(lexicon))
+        in_quota = np.zeros(len(lexicon), bool)
+        if lexicon.tagged:
+            row_tags = np.array([lexicon.tag(row) for row in range(len(lexicon))])
+            for tag, places in tags.quotas(count, TRAINING_SHARES).items():
+                in_quota[np.flatnonzero(row_tags == tag)[:places]] = True
+        by_quota = f", {in_quota.sum():,} of them by part-of-speech quota" if lexicon.tagged else ""
+        self.notes.append(f"Training words: the {count:,} most frequent{by_quota}.")
+        # A part of speech that runs out leaves its places to the most frequent of the rest.
+        return np.sort(np.argsort(~in_quota, kind="stable")[:count])

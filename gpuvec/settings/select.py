@@ -1,0 +1,50 @@
+"""How the dimension words are chosen."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from gpuvec.settings.base import Settings, option
+from gpuvec.settings.rules import RuleSettings
+
+Method = Literal["frequent", "random", "loo", "bpso", "golden", "rules", "swap", "anchors"]
+Objective = Literal["cosine", "spearman", "difference", "word2vec"]
+
+# The published sizes: the basis, and the sets A and C of the most frequent contexts.
+BASIS_SIZE, SET_A, SET_C = 1000, 5000, 10_000
+# The published numbers of training words, for leave-one-out and for the swarm.
+DISTANCE_WORDS, COSINE_WORDS = 18_000, 2000
+
+
+@dataclass(frozen=True)
+class SwarmSettings(Settings):
+    particles: int = option(30, "bpso, golden: masks in a swarm.", minimum=1, maximum=10_000)
+    iterations: int = option(20, "bpso, golden: moves of a swarm.", minimum=0, maximum=100_000)
+    inertia: float = option(0.7, "bpso, golden: the share of its velocity that a particle keeps.", minimum=0, maximum=1)
+    cognitive: float = option(0.15, "bpso, golden: the pull of a particle's own best mask.", minimum=0, maximum=100)
+    social: float = option(0.15, "bpso, golden: the pull of the swarm's best mask.", minimum=0, maximum=100)
+    patience: int | None = option(
+        None, "bpso, golden: stop after this many moves in which no particle's best improves.", minimum=1
+    )
+    objective: Objective = option("cosine", "bpso, golden: what a mask should preserve.")
+
+
+@dataclass(frozen=True)
+class _ChoiceSettings(Settings):
+    method: Method = option("swap", "The selector.")
+    size: int | None = option(None, f"Words to keep. Default: {BASIS_SIZE:,}, or half of few candidates.", minimum=1)
+    from_: Path | None = option(
+        None,
+        f"A basis or word list to choose among. Default: the {SET_A:,} most frequent contexts ({SET_C:,} for rules).",
+    )
+    training_words: int | None = option(
+        None, f"Rows that judge the candidates. Default: {DISTANCE_WORDS:,} for loo, else {COSINE_WORDS:,}.", minimum=2
+    )
+    runs: int = option(101, "golden: swarms to run.", minimum=1, maximum=100_000)
+    best_runs: int = option(3, "golden: a golden word is in the masks of this many best swarms.", minimum=1)
+    seed: int = option(0, "Seeds the random choices.", minimum=0, maximum=2**32 - 1)
+
+
+@dataclass(frozen=True)
+class SelectSettings(RuleSettings, SwarmSettings, _ChoiceSettings):
+    """Fields are listed from the last base to the first."""
