@@ -1,0 +1,66 @@
+"""basis.tsv: the words that will name a model's dimensions."""
+
+import csv
+import dataclasses
+import io
+import json
+import math
+import re
+
+from gpuvec.artifacts import storage, tables
+from gpuvec.artifacts.output import PathLike, replacing
+from gpuvec.errors import InputError
+
+# The header's third cell, over an empty column, holds the kind, version and history. Every other line is a word's.
+_HEADER = re.compile(r"word\tscore\tgpuvec basis (\d+) (.*)\n")
+
+
+@dataclasses.dataclass(frozen=True)
+class Basis:
+    """`scores` are the selector's, one a word; NaN for a list that a person typed."""
+
+    words: list[str]
+    scores: list[float]
+    history: storage.History = ()
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __repr__(self) -> str:
+        return f"<gpuvec.Basis: {len(self):,} words ({', '.join(self.words[:5])}{', …' * (len(self) > 5)})>"
+
+    def save(self, path: PathLike) -> None:
+        history = json.dumps([dataclasses.asdict(step) for step in self.history])
+        with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+            file.write(f"word\tscore\tgpuvec basis {storage.FORMAT_VERSION} {history}\n")
+            csv.writer(file, delimiter="\t", lineterminator="\n").writerows(
+                (tables.spreadsheet_safe(word), "" if math.isnan(score) else float(score))
+                for word, score in zip(self.words, self.scores, strict=True)
+            )
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Basis":
+        """A saved basis, edited or not, or any list of words that a person typed."""
+        if storage.is_hdf5(path):
+            raise InputError(f"{path} is an HDF5 file, not a basis. `gpuvec select` makes a basis, or type a list.")
+        text = tables.read_text(path)
+        header = _HEADER.match(text)
+        if not header:
+            words = tables.read_words(path)
+            return cls(words, [math.nan] * len(words))
+        if int(header[1]) > storage.FORMAT_VERSION:
+            raise InputError(f"{path} has the newer format version {header[1]}. Upgrade gpuvec.")
+        scores: dict[str, float] = {}
+        try:
+            history = tuple(storage.Step(**step) for step in json.loads(header[2]))
+            for cells in csv.reader(io.StringIO(text[header.end() :]), delimiter="\t", strict=True):
+                # A line with no tab was typed in, and may be a comment.
+                word = cells[0] if len(cells) > 1 else "".join(cells).partition("# ")[0].strip()
+                if word.strip():
+                    score = tables.number("".join(cells[1:2]).strip())
+                    scores.setdefault(tables.from_spreadsheet(word), math.nan if score is None else score)
+        except (ValueError, TypeError, csv.Error) as error:
+            raise InputError(f"{path} is truncated or damaged ({error}). Copy it or make it again.") from error
+        if not scores:
+            raise InputError(f"{path} holds no words. Write one word a line.")
+        return cls(list(scores), list(scores.values()), history)

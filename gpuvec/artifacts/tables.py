@@ -1,0 +1,157 @@
+"""Small tables as people type them or save them from a spreadsheet: word lists, bases and benchmark sets."""
+
+import csv
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from gpuvec.artifacts.output import PathLike
+from gpuvec.errors import InputError
+
+SIZE_LIMIT = 64 << 20
+
+_SEPARATORS = "\t;,"
+_QUOTED = re.compile(r'(?<![^\n\t;, ])"(?:[^"]|"")+"(?![^\n\t;, ])')
+_RECORD = re.compile(rf"(?:{_QUOTED.pattern}|[^\n])+")
+# A hash starts a comment only if prose follows it, because #tag is a word. sep=; is Excel's.
+_COMMENT = re.compile(r"^\s*(?:#(?:[#\s]|$|[^\t;,]* \S).*|sep=.\s*$)|\s#\s.*", re.DOTALL)
+_NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
+_SPACED_DECIMAL = re.compile(r"(?<= )[-+−]?\d+,\d+(?![^ ])")
+_BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# Headings of a column of words. The second kind are likely enough as words that they count only beside other columns.
+_HEADINGS = {"word", "words", "terms", "tokens", "lemmas", "keywords", "dimensions", "stopwords", "stop words"}
+_TABLE_HEADINGS = _HEADINGS | {"term", "token", "lemma", "keyword", "dimension", "stopword"}
+_TITLE_ROWS = 10
+
+
+class Row(NamedTuple):
+    """`line` counts from 1. `cells` are stripped; the last is not empty."""
+
+    line: int
+    cells: list[str]
+
+    def split_at_spaces(self) -> "Row":
+        return Row(self.line, [piece for cell in self.cells for piece in cell.split()])
+
+
+def read_text(path: PathLike) -> str:
+    path = Path(path)
+    if not path.exists() or path.is_dir():
+        raise InputError(f"{path} {'is a folder' if path.exists() else 'does not exist'}. Give a text file.")
+    if path.stat().st_size > SIZE_LIMIT:
+        raise InputError(f"{path} is larger than the {SIZE_LIMIT >> 20} MiB that a list may be. Is it the right file?")
+    remedy = "Save it as plain text or CSV, in UTF-8."
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: this is not UTF-8 text. {remedy}") from error
+    if "\0" in text:
+        raise InputError(f"{path} holds NUL bytes, so it is binary or UTF-16. {remedy}")
+    return text
+
+
+def read_rows(path: PathLike) -> list[Row]:
+    """The rows of a file, split at tabs, semicolons or commas, without comments and blank rows.
+
+    Spaces do not split: only the caller knows whether "ice cream" is one cell.
+    """
+    text = read_text(path).replace("\xa0", " ")
+    records, line, position = [], 1, 0
+    for match in _RECORD.finditer(text):
+        line += text.count("\n", position, match.start())
+        position = match.start()
+        record = _COMMENT.sub("", match[0]) if "#" in match[0] or match[0].startswith("sep=") else match[0]
+        if record.strip():
+            bare = _QUOTED.sub("", record) if '"' in record else record
+            records.append((line, record, _SPACED_DECIMAL.sub("", bare) if _is_spaced(bare) else bare))
+    usual = [mark for mark in _SEPARATORS if 2 * sum(mark in bare for _, _, bare in records) >= len(records)]
+    rows = []
+    for line, record, bare in records:
+        cells = _split(record, next((mark for mark in (*usual, *_SEPARATORS) if mark in bare), "\t"))
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows.append(Row(line, cells))
+    return rows
+
+
+def _is_spaced(record: str) -> bool:
+    """Whether the record's only commas are decimal, as in "cat dog 7,5"."""
+    return "," in record and "," not in _SPACED_DECIMAL.sub("", record)
+
+
+def _split(record: str, separator: str) -> list[str]:
+    # The csv module has a global limit on a field's length, and would read a lone quotation mark as an open field.
+    quoted = '"' in record and _QUOTED.search(record) and len(record) < csv.field_size_limit()
+    cells = (
+        next(csv.reader([record], delimiter=separator, skipinitialspace=True)) if quoted else record.split(separator)
+    )
+    return [cell.strip() for cell in cells]
+
+
+def number(cell: str) -> float | None:
+    """The number in a cell, with a decimal point or comma. `nan` and `inf` are words."""
+    return float(cell.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(cell) else None
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Text that a spreadsheet will not run: an apostrophe goes before what looks like a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def from_spreadsheet(text: str) -> str:
+    """The inverse of `spreadsheet_safe`."""
+    return text.removeprefix("'") if _FORMULA.match(text) else text
+
+
+def read_words(path: PathLike) -> list[str]:
+    """The distinct words of a list, as written and in order: one a line, several a line, or a table's word column."""
+    rows = [Row(row.line, [_BULLET.sub("", row.cells[0]), *row.cells[1:]]) for row in read_rows(path)]
+    if _are_spaced(rows):
+        rows = [row.split_at_spaces() for row in rows]
+    cells = _named_column(rows)
+    if cells is None:
+        cells = _unnamed_cells(rows[1:] if _starts_with_title(rows) else rows)
+    words = list(dict.fromkeys(from_spreadsheet(cell) for cell in cells if cell))
+    if not words:
+        raise InputError(f"{path} holds no words. Write one word a line.")
+    return words
+
+
+def _are_spaced(rows: list[Row]) -> bool:
+    """Whether spaces separate cells: "money 0.5" or "war peace love", but not a list that has "ice cream"."""
+    pieces = [row.cells[0].split() for row in rows if len(row.cells) == 1]
+    spaced = sum(len(some) > 2 or (len(some) == 2 and number(some[1]) is not None) for some in pieces)
+    return 2 * spaced > len(rows) or len(pieces) == len(rows) == 1
+
+
+def _named_column(rows: list[Row]) -> list[str] | None:
+    """The cells under a heading such as "word", if only a title stands above it."""
+    for index, row in enumerate(rows[:-1][:_TITLE_ROWS]):
+        names = [cell.lower().rstrip(":") for cell in row.cells]
+        headings = _TABLE_HEADINGS if len(names) > 1 else _HEADINGS
+        column = next((column for column, name in enumerate(names) if name in headings), None)
+        if column is not None:
+            return [below.cells[column] for below in rows[index + 1 :] if column < len(below.cells)]
+        if len(row.cells) == 1 and len(row.cells[0].split()) == 1:
+            break
+    return None
+
+
+def _starts_with_title(rows: list[Row]) -> bool:
+    if len(rows) < 2 or len(rows[0].cells) > 1:
+        return False
+    first = rows[0].cells[0]
+    length, set_apart = len(first.split()), rows[1].line > rows[0].line + 1
+    return length > 3 or (length > 1 and set_apart) or (len(first) > 1 and first.endswith(":"))
+
+
+def _unnamed_cells(rows: list[Row]) -> list[str]:
+    """Every cell, unless the rows pair a word with numbers. Then what comes before the first such row is a header."""
+    scored = [len(row.cells) > 1 and any(number(cell) is not None for cell in row.cells) for row in rows]
+    if len(rows) < 2 or 2 * sum(scored) <= len(rows):
+        return [cell for row in rows for cell in row.cells]
+    body = [row.cells for index, row in enumerate(rows) if index >= scored.index(True) or len(row.cells) == 1]
+    return [next((cell for cell in cells if cell and number(cell) is None), cells[0]) for cells in body]
