@@ -1,0 +1,72 @@
+"""Spectral vectors: how documents are cut into bins, which words are the components, and how a signal is scored."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from gpuvec.errors import InputError
+from gpuvec.settings.base import Settings, option
+
+DEFAULT_DIMS = 300
+# A component's number and its weight in a bin, at most 3 * 2^reach, share 32 bits.
+MAX_DIMS = 1 << 16
+MAX_REACH = 14
+
+
+@dataclass(frozen=True)
+class BinSettings(Settings):
+    """What decides the bin of each term."""
+
+    bin_words: int = option(7, "The most terms in a bin (W).", minimum=1, maximum=1000)
+    stopwords: str = option("auto", "auto (function words, numbers and terms of low IDF), none, or a file of words.")
+    min_idf: float = option(0.7, "With --stopwords auto, drop terms whose IDF over passages is lower.", minimum=0)
+    keep: Path | None = option(None, "A file of words that get a vector however rare or common they are.")
+
+
+@dataclass(frozen=True)
+class SignalSettings(BinSettings):
+    """What decides the concordance of two terms, and its spectrum."""
+
+    reach: int = option(2, "Bins on each side that count as near (m).", minimum=0, maximum=MAX_REACH)
+    wavelet: str = option("haar", "Any discrete wavelet of PyWavelets, such as db4, sym5, coif2 or bior2.2.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "wavelet", self.wavelet.lower())
+        if self.wavelet != "haar":
+            import pywt
+
+            if self.wavelet not in pywt.wavelist(kind="discrete"):
+                raise InputError(
+                    f"--wavelet {self.wavelet} is not a discrete wavelet of PyWavelets. "
+                    "Give haar, dmey, or a name such as db4, sym5, coif2, bior2.2 or rbio2.2."
+                )
+
+
+@dataclass(frozen=True)
+class SpectralSettings(SignalSettings):
+    dims: int | None = option(
+        None, f"Number of dimensions. Default: {DEFAULT_DIMS}, or all of --basis.", minimum=1, maximum=MAX_DIMS
+    )
+    basis: Path | None = option(None, "A list of component words in any language, in place of SUMO's.")
+    ontology: tuple[Path, ...] = option((), "A KIF file to take the components from, in place of SUMO. Repeatable.")
+    pool: bool = option(False, "One dimension for each of the six classes, pooling its terms.")
+    magnitude: Literal["l1", "l2", "sum"] = option("l1", "A norm of the spectrum, or the untransformed sum.")
+    raw: bool = option(False, "Keep the magnitudes as published, without PPMI.")
+    smoothing: float = option(1.0, "The power of the components' totals in PPMI.", minimum=0, maximum=1)
+    shift: float = option(0.0, "Subtracted from PMI.", minimum=0)
+    vocabulary: int = option(45_000, "The most words that get a vector.", minimum=1)
+    min_count: int = option(1, "The fewest occurrences of a word that gets a vector.", minimum=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.basis and (self.ontology or self.pool):
+            raise InputError("--basis names the components itself. Leave out --ontology and --pool, or --basis.")
+        if self.pool and self.dims:
+            raise InputError("--pool gives one dimension for each class. Leave out --dims.")
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that these settings name."""
+        stop_file = None if self.stopwords in ("auto", "none") else Path(self.stopwords)
+        return [path for path in (self.basis, self.keep, stop_file, *self.ontology) if path]
