@@ -61,6 +61,4 @@ class Basis:
                     scores.setdefault(tables.from_spreadsheet(word), math.nan if score is None else score)
         except (ValueError, TypeError, csv.Error) as error:
             raise InputError(f"{path} is truncated or damaged ({error}). Copy it or make it again.") from error
-        if not scores:
-            raise InputError(f"{path} holds no words. Write one word a line.")
         return cls(list(scores), list(scores.values()), history)

@@ -1,12 +1,29 @@
 """model.h5: a vector for each word, and a word for each dimension."""
 
+import difflib
+import functools
+import html
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Literal
+
 import numpy as np
 
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.output import PathLike
+from gpuvec.artifacts.ranking import Ranking, nonzero_ranking, rankings
 from gpuvec.artifacts.strings import Strings
-from gpuvec.errors import InputError
+from gpuvec.errors import InputError, UnknownWordError
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
+TOP = 10
+# Keeps 3CosMul's quotient finite (Levy and Goldberg 2014).
+COSMUL_EPSILON = 0.001
+
+# The most cells that a query holds beside the vectors: 64 MiB.
+_BLOCK_CELLS = 1 << 24
 
 
 class Model:
@@ -22,7 +39,7 @@ class Model:
     @classmethod
     def of_rows(cls, lexicon: Lexicon, dimensions: list[str], vectors: np.ndarray, history: storage.History) -> "Model":
         """What an embedder computed, less the all-zero rows, which have no direction. `vectors` is reused."""
-        kept = vectors.any(axis=1)
+        kept = np.asarray(vectors.any(axis=1))
         if not kept.any():
             raise InputError("No word is associated with any dimension word. Use more text, or other dimensions.")
         if kept.all():
@@ -33,11 +50,140 @@ class Model:
             vectors[start : start + len(moved)] = vectors[moved]
         return cls(lexicon.with_vectors(kept), dimensions, vectors[: len(rows)], history)
 
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
     def __contains__(self, word: str) -> bool:
         return self.lexicon.find(word) is not None
 
     def __getitem__(self, word: str) -> np.ndarray:
         return self.vectors[self.lexicon.row(word)]
+
+    def __repr__(self) -> str:
+        names = ", ".join(self.dimensions[:5]) + ", …" * (len(self.dimensions) > 5)
+        return f"<gpuvec.Model: {len(self):,} words x {len(self.dimensions):,} dimensions ({names})>"
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f'<tr><th>{html.escape(name)}</th><td style="text-align:left">'
+            f"{html.escape(', '.join(word for word, _ in self.top_words(name, 8)))}</td></tr>"
+            for name in self.dimensions[:TOP]
+        )
+        caption = f"{len(self):,} words x {len(self.dimensions):,} dimensions. The first, with their top words:"
+        return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{caption}</caption>{rows}</table>'
+
+    @functools.cached_property
+    def _inverse_norms(self) -> np.ndarray:
+        # Scaling the products, and not the vectors, saves a second copy of a model that may take a gigabyte.
+        return 1 / np.sqrt(np.vecdot(self.vectors, self.vectors))
+
+    def unit_vectors(self, rows: Sequence[int] | np.ndarray, dtype: type = np.float32) -> np.ndarray:
+        """These rows, scaled to length 1."""
+        vectors: np.ndarray = self.vectors[np.asarray(rows, np.intp)].astype(dtype, copy=False)
+        vectors /= np.sqrt(np.vecdot(vectors, vectors))[:, None]
+        return vectors
+
+    def cosines(self, rows: Sequence[int] | np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """The cosine of each of these rows with every word."""
+        products = np.matmul(self.unit_vectors(rows), self.vectors.T, out=out)
+        products *= self._inverse_norms
+        return products
+
+    def column(self, dimension: str) -> int:
+        """The column that a word names, once it is normalised as any query is."""
+        row = self.lexicon.find(dimension)
+        for name in (dimension, dimension.lower() if row is None else self.words[row]):
+            if name in self.dimensions:
+                return self.dimensions.index(name)
+        if row is None:
+            close = difflib.get_close_matches(dimension.lower(), self.dimensions, cutoff=0.7)
+            hint = f"Did you mean {', '.join(close)}?" if close else f"The first are {', '.join(self.dimensions[:5])}."
+        else:
+            hint = f"Its own strongest dimensions are {', '.join(name for name, _ in self.explain(dimension, top=3))}."
+        raise UnknownWordError(f"{dimension!r} is not a dimension of this model. {hint}")
+
+    def similarity(self, word: str, other: str) -> float:
+        """The cosine of two words."""
+        return float(self._parts(word, other).sum())
+
+    def similar(self, word: str, top: int = TOP) -> Ranking:
+        """The nearest other words, as (word, cosine)."""
+        if not isinstance(word, str):
+            raise InputError("similar() takes one word. For a list of words, call similar_batch().")
+        return self.similar_batch([word], top)[0]
+
+    def similar_batch(self, words: Iterable[str], top: int = TOP) -> list[Ranking]:
+        """`similar` for each word, in a few matrix products."""
+        if isinstance(words, str):
+            raise InputError("similar_batch() takes a list of words. For one word, call similar().")
+        rows = [self.lexicon.row(word) for word in words]
+        step = max(1, _BLOCK_CELLS // len(self))
+        buffer, found = np.empty((min(step, len(rows)), len(self)), np.float32), []
+        for start in range(0, len(rows), step):
+            block = rows[start : start + step]
+            cosines = self.cosines(block, buffer[: len(block)])
+            cosines[np.arange(len(block)), block] = -np.inf
+            found += rankings(cosines, self.words, top)
+        return found
+
+    def explain(self, word: str, other: str | None = None, top: int | None = None) -> Ranking:
+        """(dimension, value), highest first and without zeros.
+
+        For one word: its own values, by default the top ten. For two: each dimension's part of their cosine, by
+        default all, so that they sum to it.
+        """
+        if other is None:
+            return nonzero_ranking(self[word], self.dimensions, TOP if top is None else top)
+        return nonzero_ranking(self._parts(word, other), self.dimensions, len(self.dimensions) if top is None else top)
+
+    def _parts(self, word: str, other: str) -> np.ndarray:
+        return self.unit_vectors([self.lexicon.row(word), self.lexicon.row(other)], np.float64).prod(axis=0)
+
+    def analogy(self, a: str, b: str, c: str, top: int = TOP, method: Literal["add", "mul"] = "add") -> Ranking:
+        """a is to b as c is to what? `add` gives cosines with b - a + c (3CosAdd), and `mul` 3CosMul's scores."""
+        rows = [self.lexicon.row(word) for word in (a, b, c)]
+        cosines = self.cosines(rows)
+        if method == "add":
+            signs = np.array([-1, 1, 1], np.float32)
+            scores = signs @ cosines / np.linalg.norm(signs @ self.unit_vectors(rows))
+        elif method == "mul":
+            shifted = (cosines + 1) / 2
+            scores = shifted[1] * shifted[2] / (shifted[0] + COSMUL_EPSILON)
+        else:
+            raise InputError(f"--method cannot be {method!r}. Give add or mul.")
+        scores[rows] = -np.inf
+        return rankings(scores[None], self.words, top)[0]
+
+    def top_words(self, dimension: str, top: int = TOP) -> Ranking:
+        """The words with the highest values on a dimension."""
+        return nonzero_ranking(self.vectors[:, self.column(dimension)], self.words, top)
+
+    def column_blocks(self) -> Iterator[np.ndarray]:
+        """`vectors.T` in blocks of consecutive dimensions, each a contiguous copy."""
+        step = max(1, _BLOCK_CELLS // 4 // len(self))
+        for start in range(0, len(self.dimensions), step):
+            columns = self.vectors[:, start : start + step]
+            block = np.empty(columns.shape[::-1], np.float32)
+            for row in range(0, len(self), 256):  # Tiles that stay in the cache make the transposition far quicker.
+                block[:, row : row + 256] = columns[row : row + 256].T
+            yield block
+
+    def forms(self, word: str) -> list[tuple[str, int]]:
+        """The spellings that were counted as this word, and how often each occurred."""
+        return self.lexicon.merged_forms(self.lexicon.row(word))
+
+    def to_gensim(self) -> "KeyedVectors":
+        """A copy of the words, vectors and counts."""
+        from gensim.models import KeyedVectors
+
+        keyed = KeyedVectors(len(self.dimensions))
+        keyed.index_to_key, keyed.vectors = list(self.words), self.vectors.copy()
+        keyed.key_to_index = {word: row for row, word in enumerate(self.words)}
+        keyed.next_index, keyed.expandos["count"] = len(self), self.lexicon.counts.copy()
+        return keyed
 
     def save(self, path: PathLike) -> None:
         with storage.create(path, "model") as file:

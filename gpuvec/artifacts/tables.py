@@ -30,9 +30,10 @@ class Row(NamedTuple):
 
     line: int
     cells: list[str]
+    separator: str
 
     def split_at_spaces(self) -> "Row":
-        return Row(self.line, [piece for cell in self.cells for piece in cell.split()])
+        return Row(self.line, [piece for cell in self.cells for piece in cell.split()], " ")
 
 
 def read_text(path: PathLike) -> str:
@@ -65,15 +66,18 @@ def read_rows(path: PathLike) -> list[Row]:
         record = _COMMENT.sub("", match[0]) if "#" in match[0] or match[0].startswith("sep=") else match[0]
         if record.strip():
             bare = _QUOTED.sub("", record) if '"' in record else record
-            records.append((line, record, _SPACED_DECIMAL.sub("", bare) if _is_spaced(bare) else bare))
+            records.append(
+                (line, record.replace("\n", " "), _SPACED_DECIMAL.sub("", bare) if _is_spaced(bare) else bare)
+            )
     usual = [mark for mark in _SEPARATORS if 2 * sum(mark in bare for _, _, bare in records) >= len(records)]
     rows = []
     for line, record, bare in records:
-        cells = _split(record, next((mark for mark in (*usual, *_SEPARATORS) if mark in bare), "\t"))
+        separator = next((mark for mark in (*usual, *_SEPARATORS) if mark in bare), "\t")
+        cells = _split(record, separator)
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            rows.append(Row(line, cells))
+            rows.append(Row(line, cells, separator))
     return rows
 
 
@@ -108,7 +112,7 @@ def from_spreadsheet(text: str) -> str:
 
 def read_words(path: PathLike) -> list[str]:
     """The distinct words of a list, as written and in order: one a line, several a line, or a table's word column."""
-    rows = [Row(row.line, [_BULLET.sub("", row.cells[0]), *row.cells[1:]]) for row in read_rows(path)]
+    rows = [row._replace(cells=[_BULLET.sub("", row.cells[0]), *row.cells[1:]]) for row in read_rows(path)]
     if _are_spaced(rows):
         rows = [row.split_at_spaces() for row in rows]
     cells = _named_column(rows)

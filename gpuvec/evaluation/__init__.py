@@ -1,0 +1,59 @@
+"""Similarity, analogy and interpretability scores. Models that are scored together are scored on the same items."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from gpuvec.artifacts.foreign import as_model
+from gpuvec.artifacts.output import PathLike
+from gpuvec.errors import InputError
+from gpuvec.evaluation.analogy import analogy_scores
+from gpuvec.evaluation.interpretability import interpretability_scores
+from gpuvec.evaluation.scores import RESAMPLES, Score
+from gpuvec.evaluation.sets import SHIPPED, BenchmarkSet, Categories, Pairs, Questions, Split, read_set
+from gpuvec.evaluation.similarity import similarity_scores
+
+__all__ = ["Categories", "Pairs", "Questions", "Score", "as_model", "evaluate", "read_set"]
+
+
+def evaluate(
+    models: Any,
+    sets: BenchmarkSet | PathLike | Iterable[BenchmarkSet | PathLike] | None = None,
+    split: Split = "all",
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    progress: Callable[[str, float, float], None] | None = None,
+) -> list[Score]:
+    """A Score for each set, measure and model, in that order.
+
+    `models` is anything that `as_model` takes, a list of those, or a dict of them by name. The first is the one that
+    the others are compared with. `sets` default to those that gensim ships. `resamples=0` skips the intervals.
+    """
+    if resamples < 0 or seed < 0:
+        raise InputError("--resamples and --seed cannot be negative.")
+    sets = [sets] if isinstance(sets, str | os.PathLike | BenchmarkSet) else list(sets or SHIPPED)
+    read = [(one if isinstance(one, BenchmarkSet) else read_set(one)).half(split) for one in sets]
+    named = {name: as_model(source) for name, source in _by_name(models).items()}
+    scores: list[Score] = []
+    for done, one in enumerate(read):
+        if progress:
+            progress("Evaluating", done, len(read))
+        if isinstance(one, Pairs):
+            scores += similarity_scores(named, one, resamples, seed)
+        elif isinstance(one, Questions):
+            scores += analogy_scores(named, one, resamples, seed)
+        else:
+            scores += interpretability_scores(named, one)
+    return scores
+
+
+def _by_name(models: Any) -> Mapping[str, Any]:
+    if not isinstance(models, Mapping):
+        listed = models if isinstance(models, list | tuple) else [models]
+        models = {
+            str(source) if isinstance(source, str | os.PathLike) else f"model {number}": source
+            for number, source in enumerate(listed, 1)
+        }
+    if not models:
+        raise InputError("There is no model to evaluate. Name a gpuvec, word2vec or GloVe file.")
+    return models

@@ -1,0 +1,97 @@
+"""What an evaluation returns."""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gpuvec.artifacts.model import Model
+
+RESAMPLES = 1000
+
+Interval = tuple[float, float]
+_NO_INTERVAL = (math.nan, math.nan)
+
+
+@dataclasses.dataclass(frozen=True)
+class Score:
+    """Figures are x100, and NaN where they are undefined. Intervals are 95% bootstrap percentiles."""
+
+    model: str
+    set: str
+    #: spearman, 3cosadd, 3cosmul or interpretability.
+    measure: str
+    value: float
+    interval: Interval
+    #: `value` less the first model's. Its interval is paired: both models see the same resamples.
+    difference: float
+    difference_interval: Interval
+    #: The pairs, questions or category words that were scored, and how many the set has.
+    covered: int
+    total: int
+    #: Questions left out because two of their words are one word to some model.
+    dropped: int
+    #: The set's words that this model lacks.
+    missing: list[str] = dataclasses.field(repr=False)
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: _plain(value) for name, value in vars(self).items()}
+
+    def describe(self) -> tuple[str, str]:
+        """The value and the difference, each with its interval, for people."""
+        return _figure(self.value, self.interval, ""), _figure(self.difference, self.difference_interval, "+")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return None if math.isnan(value[0]) else list(value)
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def _figure(value: float, interval: Interval, sign: str) -> str:
+    if math.isnan(value):
+        return "-"
+    bounds = "" if math.isnan(interval[0]) else f" [{interval[0]:{sign}.1f}, {interval[1]:{sign}.1f}]"
+    return f"{value:{sign}.1f}{bounds}"
+
+
+def look_up(
+    models: Mapping[str, Model], items: Sequence[Sequence[str]], width: int
+) -> tuple[np.ndarray, list[list[str]]]:
+    """Rows (models x items x width; -1 for an absent word), and the words that each model lacks."""
+    numbers: dict[str, int] = {}
+    flat = np.array([numbers.setdefault(word, len(numbers)) for item in items for word in item], np.intp)
+    rows, missing = [], []
+    for model in models.values():
+        found = [model.lexicon.find(word) for word in numbers]
+        rows.append(np.array([-1 if row is None else row for row in found], np.intp)[flat].reshape(-1, width))
+        missing.append([word for word, row in zip(numbers, found, strict=True) if row is None])
+    return np.stack(rows), missing
+
+
+def scores_of(
+    names: Iterable[str], values: np.ndarray, resampled: np.ndarray, missing: list[list[str]], **shared: Any
+) -> list[Score]:
+    """From fractions: `values` has one for each model, and `resampled` a row of them."""
+    return [
+        Score(
+            model=name,
+            value=100 * float(values[index]),
+            interval=_interval(resampled[index]),
+            difference=100 * float(values[index] - values[0]) if index else math.nan,
+            difference_interval=_interval(resampled[index] - resampled[0]) if index else _NO_INTERVAL,
+            missing=missing[index],
+            **shared,
+        )
+        for index, name in enumerate(names)
+    ]
+
+
+def _interval(resampled: np.ndarray) -> Interval:
+    defined = resampled[~np.isnan(resampled)]
+    if not len(defined):
+        return _NO_INTERVAL
+    low, high = 100 * np.quantile(defined, [0.025, 0.975])
+    return float(low), float(high)

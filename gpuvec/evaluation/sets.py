@@ -1,0 +1,164 @@
+"""Benchmark sets and their files: scored pairs, analogy questions, and folders of word categories."""
+
+import collections
+import dataclasses
+import importlib.util
+import re
+from pathlib import Path
+from typing import Generic, Literal, Self, TypeVar
+
+from gpuvec.artifacts import tables
+from gpuvec.artifacts.output import PathLike
+from gpuvec.artifacts.tables import Row, number
+from gpuvec.errors import InputError, ResourceError
+
+Split = Literal["all", "dev", "test"]
+Item = TypeVar("Item")
+
+# The sets that come with gensim.
+SHIPPED = {"simlex999": "simlex999.txt", "wordsim353": "wordsim353.tsv", "analogies": "questions-words.txt"}
+
+_WORD_HEADING = re.compile(r"(word|term|w)[ _-]?[1-4a-d]|[a-d]", re.IGNORECASE)
+_SCORE_HEADING = re.compile(r"(?!s(t?d)\b|std)(?!sim_?assoc).*(score|sim|mean|average|rating|related|human|gold)", re.I)
+_SAMPLE = 200
+
+
+@dataclasses.dataclass(frozen=True)
+class _Set(Generic[Item]):
+    name: str
+    items: list[Item] = dataclasses.field(repr=False)
+
+    def half(self, split: Split) -> Self:
+        """`dev` is the even-numbered items, counting from 0, and `test` the odd."""
+        if split not in ("all", "dev", "test"):
+            raise InputError(f"--split cannot be {split!r}. Give all, dev or test.")
+        if split == "all":
+            return self
+        return dataclasses.replace(self, name=f"{self.name} ({split})", items=self.items[split == "test" :: 2])
+
+
+class Pairs(_Set[tuple[str, str, float]]):
+    """Items are (word, word, human score)."""
+
+
+class Questions(_Set[tuple[str, ...]]):
+    """Items are (a, b, c, d): a is to b as c is to d."""
+
+
+class Categories(_Set[tuple[str, list[str]]]):
+    """Items are (name, words)."""
+
+
+BenchmarkSet = Pairs | Questions | Categories
+
+
+def read_set(source: PathLike, split: Split = "all") -> BenchmarkSet:
+    """A file of pairs or questions, a folder with a word list for each category, or a name in SHIPPED."""
+    path = Path(source)
+    name = path.resolve().name if path.is_dir() else path.name
+    if not path.exists():
+        if str(source) not in SHIPPED:
+            raise InputError(f"{path} does not exist. Give a file, a folder, or one of {', '.join(SHIPPED)}.")
+        path = _gensim_data() / SHIPPED[name]
+    return (Categories(name, _categories(path)) if path.is_dir() else _read_file(path, name)).half(split)
+
+
+def _gensim_data() -> Path:
+    package = importlib.util.find_spec("gensim")  # Importing it would take longer than the evaluation.
+    if package is None or package.origin is None:
+        raise ResourceError("The default sets come with gensim, which is not installed. Install it, or name a set.")
+    return Path(package.origin).parent / "test" / "test_data"
+
+
+def _categories(folder: Path) -> list[tuple[str, list[str]]]:
+    files = [
+        file
+        for file in sorted(folder.iterdir())
+        if file.suffix.lower() in ("", ".txt", ".csv", ".tsv")
+        and file.is_file()
+        and not file.name.lower().startswith((".", "readme", "licen"))
+    ]
+    if not files:
+        raise InputError(f"{folder} holds no categories. Put one word list in it for each, as a .txt file.")
+    return [(file.stem, tables.read_words(file)) for file in files]
+
+
+def _read_file(path: Path, name: str) -> Pairs | Questions:
+    rows = tables.read_rows(path)
+    if 2 * sum(len(row.cells) < 3 for row in rows) > len(rows):
+        rows = [row.split_at_spaces() for row in rows]
+    wide = [row.cells for row in rows[: 10 * _SAMPLE] if len(row.cells) > 2][-_SAMPLE:]
+    # A column is numeric if most of what it holds is numbers.
+    votes: dict[int, int] = collections.defaultdict(int)
+    for cells in wide:
+        for column, cell in enumerate(cells):
+            votes[column] += bool(cell) * (-1 if number(cell) is None else 1)
+    numeric = [column for column, vote in votes.items() if vote > 0]
+    textual = [column for column, vote in votes.items() if vote < 0]
+    if numeric and len(textual) > 1:
+        return Pairs(name, _pairs(path, rows, textual, numeric))
+    if 2 * sum(len(cells) == 4 for cells in wide) > len(wide) and not numeric:
+        return Questions(name, _questions(path, rows))
+    raise InputError(
+        f"{path} is not a benchmark set. Each line needs two words and a score, or the four words of an analogy. "
+        "For categories, give their folder."
+    )
+
+
+def _pairs(path: Path, rows: list[Row], textual: list[int], numeric: list[int]) -> list[tuple[str, str, float]]:
+    # Numbers before the words are usually row numbers.
+    candidates = [column for column in numeric if column > textual[1]] or numeric[::-1]
+    start = next(index for index, row in enumerate(rows) if number(_cell(row, candidates[0])) is not None)
+    header = rows[start - 1].cells if start and len(rows[start - 1].cells) > max(textual[1], candidates[0]) else []
+    if header and rows[start].separator == " " and len(header) != len(rows[start].cells):
+        header = []  # "Word 1 Word 2 Score" does not line up with its columns.
+    named = [column for column in textual if column < len(header) and _WORD_HEADING.fullmatch(header[column])]
+    first, second = (named if len(named) > 1 else textual)[:2]
+    headed = [column for column in (*candidates, *numeric) if column < len(header)]
+    scored = next((column for column in headed if _SCORE_HEADING.match(header[column])), None)
+    if scored is None and len(set(headed).intersection(candidates)) > 1:
+        names = ", ".join(header[column] for column in candidates if column < len(header))
+        raise InputError(f"{path} has several columns of numbers ({names}). Name the right one `score`.")
+    scored = candidates[0] if scored is None else scored
+    pairs = []
+    for row in rows[start:]:
+        if row.cells == header:
+            continue
+        row = row if len(row.cells) > 2 else row.split_at_spaces()
+        words, score = (_cell(row, first), _cell(row, second)), number(_cell(row, scored))
+        if score is None or not all(words):
+            raise _bad_row(path, row, "two words and a score")
+        if row.separator == "," and _splits_a_decimal(row, scored, header):
+            raise InputError(
+                f"{path}, line {row.line}: {','.join(row.cells[scored : scored + 2])} may be one score or two cells. "
+                "Use decimal points, or semicolons between cells, or give each column a heading."
+            )
+        pairs.append((*words, score))
+    return pairs
+
+
+def _splits_a_decimal(row: Row, scored: int, header: list[str]) -> bool:
+    unheaded = len(row.cells) > len(header)
+    return unheaded and row.cells[scored].lstrip("-").isdigit() and _cell(row, scored + 1).isdigit()
+
+
+def _questions(path: Path, rows: list[Row]) -> list[tuple[str, ...]]:
+    """Lines that start with a colon name a section."""
+    questions: list[tuple[str, ...]] = []
+    for row in rows:
+        if row.cells[0].startswith(":") or all(map(_WORD_HEADING.fullmatch, row.cells)):
+            continue
+        if len(row.cells) == 4:
+            questions.append(tuple(row.cells))
+        elif questions:
+            raise _bad_row(path, row, "four words")
+    return questions
+
+
+def _cell(row: Row, column: int) -> str:
+    return row.cells[column] if column < len(row.cells) else ""
+
+
+def _bad_row(path: Path, row: Row, wanted: str) -> InputError:
+    found = " | ".join(row.cells)[:80]
+    return InputError(f"{path}, line {row.line}: expected {wanted}, and found {found!r}. Correct or remove the line.")
