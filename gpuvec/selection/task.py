@@ -12,6 +12,8 @@ from gpuvec.settings.select import BASIS_SIZE, SelectSettings
 from gpuvec.words import tags
 
 if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
     from gpuvec.workspace import Workspace
 
 # Of every nine training words, as published: four nouns, two verbs, two adjectives and an adverb.
@@ -66,3 +68,8 @@ class Task:
         self.notes.append(f"Training words: the {count:,} most frequent{by_quota}.")
         # A part of speech that runs out leaves its places to the most frequent of the rest.
         return np.sort(np.argsort(~in_quota, kind="stable")[:count])
+
+    def ppmi(self, rows: np.ndarray) -> "csr_array":
+        """The candidates' cells in these ascending rows."""
+        block = self.matrix.block("ppmi", rows[0], rows[-1] + 1)
+        return block.to_scipy(self.matrix.shape[1])[rows - rows[0]][:, self.candidates]

@@ -1,0 +1,1 @@
+"""CUDA sources, one kernel a file. They are installed as gpuvec.kernels, and compiled when first launched."""
