@@ -3,12 +3,14 @@
 import difflib
 import functools
 import html
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from gpuvec.artifacts import storage
+from gpuvec.artifacts.bags import bags_of_words, text_vectors
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.ranking import Ranking, nonzero_ranking, rankings
@@ -76,8 +78,8 @@ class Model:
         return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{caption}</caption>{rows}</table>'
 
     @functools.cached_property
-    def _inverse_norms(self) -> np.ndarray:
-        # Scaling the products, and not the vectors, saves a second copy of a model that may take a gigabyte.
+    def inverse_norms(self) -> np.ndarray:
+        """Queries scale their products by these, which saves a unit-length copy of what may be a gigabyte."""
         return 1 / np.sqrt(np.vecdot(self.vectors, self.vectors))
 
     def unit_vectors(self, rows: Sequence[int] | np.ndarray, dtype: type = np.float32) -> np.ndarray:
@@ -89,7 +91,7 @@ class Model:
     def cosines(self, rows: Sequence[int] | np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """The cosine of each of these rows with every word."""
         products = np.matmul(self.unit_vectors(rows), self.vectors.T, out=out)
-        products *= self._inverse_norms
+        products *= self.inverse_norms
         return products
 
     def column(self, dimension: str) -> int:
@@ -107,7 +109,7 @@ class Model:
 
     def similarity(self, word: str, other: str) -> float:
         """The cosine of two words."""
-        return float(self._parts(word, other).sum())
+        return float(np.dot(*self._pair(word, other)))
 
     def similar(self, word: str, top: int = TOP) -> Ranking:
         """The nearest other words, as (word, cosine)."""
@@ -135,12 +137,10 @@ class Model:
         For one word: its own values, by default the top ten. For two: each dimension's part of their cosine, by
         default all, so that they sum to it.
         """
-        if other is None:
-            return nonzero_ranking(self[word], self.dimensions, TOP if top is None else top)
-        return nonzero_ranking(self._parts(word, other), self.dimensions, len(self.dimensions) if top is None else top)
+        return self._explained(self[word][None] if other is None else self._pair(word, other), top)
 
-    def _parts(self, word: str, other: str) -> np.ndarray:
-        return self.unit_vectors([self.lexicon.row(word), self.lexicon.row(other)], np.float64).prod(axis=0)
+    def _pair(self, word: str, other: str) -> np.ndarray:
+        return self.unit_vectors([self.lexicon.row(word), self.lexicon.row(other)], np.float64)
 
     def analogy(self, a: str, b: str, c: str, top: int = TOP, method: Literal["add", "mul"] = "add") -> Ranking:
         """a is to b as c is to what? `add` gives cosines with b - a + c (3CosAdd), and `mul` 3CosMul's scores."""
@@ -156,6 +156,31 @@ class Model:
             raise InputError(f"--method cannot be {method!r}. Give add or mul.")
         scores[rows] = -np.inf
         return rankings(scores[None], self.words, top)[0]
+
+    def transform(self, texts: Iterable[str]) -> np.ndarray:
+        """Texts x dimensions: the sum of each text's known words as unit vectors, scaled to length 1."""
+        bags = bags_of_words(self, texts)
+        if empty := np.count_nonzero(bags.coverage == 0):
+            message = f"{empty:,} of {len(bags.coverage):,} texts have no known word and get zeros. See coverage()."
+            warnings.warn(message, stacklevel=2)
+        return text_vectors(self, bags)
+
+    def coverage(self, texts: Iterable[str]) -> np.ndarray:
+        """The share of each text's words that have a vector. Stop words have none."""
+        return bags_of_words(self, texts).coverage
+
+    def explain_text(self, text: str, other: str | None = None, top: int | None = None) -> Ranking:
+        """`explain` for one phrase or document, or for two."""
+        texts = [text] if other is None else [text, other]
+        bags = bags_of_words(self, texts)
+        if not bags.coverage.all():
+            raise UnknownWordError(f"No word of {texts[bags.coverage.argmin()][:60]!r} has a vector in this model.")
+        return self._explained(text_vectors(self, bags), top)
+
+    def _explained(self, vectors: np.ndarray, top: int | None) -> Ranking:
+        """`vectors` are one vector, or two of unit length."""
+        usual = TOP if len(vectors) == 1 else len(self.dimensions)
+        return nonzero_ranking(vectors.prod(axis=0), self.dimensions, usual if top is None else top)
 
     def top_words(self, dimension: str, top: int = TOP) -> Ranking:
         """The words with the highest values on a dimension."""

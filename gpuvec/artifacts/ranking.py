@@ -7,6 +7,9 @@ import numpy as np
 
 from gpuvec.errors import InputError
 
+#: For positive and for negative values.
+COLOURS = "#2a7f9e", "#c8553d"
+
 _GROUPS = 1024
 _SHOWN = 20
 
@@ -25,11 +28,12 @@ class Ranking(list[tuple[str, float]]):
 
     def _repr_html_(self) -> str:
         largest = max((abs(value) for _, value in self), default=0) or 1
-        rows = [
-            f'<tr><td>{html.escape(word)}</td><td>{value:.3f}</td><td><div style="height:.8em;'
-            f'width:{12 * abs(value) / largest:.2f}em;background:{"#c8553d" if value < 0 else "#2a7f9e"}"></div></td></tr>'
-            for word, value in self[:_SHOWN]
-        ]
+        rows = []
+        for word, value in self[:_SHOWN]:
+            style = f"height:.8em;width:{12 * abs(value) / largest:.2f}em;background:{COLOURS[value < 0]}"
+            rows.append(
+                f'<tr><td>{html.escape(word)}</td><td>{value:.3f}</td><td><div style="{style}"></div></td></tr>'
+            )
         more = f'<tr><td colspan="3">and {len(self) - _SHOWN:,} more</td></tr>' * (len(self) > _SHOWN)
         return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}{more}</table>'
 

@@ -13,8 +13,8 @@ SIZE_LIMIT = 64 << 20
 _SEPARATORS = "\t;,"
 _QUOTED = re.compile(r'(?<![^\n\t;, ])"(?:[^"]|"")+"(?![^\n\t;, ])')
 _RECORD = re.compile(rf"(?:{_QUOTED.pattern}|[^\n])+")
-# A hash starts a comment only if prose follows it, because #tag is a word. sep=; is Excel's.
-_COMMENT = re.compile(r"^\s*(?:#(?:[#\s]|$|[^\t;,]* \S).*|sep=.\s*$)|\s#\s.*", re.DOTALL)
+# A hash starts a comment only if prose follows it, and no score, because #tag is a word. sep=; is Excel's.
+_COMMENT = re.compile(r"^\s*(?:#(?:[#\s]|$|(?!.* [\d.,]+\s*$)[^\t;,]* \S).*|sep=.\s*$)|\s#\s.*", re.DOTALL)
 _NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _SPACED_DECIMAL = re.compile(r"(?<= )[-+−]?\d+,\d+(?![^ ])")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")

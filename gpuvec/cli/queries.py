@@ -59,27 +59,34 @@ def explain(
     top: Top = 10,
     as_json: Json = False,
 ) -> None:
-    """Show a word's strongest dimensions, or split two words' cosine into named parts."""
+    """Show a word's strongest dimensions, or split two words' cosine into named parts. Quoted phrases work too."""
     model = load_model(path)
-    name = _spelt(model, word)
+    queries = [word] if other is None else [word, other]
+    phrases = [query for query in queries if len(query.split()) > 1 and query not in model]
+    names = [query if query in phrases else _spelt(model, query) for query in queries]
+    data: dict[str, Any] = dict(zip(("word", "other"), names, strict=False))
+    explained = model.explain_text if phrases else model.explain
     if other is None:
-        found, forms = model.explain(word, top=top), model.forms(word)
-        count = int(model.lexicon.counts[model.lexicon.row(word)])
-        data = {"word": name, "count": count, "forms": dict(forms), "dimensions": _records(found, "dimension", "value")}
-        spellings = ", ".join(f"{form} {times:,}" for form, times in forms[:_FORMS]) + ", ..." * (len(forms) > _FORMS)
-        heading = f"{name}: {count:,} occurrence{'s' * (count != 1)}" + f" ({spellings})" * bool(forms)
-        display.show(as_json, data, [heading, *_bars(found)])
-        return
-    parts, cosine = model.explain(word, other), model.similarity(word, other)
-    data = {
-        "word": name,
-        "other": _spelt(model, other),
-        "cosine": cosine,
-        "parts": _records(parts, "dimension", "value"),
-    }
-    rest = [(f"({len(parts) - top:,} others)", sum(value for _, value in parts[top:]))] * (len(parts) > top)
-    lines = _bars([*parts[:top], *rest]) or ["They share no dimension."]
-    display.show(as_json, data, [f"{name} and {data['other']}: cosine {cosine:.3f}", *lines])
+        shown: list[tuple[str, float]] = explained(word, top=top)
+        data["dimensions"], heading = _records(shown, "dimension", "value"), f"{names[0]}:"
+        if not phrases:
+            data.update(count=int(model.lexicon.counts[model.lexicon.row(word)]), forms=dict(model.forms(word)))
+            heading += _occurrences(data["count"], data["forms"])
+    else:
+        parts = explained(word, other)
+        data.update(cosine=sum(value for _, value in parts), parts=_records(parts, "dimension", "value"))
+        rest = [(f"({len(parts) - top:,} others)", sum(value for _, value in parts[top:]))] * (len(parts) > top)
+        shown, heading = [*parts[:top], *rest], f"{' and '.join(names)}: cosine {data['cosine']:.3f}"
+    lines = [heading, *(_bars(shown) or ["They share no dimension."])]
+    if phrases:
+        data["coverage"] = dict(zip(phrases, model.coverage(phrases).tolist(), strict=True))
+        lines += [f"{share:.0%} of the words of {text!r} have a vector." for text, share in data["coverage"].items()]
+    display.show(as_json, data, lines)
+
+
+def _occurrences(count: int, forms: dict[str, int]) -> str:
+    spellings = [f"{form} {times:,}" for form, times in forms.items()][:_FORMS] + ["..."] * (len(forms) > _FORMS)
+    return f" {count:,} occurrence{'s' * (count != 1)}" + f" ({', '.join(spellings)})" * bool(forms)
 
 
 @app.command()

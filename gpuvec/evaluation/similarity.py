@@ -14,6 +14,15 @@ _BLOCK_CELLS = 1 << 16
 
 
 def similarity_scores(models: Mapping[str, Model], pairs: Pairs, resamples: int, seed: int) -> list[Score]:
+    rho, count, missing = resampled_rho(models, pairs, resamples, seed)
+    shared = {"set": pairs.name, "measure": "spearman", "covered": count, "total": len(pairs.items), "dropped": 0}
+    return scores_of(models, rho[:, 0], rho[:, 1:], missing, **shared)
+
+
+def resampled_rho(
+    models: Mapping[str, Model], pairs: Pairs, resamples: int, seed: int
+) -> tuple[np.ndarray, int, list[list[str]]]:
+    """Rho (models x 1 + resamples; column 0 is the real sample), the pairs covered, and each model's absent words."""
     rows, missing = look_up(models, [pair[:2] for pair in pairs.items], 2)
     covered = (rows >= 0).all(axis=(0, 2))
     count = int(covered.sum())
@@ -27,8 +36,7 @@ def similarity_scores(models: Mapping[str, Model], pairs: Pairs, resamples: int,
             rho[:, start : start + step] = _spearman(
                 human, rankers, _draw(rng, count, min(step, 1 + resamples - start))
             )
-    shared = {"set": pairs.name, "measure": "spearman", "covered": count, "total": len(pairs.items), "dropped": 0}
-    return scores_of(models, rho[:, 0], rho[:, 1:], missing, **shared)
+    return rho, count, missing
 
 
 def _cosines(model: Model, pairs: np.ndarray) -> np.ndarray:

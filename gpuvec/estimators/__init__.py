@@ -1,0 +1,1 @@
+"""gpuvec in scikit-learn pipelines."""

@@ -1,0 +1,115 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from gpuvec.artifacts import model as model_module
+from gpuvec.artifacts.model import Model
+from gpuvec.errors import InputError, UnknownWordError
+from tests.models import ODD_WORDS, cosine, model_of
+
+
+@pytest.fixture
+def model(rng):
+    return model_of(rng.normal(size=(1500, 13)) * rng.uniform(0.1, 10, (1500, 1)), ODD_WORDS)
+
+
+@pytest.fixture
+def small():
+    vectors = [[3, 0, 4], [0, 2, 0], [1, 1, -1]]
+    return model_of(vectors, ["dog", "cat", "music"], ["music", "bark", "<b>"], normalize="stem")
+
+
+def assert_same_ranking(found, expected):
+    assert [word for word, _ in found] == [word for word, _ in expected]
+    np.testing.assert_allclose([value for _, value in found], [value for _, value in expected], rtol=1e-4)
+
+
+def test_a_model_reads_back_as_it_was_saved(model, tmp_path):
+    model.save(tmp_path / "model.h5")
+    loaded = Model.load(tmp_path / "model.h5")
+    assert (list(loaded), loaded.dimensions, len(loaded)) == (model.words, model.dimensions, 1500)
+    np.testing.assert_array_equal(loaded.vectors, model.vectors)
+
+
+def test_neighbours_are_gensims_for_any_block_size(model, monkeypatch):
+    monkeypatch.setattr(model_module, "_BLOCK_CELLS", 7 * len(model))
+    keyed, words = model.to_gensim(), model.words[:30]
+    for word, found in zip(words, model.similar_batch(words, 5), strict=True):
+        assert_same_ranking(found, keyed.most_similar(word, topn=5))
+    assert_same_ranking(model.similar("W99"), keyed.most_similar("w99"))
+    assert keyed.get_vecattr("nan", "count") == 1499
+
+
+def test_a_small_model_gives_every_other_word(small):
+    assert small.similar("Dogs", 50) == [("cat", 0), ("music", pytest.approx(-1 / (5 * 3**0.5)))]
+    assert small.similar_batch([]) == []
+
+
+def test_analogies_follow_their_definitions(model):
+    assert_same_ranking(model.analogy("w20", "w21", "w22"), model.to_gensim().most_similar(["w21", "w22"], ["w20"]))
+    scores = {}
+    for word in set(model) - {"w20", "w21", "w22"}:
+        a, b, c = ((1 + cosine(model[word], model[given])) / 2 for given in ("w20", "w21", "w22"))
+        scores[word] = b * c / (a + 0.001)
+    expected = sorted(scores.items(), key=lambda item: -item[1])[:10]
+    assert_same_ranking(model.analogy("w20", "w21", "w22", method="mul"), expected)
+
+
+def test_the_parts_of_a_pair_sum_to_its_cosine(model):
+    parts, expected = model.explain("w20", "w21"), cosine(model["w20"], model["w21"])
+    assert len(parts) == 13 and parts == sorted(parts, key=lambda part: -part[1])
+    assert sum(value for _, value in parts) == pytest.approx(expected, abs=1e-12)
+    assert model.similarity("w20", "w21") == pytest.approx(expected, abs=1e-12)
+
+
+def test_explanations_and_top_words_hold_the_models_own_values(small):
+    assert small.explain("dogs") == [("<b>", 4), ("music", 3)]
+    assert small.explain("dog", "cat") == []
+    assert small.top_words("Musical") == [("dog", 3), ("music", 1)]
+    assert "<b>" not in small._repr_html_() and "cat, music" in small._repr_html_()
+
+
+def test_mistakes_say_what_to_do(small):
+    with pytest.raises(KeyError, match="Did you mean music"):
+        small.similar("musix")
+    with pytest.raises(UnknownWordError, match=r"not a dimension.*bark"):
+        small.top_words("cat")
+    with pytest.raises(InputError, match="list of words"):
+        small.similar_batch("dog")
+    with pytest.raises(InputError, match="add or mul"):
+        small.analogy("dog", "cat", "music", method="sum")
+
+
+def test_a_query_makes_no_copy_of_the_vectors(rng):
+    model = model_of(rng.random((3000, 1000)))
+    tracemalloc.start()
+    model.similar("w1"), model.analogy("w1", "w2", "w3"), model.explain("w1", "w2"), model.top_words("d5")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < model.vectors.nbytes / 10
+
+
+def test_a_text_is_the_unit_sum_of_its_known_words(small):
+    texts = ["Dogs, dogs and a CAT!", "music"]
+    total = 2 * np.array([0.6, 0, 0.8]) + [0, 1, 0]
+    expected = np.array([total / 5**0.5, np.array([1, 1, -1]) / 3**0.5])
+    np.testing.assert_allclose(small.transform(iter(texts)), expected, rtol=1e-6)
+    assert small.coverage(texts).tolist() == [3 / 5, 1]
+    assert [name for name, _ in small.explain_text(texts[0])] == ["<b>", "music", "bark"]
+    assert sum(value for _, value in small.explain_text(*texts)) == pytest.approx(expected[0] @ expected[1], abs=1e-6)
+
+
+def test_a_text_with_no_known_word_is_never_a_silent_zero(small):
+    with pytest.warns(UserWarning, match="3 of 4 texts"):
+        vectors = small.transform(["zebra", "", None, "cat"])
+    assert vectors.tolist() == [[0, 0, 0]] * 3 + [[0, 1, 0]]
+    with pytest.raises(UnknownWordError, match="zebra"):
+        small.explain_text("cat", "a zebra")
+    assert small.transform([]).shape == (0, 3)
+
+
+@pytest.mark.parametrize("texts", ["one text", [["token", "list"]], np.array([["a", "table"]])])
+def test_only_a_sequence_of_texts_is_transformed(small, texts):
+    with pytest.raises(InputError, match="Give"):
+        small.transform(texts)

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from gpuvec.errors import InputError, UnknownWordError
+from gpuvec.evaluation.comparison import compare
+from tests.models import model_of
+
+
+def test_words_and_dimensions_are_matched_by_name():
+    a = model_of([[3, 4, 0], [1, 0, 0], [1, 1, 1]], ["tax", "war", "own"], ["money", "health", "only a"], [30, 20, 5])
+    b = model_of([[0, 1], [0, 2]], ["war", "tax"], ["health", "money"], [50, 40])
+    comparison = compare(a, b)
+    change = comparison.word("Tax")
+    assert (change.counts, change.dimensions) == ((30, 40), [("health", 4, 0), ("money", 3, 2)])
+    assert change.distance == pytest.approx(np.hypot(0.6 - 1, 0.8))
+    assert [change.word for change in comparison.most_different()] == ["tax", "war"]
+    with pytest.raises(UnknownWordError, match="second model, 'own'"):
+        comparison.word("own")
+    with pytest.raises(InputError, match="Lower --min-count"):
+        comparison.most_different(min_count=31)
+    with pytest.raises(InputError, match="same --basis"):
+        compare(a, model_of([[1]], ["tax"]))
+
+
+def test_a_real_change_outranks_the_larger_noise_of_rare_words(rng):
+    counts = 10_000 // np.arange(1, 1001)
+    truth = rng.normal(size=(1000, 200))
+    a, b = (truth + 4 * rng.normal(size=truth.shape) / np.sqrt(counts)[:, None] for _ in range(2))
+    b[15] += rng.normal(size=200)
+    comparison = compare(model_of(a, counts=counts), model_of(b, counts=counts))
+    assert comparison.word("w15").distance < comparison.word("w999").distance
+    assert comparison.most_different(1)[0].word == "w15"
