@@ -105,8 +105,8 @@ class CpuBlock(Block):
     def __init__(self, values: np.ndarray, source: Any, device: Device) -> None:
         super().__init__(values, source, device)
         self.panels = panels.to_panels(values)
-        self.by_row = panels.nonzeros(self.panels)
         self.column_counts = panels.count_nonzeros(self.panels)
+        self.by_row = panels.nonzeros(self.panels, self.column_counts)
         self.by_column = _by_column(self.panels, np.append(0, np.cumsum(-(-self.column_counts // _RUN) * _RUN)))
 
     @functools.cached_property
@@ -137,7 +137,7 @@ class CpuBlock(Block):
         return _near_terms(*self._exact, *other._exact, np.ascontiguousarray(near), self.width, unit)
 
     def _columns(self, columns: np.ndarray) -> np.ndarray:
-        chosen = self.panels.take(columns, axis=1).transpose(1, 0, 2)
+        chosen = np.ascontiguousarray(self.panels.take(columns, axis=1).transpose(1, 0, 2))
         return chosen.reshape(len(columns), len(self.panels) * panels.LANES)
 
 

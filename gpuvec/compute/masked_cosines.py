@@ -23,8 +23,9 @@ class CpuMaskedCosines:
     def __init__(self, unit: np.ndarray, reference: np.ndarray, runtime: Runtime, memory: int) -> None:
         self._runtime, self._memory = runtime, memory
         self._panels = panels.to_panels(unit)
+        self._counts = panels.count_nonzeros(self._panels)
         wanted = self._panels if reference is unit else panels.to_panels(reference)
-        nonzeros = panels.nonzeros(wanted)
+        nonzeros = panels.nonzeros(wanted, panels.count_nonzeros(wanted))
         # For each panel, its cosines with the rows up to its own last.
         self._target = np.zeros((len(wanted), len(unit), LANES), np.float32)
 
@@ -42,7 +43,7 @@ class CpuMaskedCosines:
 
     def _error(self, mask: np.ndarray) -> float:
         kept = self._panels.take(np.flatnonzero(mask), axis=1)
-        return _squared_error(kept, *panels.nonzeros(kept), self._target)
+        return _squared_error(kept, *panels.nonzeros(kept, self._counts[mask]), self._target)
 
 
 @vector_kernel

@@ -38,8 +38,9 @@ def to_panels(rows: np.ndarray) -> np.ndarray:
     return panels
 
 
-def nonzeros(panels: np.ndarray) -> Nonzeros:
-    count = count_nonzeros(panels).sum() + 1  # `compress` writes a cell before it knows whether to keep it.
+def nonzeros(panels: np.ndarray, column_counts: np.ndarray) -> Nonzeros:
+    """`column_counts` must be those of `count_nonzeros`."""
+    count = column_counts.sum() + 1  # `_compress` writes a cell before it knows whether to keep it.
     offsets = np.empty((-(-panels.shape[1] // CHUNK), len(panels) * LANES + 1), np.int64)
     found = Nonzeros(offsets, np.empty(count, np.uint8), np.empty(count, np.float32))
     _compress(panels, *found)

@@ -40,10 +40,10 @@ def cosine_error(
         return to_host(CosineError(values, runtime, chosen)(chosen.upload(masks))) if len(masks) else np.zeros(0)
 
 
-def cosine_device(values: Array, columns: int, runtime: Runtime) -> Device:
+def cosine_device(values: Array, columns: int, runtime: Runtime, extra_bytes: int = 0) -> Device:
     """The device for masks that keep `columns` columns in all. A matrix whose cosines cannot be held is refused."""
     count, width = values.shape
-    need = count * (_CELL_BYTES * width + _PAIR_BYTES * count)
+    need = count * (_CELL_BYTES * width + _PAIR_BYTES * count) + extra_bytes
     purpose, remedy = f"Comparing {count:,} rows over {width:,} columns", "Use fewer training words or candidates."
     device = arrays.device_for(values, runtime, _CPU_SECONDS_PER_TERM * count * count / 2 * (width + columns))
     if device.is_gpu and need > device.memory:

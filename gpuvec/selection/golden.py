@@ -1,13 +1,11 @@
 """Golden words: those that the best few of many swarms all keep."""
 
 import dataclasses
-import io
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.output import replacing
 from gpuvec.artifacts.storage import Step
 from gpuvec.errors import InputError
 from gpuvec.selection import arrays
@@ -15,9 +13,7 @@ from gpuvec.selection.objectives import COST_NAMES
 from gpuvec.selection.swarm import BIT_BYTES, Flight, Swarms, swarms_for
 from gpuvec.selection.task import Choice, Task
 from gpuvec.settings.select import SwarmSettings
-
-if TYPE_CHECKING:
-    from gpuvec.workspace import Workspace
+from gpuvec.workspace import fingerprint
 
 # A larger batch of swarms is no faster on a GPU, and an interruption would lose more.
 _GPU_BATCH = 128
@@ -63,26 +59,27 @@ def _flights(task: Task, swarms: Swarms, runs: range) -> dict[int, Flight]:
     batch = max(1, min(wanted, swarms.device.memory // 2 // (BIT_BYTES * task.settings.particles * swarms.width)))
     advance = task.runtime.track("Swarms", len(runs))
     flights: dict[int, Flight] = {}
-
-    def flight(run: int) -> Flight:
-        if run not in flights:
-            together = runs[runs.index(run) :][:batch]
-            flights.update(zip(together, swarms.fly(together, advance), strict=True))
-        return flights[run]
-
-    if task.workspace is None:
-        return {run: flight(run) for run in runs}
-    key = _key(task, swarms, task.workspace)
-    for run in runs:
-        path = task.workspace.cached(f"swarm-{run}", ".npz", key, lambda path, run=run: _save(flight(run), path))
-        if run not in flights:
+    paths = {}
+    if task.workspace is not None:
+        key = _key(task, swarms)
+        paths = {run: task.workspace.path(f"swarm-{run}", ".npz", key) for run in runs}
+    for run, path in paths.items():
+        if path.exists():
             with np.load(path) as saved:
                 flights[run] = Flight(**saved)
             advance(1)
+    missing = [run for run in runs if run not in flights]
+    for first in range(0, len(missing), batch):
+        together = missing[first : first + batch]
+        for run, flight in zip(together, swarms.fly(together, advance), strict=True):
+            flights[run] = flight
+            if paths:
+                with replacing(paths[run]) as temporary, temporary.open("wb") as file:
+                    np.savez_compressed(file, **flight._asdict())
     return flights
 
 
-def _key(task: Task, swarms: Swarms, workspace: "Workspace") -> Any:
+def _key(task: Task, swarms: Swarms) -> object:
     """All that a swarm's course depends on, beside its number. More runs can therefore build on fewer."""
     settings = task.settings
     files, numbers = [task.matrix.stored.path], [swarms.size, settings.seed, settings.training_words]
@@ -90,10 +87,4 @@ def _key(task: Task, swarms: Swarms, workspace: "Workspace") -> Any:
         files += [path for path in (settings.vectors, settings.corpus) if path]
         numbers.append(settings.epochs)
     parameters = SwarmSettings.pick(dataclasses.asdict(settings)).as_dict()
-    return [list(map(workspace.fingerprint, files)), numbers, parameters, task.candidates.tolist()]
-
-
-def _save(flight: Flight, path: Path) -> None:
-    buffer = io.BytesIO()  # Given a name, NumPy would add a suffix to it.
-    np.savez_compressed(buffer, **flight._asdict())
-    path.write_bytes(buffer.getvalue())
+    return [list(map(fingerprint, files)), numbers, parameters, task.candidates.tolist()]

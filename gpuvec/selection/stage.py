@@ -1,7 +1,6 @@
 """The select stage: from a matrix to the words that will name the dimensions."""
 
 import importlib
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +11,7 @@ from gpuvec.compute.runtime import Runtime
 from gpuvec.selection.columns import find_columns
 from gpuvec.selection.task import Task
 from gpuvec.settings.select import SET_A, SET_C, SelectSettings
-
-if TYPE_CHECKING:
-    from gpuvec.workspace import Workspace
+from gpuvec.workspace import Workspace
 
 # The method NAME is the function `select_NAME(task) -> Choice` of this module, which is imported only when it is used.
 _MODULES = {
@@ -37,7 +34,7 @@ def select(
     settings: SelectSettings,
     runtime: Runtime,
     candidates: Basis | None = None,
-    workspace: "Workspace | None" = None,
+    workspace: Workspace | None = None,
 ) -> Basis:
     """Choose among `candidates`, or else those of `settings.from_`. Every rank calls it, and each gets the basis."""
     if settings.method in _SPREAD_OVER_RANKS:
@@ -46,7 +43,7 @@ def select(
 
 
 def _select(
-    matrix: Matrix, settings: SelectSettings, runtime: Runtime, candidates: Basis | None, workspace: "Workspace | None"
+    matrix: Matrix, settings: SelectSettings, runtime: Runtime, candidates: Basis | None, workspace: Workspace | None
 ) -> Basis:
     if candidates is None and settings.from_ is not None:
         candidates = Basis.load(settings.from_)

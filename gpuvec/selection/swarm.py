@@ -63,7 +63,7 @@ class Swarms:
             )
 
     def fly(self, runs: Sequence[int], advance: Callable[[float], None]) -> list[Flight]:
-        """These swarms, in step, so that all their particles are evaluated in one call. A swarm advances by 1 in all."""
+        """These swarms, in step: all their particles are evaluated in one call. Each swarm advances by 1 in all."""
         with self.device.current():
             return self._fly(runs, advance)
 

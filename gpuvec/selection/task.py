@@ -10,11 +10,10 @@ from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError
 from gpuvec.settings.select import BASIS_SIZE, SelectSettings
 from gpuvec.words import tags
+from gpuvec.workspace import Workspace
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-    from gpuvec.workspace import Workspace
 
 # Of every nine training words, as published: four nouns, two verbs, two adjectives and an adverb.
 TRAINING_SHARES = {"n": 4, "v": 2, "j": 2, "r": 1}
@@ -39,7 +38,7 @@ class Task:
     settings: SelectSettings
     runtime: Runtime
     candidates: np.ndarray
-    workspace: "Workspace | None" = None
+    workspace: Workspace | None = None
     notes: list[str] = dataclasses.field(default_factory=list)
 
     def size(self, default: int = BASIS_SIZE) -> int:
@@ -50,10 +49,10 @@ class Task:
                 f"{asked:,} dimensions were asked for, and there are only {count:,} candidates. Ask for fewer, or "
                 "give more candidates with --from (the matrix has as many as `count --contexts` kept)."
             )
-        if asked is None and count < 2 * default:
-            default = (count + 1) // 2
-            self.notes.append(f"With only {count:,} candidates, the default size is {default:,}.")
-        return asked or default
+        size = asked or default_size(count, default)
+        if asked is None and size < default:
+            self.notes.append(f"With only {count:,} candidates, the default size is {size:,}.")
+        return size
 
     def training_rows(self, default: int) -> np.ndarray:
         """The most frequent rows, ascending: on a tagged corpus, by the quota of each part of speech."""
@@ -73,3 +72,8 @@ class Task:
         """The candidates' cells in these ascending rows."""
         block = self.matrix.block("ppmi", rows[0], rows[-1] + 1)
         return block.to_scipy(self.matrix.shape[1])[rows - rows[0]][:, self.candidates]
+
+
+def default_size(candidates: int, usual: int = BASIS_SIZE) -> int:
+    """Half of the candidates, where that is less than the usual size."""
+    return min(usual, (candidates + 1) // 2)
