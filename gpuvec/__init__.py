@@ -1,1 +1,64 @@
+"""Word vectors that you can read: every dimension is a word.
+
+Each name is imported when it is first used, so `import gpuvec` is quick.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from gpuvec.errors import GpuvecError, InputError, ResourceError, UnknownWordError
+
+if TYPE_CHECKING:
+    from gpuvec.artifacts.basis import Basis
+    from gpuvec.artifacts.corpus import Corpus
+    from gpuvec.artifacts.export import export
+    from gpuvec.artifacts.matrix import Matrix
+    from gpuvec.artifacts.model import Model
+    from gpuvec.estimators.vectorizer import TextVectorizer
+    from gpuvec.evaluation import as_model, evaluate, read_set
+    from gpuvec.evaluation.comparison import compare
+    from gpuvec.pipeline import build
+    from gpuvec.report.evidence import evidence
+    from gpuvec.report.page import write_report
+    from gpuvec.report.plots import plot_convergence, plot_heatmap, plot_profile
+    from gpuvec.selection.cosine_error import cosine_error
+    from gpuvec.selection.leave_one_out import leave_one_out
+    from gpuvec.stages import count, embed, ingest, load, select
+
 __version__ = "0.1.0"
+
+_HOMES = {
+    "artifacts.basis": ["Basis"],
+    "artifacts.corpus": ["Corpus"],
+    "artifacts.export": ["export"],
+    "artifacts.matrix": ["Matrix"],
+    "artifacts.model": ["Model"],
+    "estimators.vectorizer": ["TextVectorizer"],
+    "evaluation": ["as_model", "evaluate", "read_set"],
+    "evaluation.comparison": ["compare"],
+    "pipeline": ["build"],
+    "report.evidence": ["evidence"],
+    "report.page": ["write_report"],
+    "report.plots": ["plot_convergence", "plot_heatmap", "plot_profile"],
+    "selection.cosine_error": ["cosine_error"],
+    "selection.leave_one_out": ["leave_one_out"],
+    "stages": ["count", "embed", "ingest", "load", "select"],
+}
+
+__all__ = [
+    "Basis", "Corpus", "GpuvecError", "InputError", "Matrix", "Model", "ResourceError", "TextVectorizer",
+    "UnknownWordError", "as_model", "build", "compare", "cosine_error", "count", "embed", "evaluate", "evidence",
+    "export", "ingest", "leave_one_out", "load", "plot_convergence", "plot_heatmap", "plot_profile", "read_set",
+    "select", "write_report",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"gpuvec.{home}"), name)
+    raise AttributeError(f"module 'gpuvec' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -143,7 +143,7 @@ class Lexicon:
     def merged_forms(self, row: int) -> list[tuple[str, int]]:
         """The spellings that were counted as this word, and how often each occurred."""
         found: dict[str, int] = {}
-        for index in np.flatnonzero((self.form_rows == row) & (self.form_counts > 0)):
+        for index in np.flatnonzero((self.form_rows == row) & (self.form_counts > 0)).tolist():
             found[self.forms[index]] = found.get(self.forms[index], 0) + int(self.form_counts[index])
         return sorted(found.items(), key=lambda item: -item[1])
 

@@ -6,7 +6,9 @@ import glob
 import os
 import re
 import secrets
+import shutil
 import socket
+import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -57,6 +59,19 @@ def replacing(path: PathLike) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+@contextlib.contextmanager
+def scratch_folder(output: PathLike | None) -> Iterator[Path]:
+    """A hidden folder for a run's intermediate files. Beside the output there is room, and every node can see it."""
+    target = Path(output).resolve() if output else Path(tempfile.gettempdir(), "gpuvec")
+    _remove_leftovers(target)
+    folder = _temporary_name(target)
+    folder.mkdir(0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def _temporary_prefix(target: Path) -> str:
     return f".{target.name[:40]}.{socket.gethostname()[:40]}-"
 
@@ -74,4 +89,4 @@ def _remove_leftovers(target: Path) -> None:
         owner = re.fullmatch(r"(\d+)-\w+\.partial", leftover.name.removeprefix(prefix))
         if owner and not psutil.pid_exists(int(owner[1])):
             with contextlib.suppress(OSError):
-                leftover.unlink()
+                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()

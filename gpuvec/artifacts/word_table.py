@@ -61,7 +61,9 @@ def written(form: str) -> str:
 
 
 def write_spelling(file: h5py.Group, normalizer: Normalizer, tagged: bool) -> None:
-    storage.write_json(file, "spelling", {"normalize": normalizer.mode, "language": normalizer.language, "tagged": tagged})
+    storage.write_json(
+        file, "spelling", {"normalize": normalizer.mode, "language": normalizer.language, "tagged": tagged}
+    )
 
 
 def read_spelling(stored: storage.Stored) -> tuple[Normalizer, bool]:

@@ -1,0 +1,77 @@
+"""The command line: parse, call, print. Commands import what they need when they run, so that --help is quick."""
+
+import os
+import signal
+import sys
+import time
+import traceback
+from typing import Annotated
+
+import typer
+
+import gpuvec
+from gpuvec.cli import evaluation, queries, spectral, stages, views
+from gpuvec.compute import ranks
+from gpuvec.errors import GpuvecError, ResourceError
+
+app = typer.Typer(
+    help="Word vectors that you can read: every dimension is a word.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for group in (stages, spectral, queries, evaluation, views):
+    app.add_typer(group.app)
+
+# Commands that every MPI rank takes part in. Any other runs on rank 0 alone.
+_COLLECTIVE = {"build", "ingest", "count", "select", "spectral", "search"}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"gpuvec {gpuvec.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    # A scheduler ends a job with SIGTERM. Unwinding removes the temporary files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        if ranks.world().is_root or _COLLECTIVE.intersection(sys.argv[1:2]):
+            app(prog_name="gpuvec")
+    except GpuvecError as error:
+        _fail(f"Error: {error}")
+    except MemoryError as error:
+        _fail(f"Error: out of memory ({error}). Lower --memory, or ask for fewer words or dimensions.")
+    except OSError as error:
+        _fail(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
+    except SystemExit as request:
+        if request.code and ranks.launched_size() > 1:
+            _fail(None, request.code if isinstance(request.code, int) else 1)
+        raise
+    except Exception:
+        _fail(traceback.format_exc())
+
+
+def _fail(message: str | None, code: int = 1) -> None:
+    try:
+        world = ranks.world()
+    except ResourceError:
+        world = ranks.Ranks()
+    if not world.is_root:
+        # If several ranks failed, the lowest ends the job during this pause, and the message appears once.
+        time.sleep(1 + 2 * world.rank / world.size)
+    if message:
+        print(message, file=sys.stderr, flush=True)
+    if world.size > 1:
+        time.sleep(0.1)  # The launcher drops output that it has not yet forwarded.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())  # MPI would add a message of its own.
+        world.abort(code)
+    sys.exit(code)

@@ -5,7 +5,7 @@ import copy
 import functools
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -59,10 +59,17 @@ class Runtime:
         if size > free:
             raise ResourceError(f"{purpose} needs {format_size(size)}, and {format_size(free)} is free. {remedy}")
 
-    def map(self, work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Iterator[R]:
+    def map(
+        self,
+        work: Callable[[T], R],
+        items: Iterable[T],
+        threads: int | None = None,
+        stopped: threading.Event | None = None,
+    ) -> Generator[R, None, None]:
         """`work` on each item in threads, results in order. Only a few items are in flight, so memory is bounded.
 
-        `work` should release the GIL, as NumPy and `nogil` Numba functions do.
+        `work` should release the GIL, as NumPy and `nogil` Numba functions do. `stopped` is set once no more results
+        are wanted, so that long work can give up after an error or Ctrl-C.
         """
         threads = threads or self.threads
         if threads == 1:
@@ -78,6 +85,8 @@ class Runtime:
             while pending:
                 yield pending.popleft().result()
         finally:
+            if stopped:
+                stopped.set()
             pool.shutdown(cancel_futures=True)
 
     def blas(self, threads: int | None = None) -> contextlib.AbstractContextManager[Any]:

@@ -1,0 +1,75 @@
+"""A Corpus to a Matrix: co-occurrence counts, and their PPMI."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from gpuvec.artifacts import storage
+from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.matrix import append_block, block_cells, read_block, row_ranges
+from gpuvec.compute.pmi import add_marginals
+from gpuvec.compute.runtime import Runtime
+from gpuvec.counting import ppmi
+from gpuvec.counting.pairs import count_blocks, distance_weights
+from gpuvec.counting.subcorpus import Subcorpus
+from gpuvec.counting.vocabulary import choose_vocabulary
+from gpuvec.errors import InputError
+from gpuvec.settings.count import CountSettings
+
+# The part of the work that a GPU takes over, in seconds of one core.
+_SECONDS_PER_TOKEN = 4e-8
+
+
+def count(corpus: Corpus, output: Path, settings: CountSettings, runtime: Runtime, keep: Sequence[str] = ()) -> None:
+    """Write matrix.h5. Every rank calls this. `keep` are words to treat as if they were in the --keep file."""
+    device = runtime.choose_device(corpus.token_count * _SECONDS_PER_TOKEN / runtime.ranks.size)
+    text = Subcorpus(corpus, settings.where)
+    form_counts = runtime.ranks.on_root(lambda: text.form_counts(runtime.alone()))
+    word_counts = corpus.table.word_counts(form_counts)
+    vocabulary = choose_vocabulary(corpus.table, word_counts, settings, keep)
+    weights, width = distance_weights(settings), len(vocabulary.context_rows)
+    blocks = count_blocks(text, vocabulary, word_counts[vocabulary.numbers], weights, device, runtime, output.parent)
+    if not runtime.ranks.is_root:
+        list(blocks)
+        runtime.ranks.broadcast(None)
+        return
+
+    with storage.create(output, "matrix") as file:
+        counts, values = file.create_group("counts"), file.create_group("ppmi")
+        row_sums, column_sums, row = np.zeros(len(vocabulary.numbers), np.uint64), np.zeros(width, np.uint64), 0
+        for block in filter(None, blocks):
+            add_marginals(*block, row_sums[row:], column_sums)
+            append_block(counts, block, width)
+            row += len(block.offsets) - 1
+        if not row_sums.any():
+            raise InputError(
+                "No two words of the vocabulary share a sentence. Use more text, or check how it was read with "
+                "`gpuvec ingest --preview` and --lines."
+            )
+
+        alone, offsets = runtime.alone(), counts["offsets"][()]
+        ranges = list(row_ranges(offsets, block_cells(min(alone.memory, device.memory) // alone.threads)))
+        stored = ((start, read_block(counts, start, stop)) for start, stop in ranges)
+        advance = runtime.track("PPMI", len(ranges))
+        factors = ppmi.factors(row_sums, column_sums, settings.smoothing, settings.shift)
+        for block in ppmi.ppmi_blocks(stored, *factors, device, alone):
+            append_block(values, block, width)
+            advance(1)
+
+        Lexicon.of_table(corpus.table, form_counts, vocabulary.numbers, vocabulary.stop).write(file)
+        file["context_rows"] = vocabulary.context_rows
+        weighting = "1" if settings.weighting == "flat" else f"exp(-{settings.decay:g} d)"
+        notes = [
+            *[f"{text.documents.sum():,} of {corpus.document_count:,} documents match."] * bool(settings.where),
+            *vocabulary.notes,
+            f"Weight {weighting} for d up to {len(weights) - 1} words, within a sentence. "
+            f"{offsets[-1]:,} cells have a count, and {len(values['values']):,} a positive PMI.",
+            device.note,
+        ]
+        # A selector that needs the text finds it from here.
+        origin = {"corpus": os.path.relpath(corpus.stored.path, output.parent), "corpus_tokens": corpus.token_count}
+        storage.write_history(file, [*corpus.history, storage.Step("count", settings.as_dict() | origin, notes)])
+    runtime.ranks.broadcast(None)  # The file is whole before any rank goes on to read it.

@@ -1,0 +1,125 @@
+"""Text to a Corpus: a reader for each format, tokenising, and lemmas or stems."""
+
+import contextlib
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from gpuvec.artifacts import storage
+from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, as_text
+from gpuvec.artifacts.strings import Strings
+from gpuvec.artifacts.word_table import WordTable
+from gpuvec.compute.runtime import Runtime
+from gpuvec.errors import InputError
+from gpuvec.settings.ingest import IngestSettings
+from gpuvec.text import batches
+from gpuvec.text.assembly import Assembler
+from gpuvec.text.language import choose_normalizer
+from gpuvec.text.pieces import Piece, document
+from gpuvec.text.source import Source, Text
+from gpuvec.text.word_table import WordTableBuilder
+
+_LINES = {
+    "wrapped": "wrapped prose",
+    "sentence": "a sentence a line",
+    "paragraph": "a line end also ends a sentence",
+    "document": "a document a line",
+}
+_WORDS = {"lemma": "lemmas", "stem": "stems", "lower": "lower-case words", "none": "words as written"}
+
+
+def ingest(source: Source, output: Path, runtime: Runtime) -> None:
+    """Write corpus.h5. Every rank calls this."""
+    settings = source.settings
+    stream = source.batches(runtime, output.parent)
+    blas = runtime.blas(1) if settings.tagger else contextlib.nullcontext()  # Each thread tags a batch of its own.
+    if runtime.ranks.is_root:
+        with blas, contextlib.closing(stream), storage.create(output, "corpus") as file:
+            assembler = Assembler(file, settings, runtime)
+            table = assembler.write(stream)
+            file["files"] = Strings.of(source.names).data
+            notes = _source_notes(source.facts) + _corpus_notes(
+                assembler, table, len(file["documents/files"]), settings
+            )
+            storage.write_history(file, [storage.Step("ingest", settings.as_dict(), notes)])
+    else:
+        with blas:
+            list(stream)
+    runtime.ranks.broadcast(None)  # The file is whole before any rank goes on to read it.
+
+
+def preview(text: Text, settings: IngestSettings, count: int = 8) -> tuple[list[str], list[tuple[str, list[str]]]]:
+    """Notes on how the text would be read, and its first sentences: as written, and as the words to be counted."""
+    source, language = Source(text, settings), settings.language or "en"
+    runs = batches.gather(source.pieces(range(len(source.files)), source.facts, lambda _: None), 1 << 16)
+    tokenized = (batches.tokenize_batch(run, language, settings.tagger) for run in runs)
+    batch = next((batch for batch in tokenized if len(batch.tokens)), None)
+    if batch is None:
+        raise InputError("The text holds no words. Check --format or --text-field.")
+    builder = WordTableBuilder(choose_normalizer(batch.forms, batch.form_counts, settings), keep_tags=True)
+    sentences = []
+    for tokens in np.split(batch.tokens, np.flatnonzero(batch.tokens >= SENTENCE_START)[1 : count + 1])[:count]:
+        forms = batch.forms.take(tokens[:200] & FORM_MASK).tolist()
+        sentences.append((as_text(forms), list(filter(None, map(builder.word, forms)))))
+    return _source_notes(source.facts), sentences
+
+
+def tokenize(texts: Iterable[str], language: str) -> Iterator[list[str]]:
+    """The tokens of each text, as written, punctuation included."""
+    pieces: Iterator[tuple[int, Piece]] = (
+        (0, piece._replace(name="", is_last=False) if piece.name is None else piece._replace(name="*", is_last=False))
+        for text in texts
+        for piece in document([text], "paragraph")
+    )
+    current: list[str] | None = None
+    for run in batches.gather(pieces, batches.BATCH_CHARACTERS):
+        batch = batches.tokenize_batch(run, language)
+        forms = np.array(batch.forms.tolist(), object)[batch.tokens & FORM_MASK].tolist()
+        bounds = itertools.pairwise([*batch.documents.starts.tolist(), len(forms)])
+        for opens, (start, stop) in zip(batch.documents.names.tolist(), bounds, strict=True):
+            if opens and current is not None:
+                yield current
+            current = forms[start:stop] if opens or current is None else current + forms[start:stop]
+    if current is not None:
+        yield current
+
+
+def _source_notes(facts: Counter[tuple[str, str]]) -> list[str]:
+    def listed(kind: str) -> list[tuple[str, int]]:
+        return sorted((value, count) for (name, value), count in facts.items() if name == kind)
+
+    def with_files(kind: str) -> str:
+        return ", ".join(
+            f"{_LINES.get(value, value) if kind == 'lines' else value} ({count:,} file{'s' * (count > 1)})"
+            for value, count in listed(kind)
+        )
+
+    notes = [f"{kind.capitalize()}: {with_files(kind)}." for kind in ("format", "lines", "text field") if listed(kind)]
+    notes += [f"Records with no text: {count:,}." for _, count in listed("records with no text")]
+    if skipped := [name for name, _ in listed("skipped")]:
+        more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
+        notes.append(f"Skipped as not corpus text: {', '.join(skipped[:3])}{more}.")
+    return notes
+
+
+def _corpus_notes(assembler: Assembler, table: WordTable, documents: int, settings: IngestSettings) -> list[str]:
+    words, tokens = int(table.word_counts().sum()), int(table.form_counts.sum())
+    kind = ("tagged " if table.tagged else "") + _WORDS[settings.normalize]
+    notes = [
+        f"{words:,} words in {assembler.sentences:,} sentences and {documents:,} documents.",
+        f"Language: {table.normalizer.language}. {len(table.forms):,} distinct tokens gave {len(table.words):,} {kind}.",
+    ]
+    if assembler.dropped_tags:
+        notes.append("Only some files have parts of speech, so none are kept.")
+    if assembler.repeated_sentences:
+        share = assembler.repeated_tokens / (tokens + settings.dedupe * assembler.repeated_tokens)
+        example = assembler.commonest_repeat(table.forms)
+        notes.append(
+            f"Repeated sentences: {assembler.repeated_sentences:,} ({share:.1%} of the text)"
+            + (f', such as "{example[:80]}"' if example else "")
+            + ("; removed." if settings.dedupe else "; --dedupe removes them.")
+        )
+    return notes

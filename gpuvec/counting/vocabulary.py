@@ -1,0 +1,103 @@
+"""Which words get a row, and which a column."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuvec.artifacts.tables import read_words
+from gpuvec.artifacts.word_table import WordTable
+from gpuvec.errors import InputError
+from gpuvec.settings.count import CountSettings
+from gpuvec.words import tags
+from gpuvec.words.function_words import function_words
+
+# Pakzad and Analoui's 20,000 nouns, 10,000 verbs, 10,000 adjectives and 5,000 adverbs.
+ROW_SHARES = {"n": 4, "v": 2, "j": 2, "r": 1}
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+class Vocabulary(NamedTuple):
+    """`numbers` are the rows' words in the corpus's table, and `stop` is a mask over all of that table's words."""
+
+    numbers: np.ndarray
+    context_rows: np.ndarray
+    stop: np.ndarray
+    notes: list[str]
+
+
+def choose_vocabulary(
+    table: WordTable, counts: np.ndarray, settings: CountSettings, also_keep: Sequence[str] = ()
+) -> Vocabulary:
+    stop = stop_mask(table, settings.stopwords)
+    wanted = [*(read_words(settings.keep) if settings.keep else []), *also_keep]
+    kept = _mask(table, _spellings(table, wanted)) & (counts > 0)
+    chosen = kept.copy()
+    eligible = ~stop & (counts >= settings.min_count)
+    if table.tagged:
+        word_tags = table.word_tags()
+        for tag, places in tags.quotas(settings.vocabulary, ROW_SHARES).items():
+            chosen[table.most_frequent(counts, np.flatnonzero(eligible & (word_tags == ord(tag))), places)] = True
+    # In a tagged corpus, this gives the places that a part of speech cannot fill to the others.
+    places = settings.vocabulary - int((chosen & ~kept).sum()) if table.tagged else settings.vocabulary
+    chosen[table.most_frequent(counts, np.flatnonzero(eligible & ~(chosen & table.tagged)), places)] = True
+    if not chosen.any():
+        raise InputError(
+            f"No word is left to count: each is a stop word or occurs under {settings.min_count} times. "
+            "Use more text, --stopwords none, or a lower --min-count."
+        )
+    numbers = table.most_frequent(counts, np.flatnonzero(chosen), int(chosen.sum()))
+    context_rows = np.flatnonzero((np.arange(len(numbers)) < settings.contexts) | kept[numbers])
+
+    total, left_out = counts.sum(), (counts > 0) & ~chosen
+    notes = [
+        f"{len(numbers):,} words by {len(context_rows):,} contexts; they are {counts[numbers].sum() / total:.0%} of "
+        f"the text, and the rarest has a count of {counts[numbers[-1]]:,}.",
+        f"Left out: {(left_out & stop).sum():,} stop words{' and numbers' * (settings.stopwords == 'auto')} "
+        f"({counts[left_out & stop].sum() / total:.0%} of the text) and {(left_out & ~stop).sum():,} rarer words "
+        f"({counts[left_out & ~stop].sum() / total:.0%}).",
+    ]
+    if settings.stopwords == "auto" and not function_words(table.normalizer.language):
+        notes.append(f"There is no stop list for the language {table.normalizer.language}; --stopwords FILE gives one.")
+    found = set(table.words.take(np.flatnonzero(kept)))
+    if missing := [word for word in wanted if found.isdisjoint(_spellings(table, [word]))]:
+        notes.append(f"Not in the text, so not kept: {', '.join(missing[:10])} ({len(missing):,} in all).")
+    return Vocabulary(numbers, context_rows, stop, notes)
+
+
+def stop_mask(table: WordTable, stopwords: str) -> np.ndarray:
+    """Which words are stop words. `stopwords` is auto, none, or a file."""
+    if stopwords == "none":
+        return np.zeros(len(table.words), bool)
+    if stopwords != "auto":
+        return _mask(table, _spellings(table, read_words(stopwords)))
+    # Only the normal forms are stopped: "us" is counted as "we", which leaves the word "us" to the country. A tagged
+    # noun is never a function word (will, can, might).
+    listed = {table.normalizer(word) for word in function_words(table.normalizer.language)}
+    if table.normalizer.mode == "none":
+        listed |= {spelling for word in listed for spelling in (word.capitalize(), word.upper())}
+    stop = _mask(table, listed | {tags.join(word, tag) for word in listed for tag in "vjr" if table.tagged})
+    first_bytes = table.words.data[table.words.offsets[:-1]]
+    numeric = np.flatnonzero((first_bytes >= ord("0")) & (first_bytes <= ord("9")))
+    stop[numeric] |= np.fromiter(
+        (not _LETTER.search(tags.split(word)[0]) for word in table.words.take(numeric)), bool, len(numeric)
+    )
+    return stop
+
+
+def _spellings(table: WordTable, typed: Iterable[str]) -> set[str]:
+    """The words of the corpus that typed words may mean. One with no tag means every part of speech."""
+    spellings = set()
+    for word in typed:
+        base, tag = tags.split(word)
+        normal = {table.normalizer(base, tag), base if table.normalizer.mode == "none" else base.lower()}
+        suffixes = [""] if not table.tagged else [tag] if tag else ["", *tags.TAGS]
+        spellings |= {word, *(tags.join(spelling, suffix) for spelling in normal for suffix in suffixes)}
+    return spellings
+
+
+def _mask(table: WordTable, words: set[str]) -> np.ndarray:
+    if not words:
+        return np.zeros(len(table.words), bool)
+    return np.fromiter(map(words.__contains__, table.words), bool, len(table.words))

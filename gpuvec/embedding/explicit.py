@@ -1,0 +1,19 @@
+"""Explicit vectors: a word's value on a dimension is its PPMI with the dimension's word."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gpuvec.artifacts.matrix import Matrix
+from gpuvec.compute.runtime import Runtime
+from gpuvec.selection import find_columns
+
+
+def explicit_vectors(matrix: Matrix, words: Sequence[str], runtime: Runtime) -> tuple[list[str], np.ndarray, list[str]]:
+    """The dimensions, a row for each of the matrix's words, and notes."""
+    found = find_columns(matrix, words)
+    shape = f"{len(matrix.words):,} words by {len(found.columns):,} dimensions"
+    runtime.require(4 * len(matrix.words) * len(found.columns), f"A model of {shape}", "Use fewer words or dimensions.")
+    vectors = matrix.dense_ppmi(None, found.columns, runtime.memory)
+    notes = [*found.notes, "A value is the word's PPMI with the dimension's word."]
+    return [matrix.contexts[column] for column in found.columns], vectors, notes

@@ -1,0 +1,201 @@
+"""build(): from text to a model, each method as a list of stages."""
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.matrix import Matrix
+from gpuvec.artifacts.model import Model
+from gpuvec.artifacts.output import PathLike, check_output, scratch_folder
+from gpuvec.artifacts.storage import is_hdf5
+from gpuvec.compute.runtime import Progress, Runtime
+from gpuvec.errors import InputError
+from gpuvec.settings.base import Settings, flag, refuse_unknown
+from gpuvec.settings.build import BuildSettings
+from gpuvec.settings.count import CountSettings
+from gpuvec.settings.embed import EmbedSettings
+from gpuvec.settings.ingest import IngestSettings
+from gpuvec.settings.resources import ResourceSettings
+from gpuvec.settings.select import SelectSettings
+from gpuvec.settings.spectral import SpectralSettings
+from gpuvec.stages import embed_filled, runtime_for
+from gpuvec.text.source import Source, Text, as_paths, settled
+from gpuvec.workspace import Workspace, fingerprint
+
+
+@dataclasses.dataclass(frozen=True)
+class _Job:
+    """`options` are those that the user gave; they override a recipe's own."""
+
+    source: Source | Corpus
+    settings: BuildSettings
+    options: dict[str, Any]
+    bases: list[Basis]
+    runtime: Runtime
+    workspace: Workspace
+
+    def stage(self, name: str, suffix: str, key: Callable[[], object], make: Callable[[Path], object]) -> Path:
+        """Run a stage on every rank, unless --work holds its result. Without --work no input has to be hashed."""
+
+        def look() -> tuple[Path, bool]:
+            path = self.workspace.path(name, suffix, key() if self.settings.work else None)
+            return path, path.exists()
+
+        path, finished = self.runtime.ranks.on_root(look)
+        if not finished:
+            make(path)
+        return path
+
+    def corpus(self) -> Corpus:
+        from gpuvec import text
+
+        source = self.source
+        if isinstance(source, Corpus):
+            return source
+        return Corpus(
+            self.stage("corpus", ".h5", source.identity, lambda path: text.ingest(source, path, self.runtime))
+        )
+
+    def matrix(self, corpus: Corpus, **recipe: Any) -> Matrix:
+        from gpuvec import counting
+
+        settings = CountSettings.pick(recipe | self.options)
+        named = [word for basis in self.bases for word in basis.words]
+
+        def key() -> object:
+            return [settings.as_dict(), named, *map(fingerprint, [corpus.stored.path, *settings.files])]
+
+        return Matrix(
+            self.stage("matrix", ".h5", key, lambda path: counting.count(corpus, path, settings, self.runtime, named))
+        )
+
+    def selecting(self, **recipe: Any) -> SelectSettings:
+        return SelectSettings.pick(recipe | self.options | {"size": self.settings.dims})
+
+    def model(self, matrix: Matrix, bases: list[Basis], **recipe: Any) -> Model | None:
+        if not self.runtime.ranks.is_root:
+            return None
+        return embed_filled(matrix, bases, EmbedSettings.pick(recipe | self.options), self.runtime.alone())
+
+
+def _anchored(job: _Job) -> Model | None:
+    corpus = job.corpus()
+    matrix = job.matrix(corpus, smoothing=0.75, min_count=_least_count(corpus))
+    return job.model(matrix, job.bases, method="anchored", dims=job.settings.dims)
+
+
+def _explicit(job: _Job) -> Model | None:
+    from gpuvec.selection import select
+    from gpuvec.selection.cached import cached_select
+
+    corpus = job.corpus()
+    matrix = job.matrix(corpus, smoothing=0.75, shift=0.5, min_count=_least_count(corpus))
+    if job.bases:
+        return job.model(matrix, job.bases, dims=job.settings.dims)
+    if job.settings.work:
+        return job.model(matrix, [cached_select("basis", matrix, job.selecting(), job.runtime, None, job.workspace)])
+    return job.model(matrix, [select(matrix, job.selecting(), job.runtime)])
+
+
+def _six_step(job: _Job) -> Model | None:
+    from gpuvec.six_step import choose_basis
+
+    matrix = job.matrix(job.corpus())
+    return job.model(matrix, [*job.bases, choose_basis(matrix, job.selecting(), job.runtime, job.workspace)])
+
+
+def _spectral(job: _Job) -> Model | None:
+    from gpuvec import spectral
+
+    settings = SpectralSettings.pick(job.options | {"dims": job.settings.dims, "basis": job.settings.basis})
+    return spectral.embed(job.corpus(), settings, job.runtime)
+
+
+def _least_count(corpus: Corpus) -> int:
+    """A word seen once or twice has a vector of noise, but a tiny corpus has little else."""
+    return min(5, 1 + corpus.token_count // 40_000)
+
+
+# Each method's stages, the settings that they read, and its own defaults for reading text.
+_RECIPES: dict[str, tuple[Callable[[_Job], Model | None], list[type[Settings]], dict[str, Any]]] = {
+    "anchored": (_anchored, [CountSettings, EmbedSettings], {}),
+    "explicit": (_explicit, [CountSettings, SelectSettings], {}),
+    "six-step": (_six_step, [CountSettings, SelectSettings], {}),
+    "spectral": (_spectral, [SpectralSettings], {"normalize": "stem"}),
+}
+
+
+def build(
+    source: Text | Corpus,
+    output: PathLike | None = None,
+    *,
+    progress: Progress | None = None,
+    mpi: bool = False,
+    **options: Any,
+) -> Model | None:
+    """A model of `source`: files, folders, a corpus.h5, or an iterable of token lists. It is saved to any `output`.
+
+    Options are those of `gpuvec build`, with _ for -: `method`, `dims`, `basis`, `work`, `device`, and those of the
+    method's stages. With `mpi=True` every rank must make the call, and only rank 0 gets the model.
+    """
+    typed = options.pop("basis") if isinstance(options.get("basis"), list | tuple | Basis) else None
+    settings = BuildSettings.pick(options)
+    stages, owners, reading = _RECIPES[settings.method]
+    refuse_unknown(options, [BuildSettings, IngestSettings, ResourceSettings, *owners], f"the {settings.method} method")
+    if "size" in options:
+        raise InputError("--size is an option of `select`. Use --dims.")
+    options = {name: value for name, value in options.items() if name not in BuildSettings.names()}
+    # Every stage's options and files are checked before the first stage starts.
+    files = [path for owner in owners for path in _named_files(owner.pick(options))]
+    files += [settings.basis] if settings.basis else []
+    for path in files:
+        if not path.is_file():
+            raise InputError(f"{path} does not exist.")
+    runtime = runtime_for(options, progress, mpi)
+    aside = [*files, *([settings.work] if settings.work else [])]
+    opened = _open(source, IngestSettings.pick(reading | options), options, output, aside)
+    if output is not None:
+        check_output(output, [*files, *([opened.stored.path] if isinstance(opened, Corpus) else [])])
+
+    with _workspace(settings.work, output, runtime) as workspace:
+        if typed is not None:
+            basis = typed if isinstance(typed, Basis) else Basis(list(typed), [float("nan")] * len(typed))
+            settings = dataclasses.replace(settings, basis=workspace.path("names", ".tsv", basis.words))
+            runtime.ranks.on_root(lambda: basis.save(settings.basis))
+        bases = [Basis.load(settings.basis)] if settings.basis else []
+        model = stages(_Job(opened, settings, options, bases, runtime, workspace))
+        if output is not None:
+            runtime.ranks.on_root(lambda: model and model.save(output))
+    return model
+
+
+def _named_files(settings: Settings) -> list[Path]:
+    if isinstance(settings, SelectSettings):
+        return [*settings.rule_inputs(), *([settings.from_] if settings.from_ else [])]
+    return getattr(settings, "files", [])
+
+
+def _open(
+    source: Text | Corpus, settings: IngestSettings, options: dict[str, Any], output: PathLike | None, aside: list[Path]
+) -> Source | Corpus:
+    if not isinstance(source, Corpus):
+        source = settled(source)
+        paths = as_paths(source) or []
+        if len(paths) != 1 or not is_hdf5(paths[0]):
+            return Source(source, settings, output, aside)
+        source = Corpus(paths[0])
+    for name in IngestSettings.names():
+        if name in options and source.history[0].settings[name] != getattr(settings, name):
+            raise InputError(f"{flag(name)} applies to text, and this corpus is already read. Build from the text.")
+    return source
+
+
+@contextlib.contextmanager
+def _workspace(work: Path | None, output: PathLike | None, runtime: Runtime) -> Iterator[Workspace]:
+    with contextlib.ExitStack() as stack:
+        yield Workspace(work or runtime.ranks.on_root(lambda: stack.enter_context(scratch_folder(output))))
+        runtime.ranks.all_gather(None)  # No rank still reads from the folder when rank 0 removes it.

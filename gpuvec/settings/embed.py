@@ -1,0 +1,13 @@
+"""How a matrix and a basis become vectors."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gpuvec.settings.base import Settings, option
+
+
+@dataclass(frozen=True)
+class EmbedSettings(Settings):
+    method: Literal["explicit", "anchored"] = option("explicit", "A value is PPMI with the word, or closeness to it.")
+    dims: int | None = option(None, "Add dimensions to the basis until there are this many.", minimum=1)
+    seed: int = option(0, "The random seed.", minimum=0)

@@ -1,0 +1,114 @@
+"""Pieces of text to token numbers, a batch at a time and without the GIL."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuvec.artifacts.corpus import SENTENCE_START
+from gpuvec.artifacts.strings import Strings
+from gpuvec.compute import scanning
+from gpuvec.compute.interning import PADDING, Interner
+from gpuvec.text import tagged
+from gpuvec.text.pieces import PIECE_CHARACTERS, Piece
+from gpuvec.words.normalizer import clean
+
+BATCH_CHARACTERS = 1 << 21
+# The scanner's arrays, if every byte were a token, and the copies of the text.
+BYTES_PER_CHARACTER = 32
+
+_LINE_ENDS = {"wrapped": scanning.WRAPPED, "paragraph": scanning.PARAGRAPH, "sentence": scanning.SENTENCE}
+_TITLES = "mr mrs ms dr prof st mt sr jr rev gen col lt sgt capt gov sen rep hon messrs mme mlle vs v cf viz bzw vgl"
+_ABBREVIATIONS = "etc inc ltd co corp bros approx dept al ca jan feb apr aug sep sept oct nov dec vol vols fig eds usw"
+_ENDINGS = scanning.abbreviation_table(
+    dict.fromkeys(_TITLES.split(), scanning.NEVER)
+    | dict.fromkeys(_ABBREVIATIONS.split(), scanning.BEFORE_CAPITAL)
+    | dict.fromkeys(["no", "nr", "op", "pp", "p", "c", "b", "d", "r", "art", "ch"], scanning.UNLESS_DIGIT)
+)
+# Languages that write "3rd" as "3.".
+_ORDINALS = {"de", "da", "nb", "fi", "cs", "pl", "hu", "tr"}
+
+
+class Documents(NamedTuple):
+    """The documents that start in a batch: at which token, and from which file."""
+
+    starts: np.ndarray
+    files: np.ndarray
+    names: Strings
+    metadata: Strings
+
+
+class Batch(NamedTuple):
+    """`tokens` are numbers into this batch's own `forms`, with the SENTENCE_START bit."""
+
+    tokens: np.ndarray
+    forms: Strings
+    form_counts: np.ndarray
+    documents: Documents
+
+
+def gather(pieces: Iterable[tuple[int, Piece]], characters: int) -> Iterator[list[tuple[int, Piece]]]:
+    """Runs of (file number, piece) that one scanner can take together. A run ends between sentences if it can."""
+    for _, run in itertools.groupby(pieces, lambda item: item[1].layout in _LINE_ENDS or item[1].layout):
+        batch, size = [], 0
+        for item in run:
+            if size >= (4 * max(characters, PIECE_CHARACTERS) if item[1].continues else characters):
+                yield batch
+                batch, size = [], 0
+            batch.append(item)
+            size += len(item[1].text) + 100
+        if batch:
+            yield batch
+
+
+def tokenize_batch(items: list[tuple[int, Piece]], language: str, tagger: str | None = None) -> Batch:
+    pieces = [piece for _, piece in items]
+    layout = pieces[0].layout
+    texts = [piece.text.encode("utf-8", "replace") for piece in pieces]
+    if layout not in _LINE_ENDS:
+        texts = [text.removesuffix(b"\n").replace(b"\0", b" ") for text in texts]
+    buffer = np.frombuffer(b"\n".join([*texts, bytes(PADDING)]), np.uint8)
+    bounds = np.cumsum([0, *(len(text) + 1 for text in texts)])
+    continues = np.array([piece.continues for piece in pieces])
+    found = np.empty(len(buffer), np.int64), np.empty(len(buffer), np.int64), np.empty(len(buffer), np.bool_)
+    if layout in _LINE_ENDS:
+        line_ends = np.array([_LINE_ENDS[piece.layout] for piece in pieces])
+        rules = scanning.character_kinds(), _ENDINGS, language in _ORDINALS
+        firsts = scanning.scan_text(buffer, bounds, line_ends, continues, *rules, *found)
+    else:
+        firsts = scanning.scan_rows(buffer, bounds, continues, int(layout == "conllu"), *found)
+    starts, stops, opens = (array[: firsts[-1]] for array in found)
+
+    interner = Interner(min(1 << 17, 1 << (len(starts) + 1).bit_length()))
+    tokens = interner.add(buffer, starts, stops)
+    forms = Strings(interner.strings().copy())
+    if layout in tagged.ANNOTATORS:
+        forms = Strings.of(map(tagged.ANNOTATORS[layout], forms.tolist()))
+    elif tagger and len(tokens):
+        tokens, forms = _with_tags(tagger, tokens, forms.tolist(), opens)
+    counts = np.bincount(tokens, minlength=len(forms))
+    tokens |= opens * SENTENCE_START
+
+    # An empty line or record is no document.
+    filled = (np.diff(firsts) > 0).tolist()
+    opening = [
+        index for index, piece in enumerate(pieces) if piece.name is not None and (filled[index] or not piece.is_last)
+    ]
+    documents = Documents(
+        firsts[opening],
+        np.array([items[index][0] for index in opening], np.int32),
+        Strings.of(str(pieces[index].name).replace("\0", " ") for index in opening),
+        Strings.of(pieces[index].metadata for index in opening),
+    )
+    return Batch(tokens, forms, counts, documents)
+
+
+def _with_tags(tagger: str, tokens: np.ndarray, forms: list[str], opens: np.ndarray) -> tuple[np.ndarray, Strings]:
+    from gpuvec.text import tagging
+
+    keys = tokens.astype(np.int64) << 8 | tagging.tag(tagger, list(map(clean, forms)), tokens, opens)
+    distinct, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(first)  # Forms are numbered as they first occur, whatever the batches.
+    annotated = (tagged.annotated(forms[key >> 8], "", chr(key & 255).strip("\0")) for key in distinct[order].tolist())
+    return np.argsort(order).astype(np.uint32)[numbers], Strings.of(annotated)

@@ -1,0 +1,150 @@
+"""Finding the files of a corpus, and opening them."""
+
+import codecs
+import contextlib
+import io
+import lzma
+import mimetypes
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from smart_open import compression
+
+from gpuvec.artifacts.output import PathLike, check_output
+from gpuvec.artifacts.storage import is_hdf5
+from gpuvec.errors import InputError
+
+_ARCHIVES = {".tar", ".tgz", ".zip", ".7z", ".rar"}
+_NOT_TEXT = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".xls", ".xlsx", ".ods", ".ppt", ".pptx", ".parquet"}
+_NOT_TEXT |= {".h5", ".hdf5", ".npy", ".npz", ".bin", ".vec", ".kv", ".pkl", ".pyc", ".db", ".sqlite", ".webp", ".heic"}
+# Found in a folder, these describe the corpus, or are pages and litter.
+_ASIDE = re.compile(r"(README|LICENSE|LICENCE|COPYING|CONTENTS)(\.txt)?|cats\.txt|desktop\.ini|~\$.*|.*~|.*\.html?")
+_MEDIA = ("image/", "audio/", "video/", "font/")
+
+
+class TextFile(NamedTuple):
+    path: Path
+    name: str
+    size: int
+    in_folder: bool
+
+    @property
+    def suffix(self) -> str:
+        return _suffix(self.path)
+
+
+def find_files(
+    paths: Sequence[PathLike], output: PathLike | None = None, aside: Sequence[PathLike] = ()
+) -> tuple[list[TextFile], list[str]]:
+    """The files to read, each once and in a fixed order, and the names of those in folders that are not text."""
+    files, skipped, seen = [], [], set()
+    outputs = {Path(path).resolve() for path in (output, *aside) if path is not None}
+    if output is not None:
+        _refuse_text_as_output(Path(output), paths)
+    for given in map(Path, paths):
+        if not given.exists():
+            raise InputError(f"{str(given)[:200]} does not exist. Give text files or folders, or lists of tokens.")
+        in_folder = given.is_dir()
+        for path in _walk(given, outputs) if in_folder else [given]:
+            name, suffix = str(path.relative_to(given)) if in_folder else path.name, _suffix(path)
+            is_text = suffix not in _NOT_TEXT | _ARCHIVES and not mimetypes.types_map.get(suffix, "").startswith(_MEDIA)
+            if in_folder and (not is_text or _ASIDE.fullmatch(path.name) or not path.is_file()):
+                skipped.append(name)
+                continue
+            if not is_text:
+                remedy = "Unpack it, and give the folder." if suffix in _ARCHIVES else "Save its text as .txt or .csv."
+                raise InputError(f"{path} is not a text file. {remedy}")
+            if not path.is_file():
+                raise InputError(f"{path} is a pipe or a device. Save the text to a file first.")
+            status = path.stat()
+            if (status.st_dev, status.st_ino) not in seen:
+                seen.add((status.st_dev, status.st_ino))
+                label = str(given / name) if in_folder and len(paths) > 1 else name
+                files.append(TextFile(path, label, status.st_size, in_folder))
+    if not files:
+        others = f" Only {', '.join(skipped[:3])} and the like are there, which are not plain text." if skipped else ""
+        raise InputError(f"There is no text file in {', '.join(map(str, paths))}.{others}")
+    return files, skipped
+
+
+def _refuse_text_as_output(output: Path, paths: Sequence[PathLike]) -> None:
+    """An earlier result inside an input folder may be replaced; a text there may not."""
+    if output.is_file() and not is_hdf5(output):
+        inside = any(output.resolve().is_relative_to(Path(path).resolve()) for path in paths)
+        check_output(output, [output] if inside else paths)
+
+
+def _walk(folder: Path, outputs: set[Path]) -> Iterator[Path]:
+    """The visible files below `folder`, but for this run's own outputs. Links are followed once."""
+    visited = {folder.resolve(), *outputs}
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        real = Path(parent).resolve()
+        targets = {name: (real / name).resolve() for name in sorted(folders) if not name.startswith((".", "__MACOSX"))}
+        folders[:] = [name for name, target in targets.items() if target not in visited]
+        visited.update(targets.values())
+        yield from (Path(parent, name) for name in sorted(names) if name[0] != "." and real / name not in outputs)
+
+
+def _suffix(path: Path) -> str:
+    """The suffix that tells the content, under any that tells the compression."""
+    compressed = path.suffix.lower() in compression.get_supported_extensions()
+    return (Path(path.stem) if compressed else path).suffix.lower()
+
+
+class _Metered(io.FileIO):
+    """Reports the bytes read from disk."""
+
+    advance: Callable[[float], None]
+
+    def readinto(self, buffer: "bytearray | memoryview") -> int:  # type: ignore[override]
+        count = super().readinto(buffer) or 0
+        self.advance(count)
+        return count
+
+
+@contextlib.contextmanager
+def open_bytes(file: TextFile, advance: Callable[[float], None] = lambda _: None) -> Iterator[IO[bytes]]:
+    """The file's content, decompressed."""
+    with _Metered(file.path) as raw:
+        raw.advance = advance
+        try:
+            buffered = io.BufferedReader(raw, min(file.size + 1, 1 << 18))
+            yield compression.compression_wrapper(buffered, "rb", filename=file.path.name)
+        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+            if getattr(error, "errno", None):
+                raise
+            raise InputError(f"{file.path} is truncated or damaged ({error}). Fetch or compress it again.") from error
+
+
+@contextlib.contextmanager
+def open_text(file: TextFile, encoding: str, advance: Callable[[float], None] = lambda _: None) -> Iterator[IO[str]]:
+    """The file's text, with every line end as \\n."""
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    try:
+        with open_bytes(file, advance) as content:
+            yield io.TextIOWrapper(content, codec)
+    except UnicodeError as error:
+        raise undecodable(file, encoding, _failing_line(file, codec), getattr(error, "reason", str(error))) from error
+
+
+def undecodable(file: TextFile, encoding: str, line: int, cause: str) -> InputError:
+    return InputError(
+        f"{file.path}, line {line:,}: this is not {encoding} text ({cause}). Give its encoding, such as "
+        "--encoding latin-1, cp1252 or utf-16, or remove the file if it is not text."
+    )
+
+
+def _failing_line(file: TextFile, codec: str) -> int:
+    decoder, line = codecs.getincrementaldecoder(codec)(), 1
+    with open_bytes(file) as content, contextlib.suppress(UnicodeError):
+        while piece := content.readline(1 << 20):
+            line += decoder.decode(piece).count("\n")
+    return line

@@ -1,0 +1,21 @@
+"""MediaWiki XML dumps. gensim parses the pages and strips their markup."""
+
+from collections.abc import Iterator
+from typing import IO
+from xml.etree.ElementTree import ParseError
+
+from gpuvec.errors import InputError
+from gpuvec.text.pieces import Piece, Reading, document
+
+
+def read_mediawiki(stream: IO[str], reading: Reading) -> Iterator[Piece]:
+    from gensim.corpora import wikicorpus
+
+    try:
+        for title, markup, _ in wikicorpus.extract_pages(stream, filter_namespaces=("0",)):
+            if markup and not markup.lstrip().lower().startswith("#redirect"):
+                yield from document([wikicorpus.filter_wiki(markup)], "paragraph", title)
+    except (ParseError, ValueError) as error:
+        if isinstance(error, UnicodeError | InputError):
+            raise
+        raise InputError(f"{reading.file.path} is not a whole MediaWiki dump ({error}). Fetch it again.") from error

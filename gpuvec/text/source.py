@@ -1,0 +1,153 @@
+"""A corpus as a stream of tokenised batches, read by every thread of every rank."""
+
+import contextlib
+import itertools
+import os
+import secrets
+import threading
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from gpuvec.artifacts.output import PathLike
+from gpuvec.compute.runtime import Runtime
+from gpuvec.compute.spool import Spool
+from gpuvec.errors import InputError
+from gpuvec.settings.ingest import IngestSettings
+from gpuvec.text import batches, formats, tagged
+from gpuvec.text.batches import Batch
+from gpuvec.text.files import find_files
+from gpuvec.text.pieces import Piece
+from gpuvec.words.normalizer import Normalizer
+from gpuvec.workspace import fingerprint
+
+# One path, several, or lists of tokens.
+Text = PathLike | Iterable[PathLike] | Iterable[Iterable[str]]
+
+_GROUP_BYTES = 4 << 20
+
+
+def as_paths(text: Text) -> list[Path] | None:
+    """The paths that `text` names, or None if it holds token lists. An iterator is never advanced."""
+    if isinstance(text, str | os.PathLike):
+        text = [text]
+    if not isinstance(text, Sequence) or not text or not all(isinstance(item, str | os.PathLike) for item in text):
+        return None
+    for item in text:
+        if isinstance(item, str) and not os.path.exists(item):  # noqa: PTH110 (Path.exists raises on a long text.)
+            raise InputError(
+                f"{item[:200]} does not exist. Give text files or folders"
+                + (", or split each text into a list of tokens." if len(text) > 1 or " " in item else ".")
+            )
+    return [Path(item) for item in text]  # type: ignore[arg-type]
+
+
+def settled(text: Text) -> Text:
+    """`text`, with an iterator of paths, such as a glob, turned into a list."""
+    if isinstance(text, str | os.PathLike | Sequence):
+        return text
+    if not isinstance(text, Iterable):
+        raise InputError(f"Cannot read text from {type(text).__name__}. Give paths, or lists of tokens.")
+    items: Iterator[Any] = iter(text)
+    first = list(itertools.islice(items, 1))
+    whole = itertools.chain(first, items)
+    return list(whole) if first and isinstance(first[0], os.PathLike) else whole
+
+
+class Source:
+    """`names` are the files; `facts` counts what the readers decided, and is whole once the batches are."""
+
+    def __init__(
+        self, text: Text, settings: IngestSettings, output: PathLike | None = None, aside: Sequence[PathLike] = ()
+    ) -> None:
+        """The run's `output`, and the files and folders `aside`, are not text even if they lie among it."""
+        Normalizer(settings.normalize, settings.language or "en").check()
+        if settings.tagger:
+            _check_tagger(settings.tagger, settings.language or "en")
+        self._text, self.settings = settled(text), settings
+        paths = as_paths(self._text)
+        self.files, skipped = find_files(paths, output, aside) if paths else ([], [])
+        self.names = [file.name for file in self.files] or ["token lists"]
+        self.facts = Counter(("skipped", name) for name in skipped)
+
+    def identity(self) -> object:
+        """Equal for two sources only if they give the same corpus. Token lists can be read just once, so never."""
+        contents = [(file.name, fingerprint(file.path)) for file in self.files] or secrets.token_hex()
+        return [contents, self.settings.as_dict()]
+
+    def pieces(
+        self, numbers: Iterable[int], facts: Counter[tuple[str, str]], advance: Callable[[float], None]
+    ) -> Iterator[tuple[int, Piece]]:
+        """The pieces of these files, each with its file's number."""
+        if not self.files:
+            facts["format", "token lists"] += 1
+            yield from ((0, piece) for piece in tagged.read_token_lists(self._text))  # type: ignore[arg-type]
+            return
+        for number in numbers:
+            for piece in formats.read_file(self.files[number], self.settings, facts, advance):
+                yield number, piece
+
+    def batches(self, runtime: Runtime, scratch: Path | None) -> Generator[Batch, None, None]:
+        """Every batch in order, on rank 0. The other ranks read their files, send the batches and yield nothing.
+
+        A compressed file cannot be entered midway, so groups of whole files are dealt out. A group that is ready
+        before its turn waits in a spool. Threads left over tokenise the batches of one group side by side.
+        """
+        ranks, groups = runtime.ranks, self._groups()
+        own = groups[ranks.rank :: ranks.size]
+        lanes = max(1, min(runtime.threads, len(own)))
+        share = runtime.memory // (16 * runtime.threads)
+        # A tagger sees a batch as a whole, so its batches must not depend on the budget.
+        characters = batches.BATCH_CHARACTERS
+        if not self.settings.tagger:
+            characters = max(1 << 14, min(characters, 4 * share // batches.BYTES_PER_CHARACTER))
+        advance = runtime.track("Reading", sum(self.files[n].size for group in own for n in group if self.files))
+
+        def read(group: range, facts: Counter[tuple[str, str]]) -> Iterator[Batch]:
+            runs = batches.gather(self.pieces(group, facts, advance), characters)
+            language, tagger = self.settings.language or "en", self.settings.tagger
+            return runtime.map(
+                lambda run: batches.tokenize_batch(run, language, tagger), runs, runtime.threads // lanes
+            )
+
+        def read_ahead(group: range) -> tuple[Iterable[Batch], Counter[tuple[str, str]]]:
+            facts: Counter[tuple[str, str]] = Counter()
+            if group.start == 0 and lanes == 1:  # It is wanted at once, so it is read as it is used.
+                return read(group, facts), facts
+            return Spool(itertools.takewhile(lambda _: not stopped.is_set(), read(group, facts)), share, scratch), facts
+
+        stopped = threading.Event()
+        ready = runtime.map(read_ahead, own, lanes, stopped)
+        with contextlib.closing(ready):
+            for owner in (turn % ranks.size for turn in range(len(groups))):
+                if owner == ranks.rank:
+                    found, facts = next(ready)
+                    if ranks.is_root:
+                        yield from found
+                        self.facts += facts
+                    else:
+                        for batch in found:
+                            ranks.send(batch, 0)
+                        ranks.send(facts, 0)
+                elif ranks.is_root:
+                    while isinstance(message := ranks.receive(owner), Batch):
+                        yield message
+                    self.facts += message
+
+    def _groups(self) -> list[range]:
+        groups, start, size = [], 0, 0
+        for number, file in enumerate(self.files, 1):
+            size += file.size + 4096
+            if size >= _GROUP_BYTES or number == len(self.files):
+                groups.append(range(start, number))
+                start, size = number, 0
+        return groups or [range(1)]
+
+
+def _check_tagger(name: str, language: str) -> None:
+    from gpuvec.text import tagging
+
+    tagging.check(name)
+    if tagging.language(name) != language:
+        raise InputError(f"The tagger {name} is for another language. Give --language {tagging.language(name)}.")
