@@ -2,6 +2,8 @@
 
 import numpy as np
 
+import gpuvec
+
 
 def ppmi_like(rng, rows=150, columns=333, share=0.2):
     """Non-negative and sparse, with the first columns the fullest."""
@@ -82,3 +84,12 @@ def literal_cosines(X):
 
 def literal_error(X, mask, reference=None):
     return ((literal_cosines(X if reference is None else reference) - literal_cosines(X[:, mask])) ** 2).sum()
+
+
+def topic_matrix(folder, seed=0):
+    """A counted corpus of 60 words in six topics: w0 to w9 are the first."""
+    rng = np.random.default_rng(seed)
+    topics = [np.where(np.arange(60) // 10 == topic, 6, 1) / np.arange(10, 70) for topic in range(6)]
+    sentences = [[f"w{word}" for word in rng.choice(60, 8, p=p / p.sum())] for p in topics * 100]
+    corpus = gpuvec.ingest(sentences, folder / "corpus.h5", normalize="lower")
+    return gpuvec.count(corpus, folder / "matrix.h5", contexts=40, device="cpu")

@@ -1,0 +1,129 @@
+"""Lowering F directly, by exchanging kept columns for dropped ones.
+
+With the mask relaxed to a weight for each column, F has a gradient, and near its minimum it is close to a quadratic.
+A round makes hundreds of exchanges on that quadratic, each the best one left, and keeps as many of them as truly lower
+F. The gradient alone allows only a few a round: the columns that it favours all mend the same error.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpuvec.compute.device import Array, Device, to_host
+from gpuvec.compute.runtime import Runtime
+from gpuvec.selection import arrays
+from gpuvec.selection.cosine_error import CosineError, cosine_device, cosines, unit_rows
+from gpuvec.selection.task import Choice, Task
+from gpuvec.settings.select import COSINE_WORDS
+
+# The quadratic has a number for each pair of columns, so only this many of the weightiest can be exchanged.
+POOL = 10_000
+_ROUNDS = 12
+# A round that lowers F by less than this share is the last.
+_SMALLEST_GAIN = 0.01
+# An exchange weighs this many of the worst kept columns against every dropped one.
+_SHORTLIST = 32
+
+
+class Swapped(NamedTuple):
+    """The mask, F at the start and after each round, and for each kept column the estimated rise in F without it."""
+
+    mask: np.ndarray
+    convergence: np.ndarray
+    losses: np.ndarray
+    device: Device
+
+
+def select_swap(task: Task) -> Choice:
+    size, rows = task.size(), task.training_rows(COSINE_WORDS)
+    swapped = swap(task.ppmi(rows), size, task.runtime)
+    first, last = swapped.convergence[[0, -1]]
+    task.notes.extend([swapped.device.note, f"F: {first:,.6g} at first, {last:,.6g} after the exchanges."])
+    order = arrays.highest(swapped.losses, size)
+    columns = task.candidates[swapped.mask][order]
+    return Choice(columns, swapped.losses[order], {"convergence": swapped.convergence.tolist()})
+
+
+def swap(values: Array, size: int, runtime: Runtime) -> Swapped:
+    """`size` columns of a checked matrix with a low F. Nothing in it is random."""
+    width = values.shape[1]
+    pool_size = min(width, max(POOL, 2 * size))
+    # The products take about as long as masks that keep every column thirty times over.
+    device = cosine_device(values, 30 * width, runtime, extra_bytes=2 * values.dtype.itemsize * pool_size**2)
+    xp, advance = device.xp, runtime.track("Swap", _ROUNDS + 1)
+    with device.current(), runtime.blas():
+        error, unit = CosineError(values, runtime, device), unit_rows(arrays.dense(values, device), xp)
+        target, weights = unit @ unit.T, to_host(xp.square(unit).sum(axis=0))
+        pool = arrays.highest(weights, pool_size)
+        unit = unit.take(xp.asarray(pool), axis=1)
+
+        def lowest(masks: np.ndarray) -> tuple[np.ndarray, float]:
+            whole = np.zeros((len(masks), width), bool)
+            whole[:, pool] = masks
+            errors = to_host(error(device.upload(whole)))
+            return masks[errors.argmin()], float(errors.min())
+
+        # Two starts: the weightiest columns suit very sparse rows, and an even spread suits fuller ones.
+        places = np.arange(size)
+        mask, cost = lowest(np.array([np.isin(range(pool_size), at) for at in (places, places * pool_size // size)]))
+        curvature, convergence = to_host(_curvature(unit, target, xp)), [cost]
+        advance(1)
+        for number in range(_ROUNDS + 1):
+            slopes, stretch = _slopes(unit, mask, target, xp)
+            if number == _ROUNDS or (number and cost > (1 - _SMALLEST_GAIN) * convergence[-2]):
+                break
+            mask, cost = lowest(_exchanges(mask, slopes / stretch, curvature))
+            convergence.append(cost)
+            advance(1)
+        advance(_ROUNDS - number)
+    losses = (stretch * curvature.diagonal() - slopes)[mask]
+    return Swapped(np.isin(range(width), pool[mask]), np.array(convergence), losses[np.argsort(pool[mask])], device)
+
+
+def _slopes(unit: Array, mask: np.ndarray, target: Array, xp: Any) -> tuple[np.ndarray, float]:
+    """F's gradient at `mask`, and how much more curved F is there than where every column is kept.
+
+    With z the rows divided by their masked lengths, a column's weight moves the cosine of rows a and b at the rate
+    z[a]·z[b] − cosine·(z[a]² + z[b]²)/2.
+    """
+    kept = unit.take(xp.asarray(np.flatnonzero(mask)), axis=1)
+    shares = xp.square(kept).sum(axis=1)
+    rows = unit * ((shares > 1e-12) / xp.sqrt(xp.maximum(shares, 1e-12)))[:, None]
+    masked = cosines(kept, xp)
+    errors = masked - target
+    slopes = 2 * (rows * (errors @ rows - rows * (errors * masked).sum(axis=1)[:, None])).sum(axis=0)
+    mean_share = float(shares.sum()) / max(1, int((shares > 0).sum()))
+    return to_host(slopes).astype(np.float64), max(mean_share, 1e-6) ** -2
+
+
+def _curvature(unit: Array, target: Array, xp: Any) -> Array:
+    """For each two columns, the dot product of their rates over all pairs of rows, where every column is kept."""
+    squares, squared_target = xp.square(unit), xp.square(target)
+    through_lengths = squared_target.sum(axis=1)[:, None] * squares + squared_target @ squares
+    cross = squares.T @ (through_lengths / 4 - unit * (target @ unit))
+    curvature = unit.T @ unit
+    curvature *= curvature
+    curvature += cross
+    curvature += cross.T
+    return curvature
+
+
+def _exchanges(start: np.ndarray, slopes: np.ndarray, curvature: np.ndarray) -> np.ndarray:
+    """Exchange columns while that lowers slopes·d + d·curvature·d, for d the change of the mask.
+
+    Gives the masks after 0, 1, 2, 4, 8, ... exchanges and after the last, since the quadratic fails at some distance.
+    """
+    mask, slopes, own = start.copy(), slopes.astype(curvature.dtype), curvature.diagonal().copy()
+    masks, shortlist = [start], min(_SHORTLIST, int(mask.sum()))
+    for count in range(1, len(mask)):
+        drops, additions = np.where(mask, own - slopes, np.inf), np.where(mask, np.inf, own + slopes)
+        worst = np.argpartition(drops, shortlist - 1)[:shortlist]
+        changes = drops[worst, None] + additions - 2 * curvature[worst]
+        place, added = divmod(int(changes.argmin()), len(mask))
+        if not changes[place, added] < -1e-5 * (own[worst[place]] + own[added]):  # Twins would swap on rounding alone.
+            break
+        mask[worst[place]], mask[added] = False, True
+        slopes += 2 * (curvature[added] - curvature[worst[place]])
+        if count.bit_count() == 1:
+            masks.append(mask.copy())
+    return np.array([*masks, mask])
