@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ SIZE_LIMIT = 64 << 20
 _SEPARATORS = "\t;,"
 _QUOTED = re.compile(r'(?<![^\n\t;, ])"(?:[^"]|"")+"(?![^\n\t;, ])')
 _RECORD = re.compile(rf"(?:{_QUOTED.pattern}|[^\n])+")
-# A hash starts a comment only if prose follows it, and no score, because #tag is a word. sep=; is Excel's.
-_COMMENT = re.compile(r"^\s*(?:#(?:[#\s]|$|(?!.* [\d.,]+\s*$)[^\t;,]* \S).*|sep=.\s*$)|\s#\s.*", re.DOTALL)
+# A hash starts a comment only if prose follows it, and no score, because #tag is a word. sep=; is Excel's, and
+# ``` Markdown's.
+_COMMENT = re.compile(r"^\s*(?:#(?:[#\s]|$|(?!.* [\d.,]+\s*$)[^\t;,]* \S).*|sep=.\s*$|```.*)|\s#\s.*", re.DOTALL)
 _NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _SPACED_DECIMAL = re.compile(r"(?<= )[-+−]?\d+,\d+(?![^ ])")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
@@ -63,7 +65,7 @@ def read_rows(path: PathLike) -> list[Row]:
     for match in _RECORD.finditer(text):
         line += text.count("\n", position, match.start())
         position = match.start()
-        record = _COMMENT.sub("", match[0]) if "#" in match[0] or match[0].startswith("sep=") else match[0]
+        record = _COMMENT.sub("", match[0]) if "#" in match[0] or match[0].startswith(("sep=", "```")) else match[0]
         if record.strip():
             bare = _QUOTED.sub("", record) if '"' in record else record
             records.append(
@@ -97,6 +99,7 @@ def _split(record: str, separator: str) -> list[str]:
 
 def number(cell: str) -> float | None:
     """The number in a cell, with a decimal point or comma. `nan` and `inf` are words."""
+    cell = cell if cell.isascii() else unicodedata.normalize("NFKC", cell)
     return float(cell.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(cell) else None
 
 

@@ -36,10 +36,15 @@ def _records(ranking: Iterable[tuple[str, float]], name: str, value: str) -> lis
     return [{name: word, value: figure} for word, figure in ranking]
 
 
-def _bars(ranking: list[tuple[str, float]]) -> list[str]:
-    largest = max((abs(value) for _, value in ranking), default=0) or 1
-    bars = ((word, f"{value:.3f}", "#-"[value < 0] * round(_BAR * abs(value) / largest)) for word, value in ranking)
-    return display.table(bars, "<><")
+def _bars(ranking: list[tuple[str, float]], top: int) -> list[str]:
+    """The first `top` with bars, then the sum of any others."""
+    largest = max((abs(value) for _, value in ranking[:top]), default=0) or 1
+    rows = [
+        (word, f"{value:.3f}", "#-"[value < 0] * round(_BAR * abs(value) / largest)) for word, value in ranking[:top]
+    ]
+    if rest := [value for _, value in ranking[top:]]:
+        rows.append((f"({len(rest):,} more)", f"{sum(rest):.3f}", ""))
+    return display.table(rows, "<><")
 
 
 @app.command()
@@ -67,17 +72,16 @@ def explain(
     data: dict[str, Any] = dict(zip(("word", "other"), names, strict=False))
     explained = model.explain_text if phrases else model.explain
     if other is None:
-        shown: list[tuple[str, float]] = explained(word, top=top)
+        shown = explained(word, top=top)
         data["dimensions"], heading = _records(shown, "dimension", "value"), f"{names[0]}:"
         if not phrases:
             data.update(count=int(model.lexicon.counts[model.lexicon.row(word)]), forms=dict(model.forms(word)))
             heading += _occurrences(data["count"], data["forms"])
     else:
-        parts = explained(word, other)
-        data.update(cosine=sum(value for _, value in parts), parts=_records(parts, "dimension", "value"))
-        rest = [(f"({len(parts) - top:,} others)", sum(value for _, value in parts[top:]))] * (len(parts) > top)
-        shown, heading = [*parts[:top], *rest], f"{' and '.join(names)}: cosine {data['cosine']:.3f}"
-    lines = [heading, *(_bars(shown) or ["They share no dimension."])]
+        shown = explained(word, other)
+        data.update(cosine=sum(value for _, value in shown), parts=_records(shown, "dimension", "value"))
+        heading = f"{' and '.join(names)}: cosine {data['cosine']:.3f}"
+    lines = [heading, *(_bars(shown, top) or ["They share no dimension."])]
     if phrases:
         data["coverage"] = dict(zip(phrases, model.coverage(phrases).tolist(), strict=True))
         lines += [f"{share:.0%} of the words of {text!r} have a vector." for text, share in data["coverage"].items()]
@@ -95,7 +99,7 @@ def dimension(path: ModelFile, word: Word, top: Top = 10, as_json: Json = False)
     model = load_model(path)
     found = model.top_words(word, top)
     data = {"dimension": model.dimensions[model.column(word)], "words": _records(found, "word", "value")}
-    display.show(as_json, data, _bars(found))
+    display.show(as_json, data, _bars(found, top))
 
 
 @app.command()

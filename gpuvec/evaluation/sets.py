@@ -20,6 +20,7 @@ SHIPPED = {"simlex999": "simlex999.txt", "wordsim353": "wordsim353.tsv", "analog
 
 _WORD_HEADING = re.compile(r"(word|term|w)[ _-]?[1-4a-d]|[a-d]", re.IGNORECASE)
 _SCORE_HEADING = re.compile(r"(?!s(t?d)\b|std)(?!sim_?assoc).*(score|sim|mean|average|rating|related|human|gold)", re.I)
+_NO_VALUE = re.compile(r"n/?a|nan|null|none|inf|#.*|\W*", re.IGNORECASE)
 _SAMPLE = 200
 
 
@@ -108,12 +109,9 @@ def _read_file(path: Path, name: str) -> Pairs | Questions:
 def _pairs(path: Path, rows: list[Row], textual: list[int], numeric: list[int]) -> list[tuple[str, str, float]]:
     # Numbers before the words are usually row numbers.
     candidates = [column for column in numeric if column > textual[1]] or numeric[::-1]
-    start = next(index for index, row in enumerate(rows) if number(_cell(row, candidates[0])) is not None)
-    header = rows[start - 1].cells if start and len(rows[start - 1].cells) > max(textual[1], candidates[0]) else []
-    if header and rows[start].separator == " " and len(header) != len(rows[start].cells):
-        header = []  # "Word 1 Word 2 Score" does not line up with its columns.
+    header, body = _header_and_body(rows, candidates[0], max(textual[1], candidates[0]) + 1)
     named = [column for column in textual if column < len(header) and _WORD_HEADING.fullmatch(header[column])]
-    first, second = (named if len(named) > 1 else textual)[:2]
+    first, second = (sorted(named, key=header.__getitem__) if len(named) > 1 else textual)[:2]
     headed = [column for column in (*candidates, *numeric) if column < len(header)]
     scored = next((column for column in headed if _SCORE_HEADING.match(header[column])), None)
     if scored is None and len(set(headed).intersection(candidates)) > 1:
@@ -121,7 +119,7 @@ def _pairs(path: Path, rows: list[Row], textual: list[int], numeric: list[int]) 
         raise InputError(f"{path} has several columns of numbers ({names}). Name the right one `score`.")
     scored = candidates[0] if scored is None else scored
     pairs = []
-    for row in rows[start:]:
+    for row in body:
         if row.cells == header:
             continue
         row = row if len(row.cells) > 2 else row.split_at_spaces()
@@ -137,20 +135,34 @@ def _pairs(path: Path, rows: list[Row], textual: list[int], numeric: list[int]) 
     return pairs
 
 
+def _header_and_body(rows: list[Row], scored: int, width: int) -> tuple[list[str], list[Row]]:
+    """Above the first score may stand titles and one header. A pair whose score is missing is neither."""
+    start = next(index for index, row in enumerate(rows) if number(_cell(row, scored)) is not None)
+    for index, row in enumerate(rows[:start]):
+        # Split at spaces, a title or "Word 1 Word 2 Score" has cells too, but they do not line up.
+        if len(row.cells) == len(rows[start].cells) if row.separator == " " else len(row.cells) >= width:
+            if _NO_VALUE.fullmatch(_cell(row, scored)):
+                return [], rows[index:]
+            if row.separator != " " or index == start - 1:
+                return row.cells, rows[index + 1 :]
+    return [], rows[start:]
+
+
 def _splits_a_decimal(row: Row, scored: int, header: list[str]) -> bool:
     unheaded = len(row.cells) > len(header)
     return unheaded and row.cells[scored].lstrip("-").isdigit() and _cell(row, scored + 1).isdigit()
 
 
 def _questions(path: Path, rows: list[Row]) -> list[tuple[str, ...]]:
-    """Lines that start with a colon name a section."""
-    questions: list[tuple[str, ...]] = []
+    """Lines that start with a colon name a section. A title may stand above the first."""
+    questions, started = [], False
     for row in rows:
         if row.cells[0].startswith(":") or all(map(_WORD_HEADING.fullmatch, row.cells)):
-            continue
-        if len(row.cells) == 4:
+            started = True
+        elif len(row.cells) == 4:
+            started = True
             questions.append(tuple(row.cells))
-        elif questions:
+        elif started:
             raise _bad_row(path, row, "four words")
     return questions
 

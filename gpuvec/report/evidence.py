@@ -11,8 +11,8 @@ from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.word_table import written
 from gpuvec.errors import InputError
 
-# Tokens shown on each side of each of the two words, where the sentence is longer.
-_CONTEXT = 20
+# A sentence of up to _WHOLE tokens is shown whole, and a longer one for _CONTEXT tokens around each of the words.
+_WHOLE, _CONTEXT = 70, 15
 # Bits of a form's role.
 _WORD, _FIRST, _SECOND = 1, 2, 4
 # Repeated sentences are skipped. Boilerplate could repeat without end, so only this many are read for each shown.
@@ -88,9 +88,10 @@ def _example(corpus: Corpus, document: int, distance: int, start: int, left: int
     def forms(first: int, last: int) -> list[str]:
         return corpus.table.forms.take(corpus.tokens(first, last) & FORM_MASK).tolist()
 
-    first, last = max(start, left - _CONTEXT), min(stop, right + _CONTEXT + 1)
-    if right - left > 2 * _CONTEXT + 1:
-        shown = [*forms(first, left + _CONTEXT + 1), "…", *forms(right - _CONTEXT, last)]
+    context = _CONTEXT if stop - start > _WHOLE else _WHOLE
+    first, last = max(start, left - context), min(stop, right + context + 1)
+    if right - left > 2 * context + 1:
+        shown = [*forms(first, left + context + 1), "…", *forms(right - context, last)]
     else:
         shown = forms(first, last)
     text = "… " * (first > start) + as_text(shown) + " …" * (last < stop)

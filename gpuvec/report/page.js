@@ -346,7 +346,7 @@ function showDimension(name) {
   }
   const item = byId(`dimension-list-${column}`);
   select(filter, dimensionList, item);
-  item.scrollIntoView({ block: "nearest" });
+  dimensionList.scrollTop = item.offsetTop - dimensionList.offsetTop - dimensionList.clientHeight / 2;
   return dimensionView(column);
 }
 

@@ -41,6 +41,9 @@ def test_every_way_of_saving_pairs_gives_the_same(read, above, line, point):
     ("text", "message"),
     [
         ("a b 1\nc d 2\ne f NA\n", "line 3.*two words and a score"),
+        ("a b NA\nc d 2\ne f 3\n", "line 1.*two words and a score"),
+        ("w1,w2,score\na,b,\nc,d,2\ne,f,3\n", "line 2.*two words and a score"),
+        (": kind\nj k l\na b c e\nf g h i\n", "line 2.*four words"),
         ("a,b,7,5\nc,d,2,25\n", "line 1.*one score or two cells"),
         ("w1,w2,score\na,b,7\nc,d,2,25\n", "line 3.*one score or two cells"),
         ("w1,w2,x,y\na,b,7,5\nc,d,2,25\n", r"several columns of numbers \(x, y\)"),

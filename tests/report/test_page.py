@@ -77,6 +77,7 @@ def test_the_keyboard_alone_reaches_a_word_a_pair_and_a_dimension(browser, show,
     browser.press("Tab", "vio", "ArrowDown", "Enter")
     assert text(browser, "h2") == "piano and violin"
     parts = table(browser, 0)
+    assert browser.value("[...document.querySelectorAll('.figure')].every(c => c.scrollWidth <= c.clientWidth)")
     assert_shows(parts, model.explain("piano", "violin"), 0.003)
     assert float(text(browser, "tfoot tr:last-child .figure")) == pytest.approx(
         model.similarity("piano", "violin"), 0.01
