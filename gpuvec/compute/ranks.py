@@ -39,14 +39,11 @@ class Ranks:
         return range(self.rank * count // self.size, (self.rank + 1) * count // self.size)
 
     def send(self, value: object, target: int) -> None:
-        _wait(self._post(value, target))
+        """Returns once `target` has called `receive`."""
+        self._exchange(value, target, None)
 
     def receive(self, source: int) -> Any:
-        _wait_until(lambda: self._communicator.iprobe(source, _HEADER))
-        buffers = [bytearray(size) for size in self._communicator.recv(None, source, _HEADER)]
-        for piece in _pieces(buffers):
-            self._communicator.Recv(piece, source, _PAYLOAD)
-        return pickle.loads(buffers[0], buffers=buffers[1:])
+        return self._exchange(None, None, source)
 
     def broadcast(self, value: T | None) -> T:
         """Rank 0's value, on every rank."""
@@ -81,9 +78,7 @@ class Ranks:
         received = list(values)
         for step in range(1, self.size):
             target, source = (self.rank + step) % self.size, (self.rank - step) % self.size
-            requests = self._post(values[target], target)
-            received[source] = self.receive(source)
-            _wait(requests)
+            received[source] = self._exchange(values[target], target, source)
         return received
 
     def on_root(self, work: Callable[[], T]) -> T:
@@ -93,14 +88,30 @@ class Ranks:
     def abort(self, code: int) -> None:
         """End every rank: after a failure the others would wait for this one for ever."""
         if self.size > 1:
-            self._communicator.Abort(code)
+            _mpi().COMM_WORLD.Abort(code)  # On any other communicator MPICH reports a crash, with another code.
 
-    def _post(self, value: object, target: int) -> list[Any]:
-        arrays: list[pickle.PickleBuffer] = []
-        buffers = [memoryview(pickle.dumps(value, protocol=5, buffer_callback=arrays.append))]
-        buffers += [array.raw() for array in arrays]
-        header = self._communicator.isend([len(buffer) for buffer in buffers], target, _HEADER)
-        return [header, *(self._communicator.Isend(piece, target, _PAYLOAD) for piece in _pieces(buffers))]
+    def _exchange(self, value: object, target: int | None, source: int | None) -> Any:
+        """Send to `target` while receiving from `source`. Either may be None.
+
+        Ranks sleep until their partners arrive, and stay awake for the payload: MPI moves it only during its own calls.
+        """
+        import numpy as np
+
+        communicator, outgoing, incoming = self._communicator, [], []
+        if target is not None:
+            arrays: list[pickle.PickleBuffer] = []
+            outgoing.append(memoryview(pickle.dumps(value, protocol=5, buffer_callback=arrays.append)))
+            outgoing += [array.raw() for array in arrays]
+            header = communicator.issend([len(buffer) for buffer in outgoing], target, _HEADER)
+        if source is not None:
+            _wait_until(lambda: communicator.iprobe(source, _HEADER))
+            incoming = [np.empty(size, np.uint8).data for size in communicator.recv(None, source, _HEADER)]
+        if target is not None:
+            _wait_until(header.Test)
+        requests = [communicator.Irecv(piece, source, _PAYLOAD) for piece in _pieces(incoming)]
+        requests += [communicator.Isend(piece, target, _PAYLOAD) for piece in _pieces(outgoing)]
+        _mpi().Request.Waitall(requests)
+        return pickle.loads(incoming[0], buffers=incoming[1:]) if incoming else None
 
 
 def launched_size() -> int:
@@ -134,13 +145,8 @@ def _mpi() -> Any:
     return MPI
 
 
-def _pieces(buffers: Sequence[bytearray | memoryview]) -> list[memoryview]:
-    views = map(memoryview, buffers)
+def _pieces(views: Sequence[memoryview]) -> list[memoryview]:
     return [view[start : start + MESSAGE_LIMIT] for view in views for start in range(0, len(view), MESSAGE_LIMIT)]
-
-
-def _wait(requests: list[Any]) -> None:
-    _wait_until(lambda: _mpi().Request.Testall(requests))
 
 
 def _wait_until(ready: Callable[[], bool]) -> None:

@@ -6,8 +6,9 @@ from typing import Literal
 
 from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings, option
+from gpuvec.settings.count import word_files
 
-DEFAULT_DIMS = 300
+DEFAULT_DIMS = 600
 # A component's number and its weight in a bin, at most 3 * 2^reach, share 32 bits.
 MAX_DIMS = 1 << 16
 MAX_REACH = 14
@@ -53,8 +54,8 @@ class SpectralSettings(SignalSettings):
     pool: bool = option(False, "One dimension for each of the six classes, pooling its terms.")
     magnitude: Literal["l1", "l2", "sum"] = option("l1", "A norm of the spectrum, or the untransformed sum.")
     raw: bool = option(False, "Keep the magnitudes as published, without PPMI.")
-    smoothing: float = option(1.0, "The power of the components' totals in PPMI.", minimum=0, maximum=1)
-    shift: float = option(0.0, "Subtracted from PMI.", minimum=0)
+    smoothing: float = option(0.75, "The power of the components' totals in PPMI.", minimum=0, maximum=1)
+    shift: float = option(0.0, "Subtracted from PMI.", minimum=0, maximum=20)
     vocabulary: int = option(45_000, "The most words that get a vector.", minimum=1)
     min_count: int = option(1, "The fewest occurrences of a word that gets a vector.", minimum=1)
 
@@ -68,5 +69,4 @@ class SpectralSettings(SignalSettings):
     @property
     def files(self) -> list[Path]:
         """The files that these settings name."""
-        stop_file = None if self.stopwords in ("auto", "none") else Path(self.stopwords)
-        return [path for path in (self.basis, self.keep, stop_file, *self.ontology) if path]
+        return [*word_files(self.stopwords, self.keep), *([self.basis] if self.basis else []), *self.ontology]

@@ -1,0 +1,65 @@
+"""Arrays that are written once and read in slices, kept in memory while they fit and on disk after that."""
+
+import contextlib
+import tempfile
+import threading
+from collections.abc import Callable
+from typing import IO
+
+import numpy as np
+
+from gpuvec.errors import ResourceError
+
+# Gives the items `start` to `stop` of a stored array.
+Reader = Callable[[int, int], np.ndarray]
+
+
+class Shelf(contextlib.ExitStack):
+    """Holds up to `memory` bytes itself. Its file has no name, so it cannot outlive the process."""
+
+    def __init__(self, memory: int) -> None:
+        super().__init__()
+        self._room = memory
+        self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
+
+    def put(self, array: np.ndarray) -> Reader:
+        """Store a contiguous one-dimensional array."""
+        with self._lock:
+            if array.nbytes <= self._room:
+                self._room -= array.nbytes
+                # A view would keep the whole of a larger array alive.
+                base = array.base
+                kept = array.copy() if isinstance(base, np.ndarray) and base.nbytes > array.nbytes else array
+                return lambda start, stop: kept[start:stop]
+            file, origin = self._write(array)
+        dtype = array.dtype
+
+        def read(start: int, stop: int) -> np.ndarray:
+            part = np.empty(stop - start, dtype)
+            with self._lock:
+                file.seek(origin + int(start) * dtype.itemsize)
+                file.readinto(part.data)  # type: ignore[attr-defined]
+            return part
+
+        return read
+
+    def _write(self, array: np.ndarray) -> tuple[IO[bytes], int]:
+        try:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115
+                self.callback(_discard, self._file)
+            origin = self._file.seek(0, 2)
+            self._file.write(array.data)
+            self._file.flush()
+        except OSError as error:
+            raise ResourceError(
+                f"Cannot write working data to {tempfile.gettempdir()}: {str(error.strerror).lower()}. "
+                "Set TMPDIR to a folder with more room, or raise --memory."
+            ) from error
+        return self._file, origin
+
+
+def _discard(file: IO[bytes]) -> None:
+    with contextlib.suppress(OSError):  # Closing would try again to write what a full disk refused.
+        file.close()

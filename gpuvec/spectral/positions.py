@@ -1,0 +1,53 @@
+"""Where a term occurs: its documents and bins, read from the compressed corpus file."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.output import PathLike
+from gpuvec.compute.runtime import Runtime
+from gpuvec.compute.shelf import Shelf
+from gpuvec.settings.base import refuse_unknown
+from gpuvec.settings.spectral import BinSettings
+from gpuvec.spectral.bins import Layout
+from gpuvec.spectral.terms import find_terms
+
+
+class Hit(NamedTuple):
+    """The term's signal in one document: 1 in `bins`, of `bin_count`. `title` is "" if the document is a whole file."""
+
+    document: int
+    file: str
+    title: str
+    bins: list[int]
+    bin_count: int
+
+
+def search(corpus: Corpus | PathLike, word: str, runtime: Runtime | None = None, **options: Any) -> list[Hit]:
+    """The documents that hold the stem of `word`, in order. `options` are the fields of BinSettings.
+
+    With several ranks, all call it, each searches the bins that it owns, and only rank 0 gets the hits.
+    """
+    refuse_unknown(options, [BinSettings], "search")
+    settings, runtime = BinSettings(**options), runtime or Runtime()
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
+    terms = find_terms(corpus, settings, runtime)
+    form_terms: np.ndarray = runtime.ranks.broadcast(
+        terms.form_terms(np.array([terms.number(word)])) if terms else None
+    )
+    with Shelf(runtime.memory // 2) as shelf:
+        layout = Layout(corpus, form_terms, settings.bin_words, 0, runtime, shelf)
+        found = [
+            np.stack([bins.documents, bins.numbers])[:, bins.sizes > 0] for some in layout.owned_bins() for bins in some
+        ]
+    gathered = runtime.ranks.reduce(found, list.__add__)
+    if gathered is None:
+        return []
+    documents, numbers = np.concatenate(gathered, axis=1)
+    order = np.lexsort((numbers, documents))
+    holders, firsts = np.unique(documents[order], return_index=True)
+    return [
+        Hit(document, *corpus.document_name(document), bins.tolist(), 1 << int(layout.levels[document]))
+        for document, bins in zip(holders.tolist(), np.split(numbers[order], firsts[1:]), strict=True)
+    ]

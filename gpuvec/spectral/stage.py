@@ -1,0 +1,63 @@
+"""The spectral stage: from a corpus to a model."""
+
+import numpy as np
+
+from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.model import Model
+from gpuvec.artifacts.storage import Step
+from gpuvec.compute.runtime import Runtime
+from gpuvec.counting.ppmi import dense_ppmi
+from gpuvec.errors import InputError
+from gpuvec.settings.spectral import SpectralSettings
+from gpuvec.spectral.components import Components, listed_components, ontology_components
+from gpuvec.spectral.signals import Pairing, Signals, map_signals
+from gpuvec.spectral.spectrum import magnitudes
+from gpuvec.spectral.terms import Terms, find_terms
+
+
+def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime) -> Model | None:
+    """All ranks call it, and rank 0 gets the model. It is the same for any number of ranks and threads."""
+    if runtime.settings.device.startswith("cuda"):
+        raise InputError("Spectral vectors are computed on CPUs, in threads or MPI ranks. Leave out --device.")
+
+    def score(signals: Signals) -> np.ndarray:
+        return magnitudes(signals, settings.wavelet, settings.magnitude)
+
+    listed = Basis.load(settings.basis).words if settings.basis and runtime.ranks.is_root else []
+    terms = find_terms(corpus, settings, runtime, listed)
+    if terms is None:
+        map_signals(score, corpus, None, settings, runtime)
+        return None
+    components = listed_components(terms, listed, settings) if listed else ontology_components(terms, settings)
+    numbers, pairing = pair_up(terms, components, settings)
+    size = f"{len(numbers):,} words with {pairing.dims:,} dimensions"
+    runtime.require(12 * len(numbers) * pairing.dims, f"A model of {size}", "Lower --vocabulary or --dims.")
+    values, layout = map_signals(score, corpus, pairing, settings, runtime)
+    assert values is not None
+    if not settings.raw:
+        values = dense_ppmi(values, settings.smoothing, settings.shift)
+
+    lexicon = terms.lexicon(numbers)
+    names = components.names or [lexicon.words[row] for row in np.argsort(pairing.components)[-pairing.dims :]]
+    notes = [
+        *terms.notes,
+        *components.notes,
+        f"{layout.lengths.sum():,} terms in {(1 << layout.levels[layout.lengths > 0]).sum():,} bins; "
+        f"signals have {1 << layout.levels.max():,} bins.",
+        f"{len(numbers):,} stems cover {terms.share(numbers):.1%} of the terms.",
+    ]
+    if silent := np.count_nonzero(~values.any(axis=1)):
+        notes.append(f"{silent:,} of them are associated with no component, and have no vector.")
+    return Model.of_rows(lexicon, names, values, (*corpus.history, Step("spectral", settings.as_dict(), notes)))
+
+
+def pair_up(terms: Terms, components: Components, settings: SpectralSettings) -> tuple[np.ndarray, Pairing]:
+    """The words that get a vector, most frequent first, and their pairing with the components."""
+    candidates = np.flatnonzero(~terms.stop & (terms.counts >= settings.min_count))
+    frequent = terms.table.most_frequent(terms.counts, candidates, settings.vocabulary)
+    added = np.setdiff1d(np.concatenate([terms.kept, components.words]), frequent)
+    numbers = np.concatenate([frequent, terms.table.most_frequent(terms.counts, added, len(added))])
+    dimension_of = np.full(len(terms.counts), -1, np.int32)
+    dimension_of[components.words] = components.dimensions
+    return numbers, Pairing(terms.form_terms(numbers), dimension_of[numbers], terms.share(components.words))

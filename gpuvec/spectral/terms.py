@@ -1,0 +1,135 @@
+"""Terms: the stems of a corpus, less its stop terms. Only rank 0 holds their spellings."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, Corpus
+from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.strings import Strings
+from gpuvec.artifacts.tables import read_words
+from gpuvec.artifacts.word_table import WordTable
+from gpuvec.compute.binning import DROPPED, UNTRACKED
+from gpuvec.compute.interning import Interner
+from gpuvec.compute.runtime import Runtime
+from gpuvec.counting.vocabulary import stop_mask
+from gpuvec.errors import InputError, UnknownWordError
+from gpuvec.settings.spectral import BinSettings
+from gpuvec.text.word_table import renormalized
+from gpuvec.words import tags
+from gpuvec.words.normalizer import Normalizer
+
+# By document, IDF would be 0 for every word of a one-file corpus. A passage is about a sentence; it divides CHUNK.
+PASSAGE_TOKENS = 32
+_LEAST_PASSAGES = 100
+
+
+@dataclass(frozen=True)
+class Terms:
+    """`counts` and the mask `stop` run over the words of `table`; `kept` are the words of the --keep file."""
+
+    table: WordTable
+    counts: np.ndarray
+    stop: np.ndarray
+    kept: np.ndarray
+    notes: list[str]
+
+    def number(self, word: str) -> int:
+        """The number of a word that is a term, or an error that says why it is none."""
+        number = find_words(self.table, [word]).get(word)
+        if number is None or self.stop[number]:
+            common = self.table.most_frequent(self.counts, np.flatnonzero(~self.stop), 20_000)
+            raise UnknownWordError(self.lexicon(common).why_absent(word))
+        return number
+
+    def lexicon(self, numbers: np.ndarray) -> Lexicon:
+        return Lexicon.of_table(self.table, self.table.form_counts, numbers, self.stop).readable()
+
+    def form_terms(self, numbers: np.ndarray) -> np.ndarray:
+        """For each form: its word's place in `numbers`, or UNTRACKED, or DROPPED."""
+        places = np.append(np.where(self.stop, DROPPED, UNTRACKED), DROPPED).astype(np.int32)  # Punctuation is last.
+        places[numbers] = np.arange(len(numbers))
+        return places[self.table.form_words]
+
+    def share(self, numbers: np.ndarray) -> float:
+        """The part of all terms' occurrences that these words make up."""
+        return float(self.counts[numbers].sum() / max(self.counts[~self.stop].sum(), 1))
+
+
+def find_words(table: WordTable, words: Iterable[str]) -> dict[str, int]:
+    """The number of each of `words` that the corpus has, normalised as it was. A tag (bank-n) is ignored."""
+    spellings = {word: (table.normalizer(word), table.normalizer(tags.split(word)[0]), word) for word in words}
+    if not spellings:
+        return {}
+    # Interning gives a known word its own number, and a new one a higher.
+    wanted, interner = [spelling for some in spellings.values() for spelling in some], Interner()
+    interner.add_terminated(table.words.data)
+    interned = zip(wanted, interner.add_terminated(Strings.of(wanted).data).tolist(), strict=True)
+    numbers = {spelling: number for spelling, number in interned if number < len(table.words)}
+    found = {word: [numbers[spelling] for spelling in some if spelling in numbers] for word, some in spellings.items()}
+    return {word: some[0] for word, some in found.items() if some}
+
+
+def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: Iterable[str] = ()) -> Terms | None:
+    """All ranks call it, and rank 0 gets the result. Words that are `named` are never stop terms."""
+    passages = -(-corpus.token_count // PASSAGE_TOKENS)
+    most_passages = passages * math.exp(-settings.min_idf)
+    if not runtime.ranks.is_root:
+        _passage_counts(corpus, None, runtime)
+        return None
+
+    table, notes = _stems(corpus.table)
+    counts, stop = table.word_counts(), stop_mask(table, settings.stopwords).copy()
+    keep = read_words(settings.keep) if settings.keep else []
+    kept = list(find_words(table, keep).values())
+    if len(kept) < len(keep):
+        notes.append(f"{len(keep) - len(kept):,} of the {len(keep):,} words to keep are not in the corpus.")
+    exempt = np.zeros(len(counts), bool)
+    exempt[[*kept, *find_words(table, named).values()]] = True
+    stop &= ~exempt
+
+    # A word is in no more passages than it has occurrences, so there are few suspects, and often none.
+    applies = settings.stopwords == "auto" and passages >= _LEAST_PASSAGES
+    suspects = np.flatnonzero(applies & ~stop & ~exempt & (counts > most_passages))
+    places = np.full(len(counts) + 1, -1, np.int8 if len(suspects) < 128 else np.int32)
+    places[suspects] = np.arange(len(suspects))
+    common = suspects[_passage_counts(corpus, places[table.form_words], runtime) > most_passages]
+    if 2 * counts[common].sum() > counts[~stop].sum():
+        notes.append("No term was dropped for its IDF: those below --min-idf make up most of the text.")
+    elif len(common):
+        stop[common] = True
+        words = table.words.take(table.most_frequent(counts, common, 10)).tolist()
+        notes.append(f"Dropped for an IDF below {settings.min_idf}: {', '.join(words)}{', …' * (len(common) > 10)}.")
+    if stop.all():
+        raise InputError(f"Every word of {corpus.stored.path} is a stop word. Use more text, or --stopwords none.")
+    notes.append(f"{stop.sum():,} stop terms make up {counts[stop].sum() / counts.sum():.0%} of the words.")
+    return Terms(table, counts, stop, np.array(kept, np.int64), notes)
+
+
+def _stems(table: WordTable) -> tuple[WordTable, list[str]]:
+    language = table.normalizer.language
+    stemmer = Normalizer("stem", language)
+    try:
+        stemmer.check()
+    except InputError:
+        note = f"There is no stemmer for {language}: terms are the corpus's own words."
+        return renormalized(table, table.normalizer), [note]
+    return renormalized(table, stemmer), []
+
+
+def _passage_counts(corpus: Corpus, form_places: np.ndarray | None, runtime: Runtime) -> np.ndarray:
+    """How many passages hold each of some words. Rank 0 gives each form's place among them, or -1."""
+    shared = runtime.ranks.broadcast(form_places if form_places is not None and form_places.max() >= 0 else None)
+    if shared is None:
+        return np.zeros(0, np.int64)
+    size = int(shared.max()) + 1
+
+    def count(chunk: int) -> np.ndarray:
+        places = shared[corpus.tokens(chunk * CHUNK, (chunk + 1) * CHUNK) & FORM_MASK]
+        positions = np.flatnonzero(places >= 0)
+        return np.bincount(np.unique(positions // PASSAGE_TOKENS * size + places[positions]) % size, minlength=size)
+
+    own = sum(runtime.map(count, runtime.ranks.share(-(-corpus.token_count // CHUNK))), np.zeros(size, np.int64))
+    return np.sum(runtime.ranks.all_gather(own), axis=0)

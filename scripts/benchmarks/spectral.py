@@ -1,0 +1,203 @@
+"""Spectral vectors: the transform against PyWavelets, rank scaling, memory, the index's size and a cost model."""
+
+import argparse
+import dataclasses
+import functools
+import itertools
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import harness
+import numpy as np
+import pywt
+import smart_open
+from harness import GPUVEC, Row
+
+sys.path.append(str(Path(__file__).parents[1] / "spectral"))
+from reporting import markdown
+from scaling import MPIEXEC, Timing, rank_counts, time_job
+
+import gpuvec
+from gpuvec.artifacts.corpus import FORM_MASK
+from gpuvec.compute.runtime import Runtime
+from gpuvec.settings.resources import ResourceSettings
+from gpuvec.settings.spectral import SpectralSettings
+from gpuvec.spectral.components import ontology_components
+from gpuvec.spectral.signals import Signals, map_signals
+from gpuvec.spectral.spectrum import magnitudes
+from gpuvec.spectral.stage import pair_up
+from gpuvec.spectral.terms import find_terms
+
+PUBLISHED_DIMS, LARGE_DIMS = 150, 800
+PUBLISHED_TEXT_BYTES, PUBLISHED_INDEX_BYTES, PUBLISHED_RANKS = 48e9, 2.73e9, 112
+# What no run on one machine can measure: each rank's share of its node's network link, in bytes a second.
+ASSUMED_LINK = 1e9 / 8
+PEER_SIGNALS, PEER_BATCH = 4096, 64
+
+
+def stems(args: argparse.Namespace, name: str = "stems") -> Path:
+    """The corpus of stems: as it is; as one document; or the first quarter of its documents."""
+    path = args.work / f"{name}.h5"
+    if path.exists():
+        return path
+    if name == "stems":
+        return gpuvec.ingest(args.text, path, normalize="stem").stored.path
+    corpus = gpuvec.load(stems(args))
+    if name == "quarter":
+        words = np.array(corpus.table.forms.tolist(), object)
+        bounds = corpus.document_bounds[: corpus.document_count // 4 + 2]
+        forms = corpus.tokens(0, int(bounds[-1])) & FORM_MASK
+        documents = (words[forms[start:stop]].tolist() for start, stop in itertools.pairwise(bounds))
+        return gpuvec.ingest(documents, path, normalize="stem").stored.path
+    text = args.work / "one-document.txt"
+    with text.open("w", encoding="utf-8") as file:
+        for piece in text_pieces(args):
+            file.write(piece.decode("utf-8", "replace"))
+    gpuvec.ingest(text, path, normalize="stem", format="text", lines="paragraph")
+    text.unlink()
+    return path
+
+
+def text_pieces(args: argparse.Namespace) -> Iterator[bytes]:
+    for path in sorted(args.text.rglob("*")) if args.text.is_dir() else [args.text]:
+        if path.is_file():
+            with smart_open.open(str(path), "rb") as file:
+                yield from iter(lambda: file.read(1 << 24) + file.readline(), b"")
+
+
+def dense_magnitudes(signals: np.ndarray, wavelet: str) -> np.ndarray:
+    """The peer: PyWavelets on float32 batches that fit the cache. Making the signals dense is not counted."""
+    norms = []
+    for approximation in np.split(signals, range(PEER_BATCH, len(signals), PEER_BATCH)):
+        norm = 0
+        while approximation.shape[1] > 1:
+            approximation, detail = pywt.dwt(approximation, wavelet, "periodization")
+            norm += np.abs(detail, out=detail).sum(axis=1)
+        norms.append(norm + np.abs(approximation[:, 0]))
+    return np.concatenate(norms)
+
+
+def transforms(args: argparse.Namespace) -> Iterator[Row]:
+    """One thread on each side. The peer skips signals that are all zero, and is timed on a sample of the others."""
+    corpus, settings = gpuvec.load(stems(args)), SpectralSettings(dims=PUBLISHED_DIMS)
+    runtime, rng = Runtime(ResourceSettings(threads=1)), np.random.default_rng(0)
+    terms = find_terms(corpus, settings, runtime)
+    _, pairing = pair_up(terms, ontology_components(terms, settings), settings)
+    seconds = dict.fromkeys(["haar", "db4"], 0.0)
+    sample, ours, nonzero = [], [], 0
+
+    def score(signals: Signals) -> np.ndarray:
+        nonlocal nonzero
+        values = []
+        for wavelet in seconds:
+            magnitudes(signals._replace(starts=signals.starts[:0], stops=signals.stops[:0]), wavelet, "l1")  # Loads it.
+            start = time.perf_counter()
+            values.append(magnitudes(signals, wavelet, "l1"))
+            seconds[wavelet] += time.perf_counter() - start
+        pairs = np.argwhere(signals.stops > signals.starts)
+        nonzero += len(pairs)
+        for term, component in pairs[rng.random(len(pairs)) < PEER_SIGNALS / len(pairing.components) / pairing.dims]:
+            sample.append(signals.dense(term, component))
+            ours.append([some[term, component] for some in values])
+        return values[0]
+
+    map_signals(score, corpus, pairing, settings, runtime)
+    dense = np.array(sample, np.float32)
+    for wavelet, values in zip(seconds, np.transpose(ours), strict=True):
+        np.testing.assert_allclose(values, dense_magnitudes(dense, wavelet), rtol=1e-4)
+        peer = harness.timed(functools.partial(dense_magnitudes, dense, wavelet)) * nonzero / len(dense)
+        work = f"{wavelet} magnitudes of {nonzero:,} signals of {dense.shape[1]:,} bins, one thread"
+        yield Row(work, seconds[wavelet], f"PyWavelets, scaled from {len(dense):,} signals", peer)
+
+
+@functools.cache
+def timing(corpus: Path, ranks: int) -> Timing:
+    return time_job(corpus, ranks, repeats=2, dims=LARGE_DIMS)
+
+
+def ranks(args: argparse.Namespace) -> Iterator[Row]:
+    alone = timing(stems(args), 1)
+    for count in rank_counts()[1:]:
+        many, work = timing(stems(args), count), f"{LARGE_DIMS} dimensions on {count} ranks"
+        yield Row(f"{work}: concordance and spectra", many.spread, "one rank", alone.spread)
+        yield Row(f"{work}: with rank 0's vocabulary and PPMI", many.stage, "one rank", alone.stage, many.peak_bytes)
+
+
+def commands(args: argparse.Namespace) -> Iterator[Row]:
+    def run(corpus: str, count: int) -> tuple[float, int]:
+        options = "--dims", LARGE_DIMS, "--threads", 1, "--quiet", "-o", args.work / "spectral.h5"
+        return harness.process(MPIEXEC, "-n", count, *GPUVEC, "spectral", stems(args, corpus), *options)
+
+    work, (alone, peak) = f"`gpuvec spectral`, {LARGE_DIMS} dimensions", run("stems", 1)
+    yield Row(f"{work}, one rank", alone, peak_bytes=peak)
+    for count in rank_counts()[1:]:
+        seconds, peak = run("stems", count)
+        yield Row(f"{work}, {count} ranks", seconds, "one rank", alone, peak)
+    seconds, peak = run("one-document", 1)
+    yield Row(f"{work}, one rank, the text as one document", seconds, peak_bytes=peak)
+    yield Row("`gpuvec search`", harness.process(*GPUVEC, "search", stems(args), "horse")[0])
+
+
+@dataclasses.dataclass(frozen=True)
+class CostModel:
+    """seconds = serial + tokens / P · (per_token + signal_bytes · (P − 1) / P / link).
+
+    `serial` is rank 0's work on the vocabulary, which has a fixed number of rows. Each token gives `signal_bytes` of
+    partial signals, of which (P − 1) / P cross to another rank at `link` bytes a second.
+    """
+
+    serial: float
+    per_token: float
+    signal_bytes: float
+
+    @classmethod
+    def fit(cls, path: Path) -> "CostModel":
+        """From runs on one rank alone."""
+        corpus, totals, alone = gpuvec.load(path), {}, timing(path, 1)
+        gpuvec.build(path, method="spectral", dims=LARGE_DIMS, progress=lambda label, _, n: totals.update({label: n}))
+        per_token = np.array([alone.spread, totals["Spectra"]]) / corpus.token_count
+        return cls(alone.stage - alone.spread, *per_token)
+
+    def seconds(self, tokens: float, count: int, link: float) -> float:
+        return self.serial + tokens / count * (self.per_token + self.signal_bytes * (count - 1) / count / link)
+
+
+def cost(args: argparse.Namespace) -> Iterator[Row]:
+    """Prints tables of its own, below the timings."""
+    whole, quarter = stems(args), stems(args, "quarter")
+    model, tokens = CostModel.fit(whole), {path: gpuvec.load(path).token_count for path in (whole, quarter)}
+    rows = []
+    for path, count in [(quarter, 1), *((whole, count) for count in rank_counts()[1:])]:
+        # Ranks on one machine copy a message twice, and share the memory's bandwidth.
+        predicted, measured = model.seconds(tokens[path], count, harness.bandwidth() / 4 / count), timing(path, count)
+        error = f"{predicted / measured.stage - 1:+.0%}"
+        rows.append([f"{tokens[path]:,}", count, predicted, measured.stage, error])
+    text_bytes = sum(map(len, text_pieces(args)))
+    large = tokens[whole] * PUBLISHED_TEXT_BYTES / text_bytes
+    rows.append([f"{large:,.0f} (48 GB)", PUBLISHED_RANKS, model.seconds(large, PUBLISHED_RANKS, ASSUMED_LINK), "", ""])
+    print(f"\nCost model at {LARGE_DIMS} dimensions, fitted on one rank: {model.serial:.2f} s on rank 0, then ", end="")
+    print(f"{model.per_token * 1e9:.0f} ns and {model.signal_bytes:.1f} bytes of partial signals a token.\n")
+    print(markdown(["tokens", "ranks", "predicted, s", "measured, s", "error"], rows))
+    print(
+        f"\nThe last row is a prediction. It assumes {ASSUMED_LINK * 8 / 1e9:.0f} Gbit/s a rank, and that a rank's "
+        f"{model.signal_bytes * large / PUBLISHED_RANKS / 2**30:.1f} GiB of partial signals fit in half its memory. "
+        "It leaves out that margins grow with the ranks, and rank 0's table of words with the text.\n"
+    )
+    sizes = [
+        ["corpus.h5: every token as written, in order", whole.stat().st_size, text_bytes],
+        ["published: file, bin and term, without stop terms", PUBLISHED_INDEX_BYTES, PUBLISHED_TEXT_BYTES],
+    ]
+    rows = [[name, f"{size / 1e6:,.0f}", f"{text / 1e6:,.0f}", f"{size / text:.1%}"] for name, size, text in sizes]
+    print(markdown(["index", "MB", "MB of text", "share"], rows))
+    yield from ()
+
+
+def measure(args: argparse.Namespace) -> Iterator[Row]:
+    for part in (transforms, ranks, commands, cost):
+        yield from part(args)
+
+
+if __name__ == "__main__":
+    harness.main(measure)

@@ -1,0 +1,99 @@
+"""What test_mpi.py runs on every rank: python -m tests.mpi_jobs JOB ARGUMENT..."""
+
+import errno
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import numpy as np
+
+import gpuvec
+from gpuvec.compute import limits, ranks
+from gpuvec.compute.runtime import Runtime
+from gpuvec.settings.resources import ResourceSettings
+
+
+def stages(inputs, folder):
+    from gpuvec.spectral import search
+
+    inputs, folder, world = Path(inputs), Path(folder), ranks.world()
+    folder.mkdir(exist_ok=True)
+    corpus, spectral = folder / "corpus.h5", {"method": "spectral", "basis": inputs / "basis.txt", "mpi": True}
+    gpuvec.ingest(inputs / "text", corpus, normalize="stem", mpi=True)
+    gpuvec.count(corpus, folder / "matrix.h5", mpi=True)
+    gpuvec.build(corpus, folder / "haar.h5", **spectral)
+    gpuvec.build(corpus, folder / "db4.h5", wavelet="db4", reach=5, memory="8M", threads=2, **spectral)
+    hits = search(corpus, "baz", Runtime(ranks=world))
+    if world.is_root:
+        assert len(hits) > 5
+        (folder / "hits.txt").write_text(repr(hits))
+        print(f"{world.size} ranks")
+
+
+class Narrow:
+    """A communicator that refuses a payload above the limit, as MPI does at 2 GiB."""
+
+    def __init__(self, communicator):
+        self.communicator = communicator
+
+    def __getattr__(self, name):
+        return getattr(self.communicator, name)
+
+    def Isend(self, piece, *arguments):
+        assert len(piece) <= ranks.MESSAGE_LIMIT
+        return self.communicator.Isend(piece, *arguments)
+
+
+def messages():
+    from mpi4py import MPI
+
+    ranks.MESSAGE_LIMIT = 1000
+    world = ranks.Ranks(Narrow(MPI.COMM_WORLD))
+    everyone = range(world.size)
+
+    def parcel(source, target):
+        values = np.random.default_rng([source, target]).random(30_000 * source + target)
+        return {"array": values, "strided": values[::3], "at the limit": np.ones(125), "text": "é" * 2500 * target}
+
+    received = world.all_to_all([parcel(world.rank, target) for target in everyone])
+    np.testing.assert_equal(received, [parcel(source, world.rank) for source in everyone])
+    assert all(item["array"].flags.writeable for item in received)
+    np.testing.assert_equal(world.all_gather(parcel(world.rank, 1)), [parcel(source, 1) for source in everyone])
+    assert world.reduce(str(world.rank), str.__add__) == ("012" if world.is_root else None)
+
+    world.all_gather(None)
+    busy = time.process_time()
+    assert world.on_root(lambda: time.sleep(1) or "done") == "done"
+    assert time.process_time() - busy < 0.2, "a waiting rank must not spin"
+
+    runtime = Runtime(ResourceSettings(memory="300M"), ranks=world)
+    assert (runtime.memory, runtime.alone().memory) == (100 << 20, 300 << 20)
+    assert sum(world.all_gather(runtime.threads)) <= max(len(limits.allowed_cores()), world.size)
+    checked = world.all_gather(world.rank)
+    if world.is_root:
+        print(f"checked on ranks {checked}")
+
+
+def fail_on_last_rank(*arguments):
+    """The command line, with a disk fault on one rank while the others wait for its signals."""
+    from gpuvec import cli
+    from gpuvec.spectral import signals
+
+    def fail(*_):
+        print(time.time(), flush=True)
+        raise OSError(errno.EIO, "Input/output error", "scratch/terms")
+
+    if ranks.world().rank == ranks.world().size - 1:
+        signals.partial_signals = fail
+    sys.argv = ["gpuvec", *arguments, "--threads", "1", "--quiet"]
+    cli.main()
+
+
+if __name__ == "__main__":
+    try:
+        globals()[sys.argv[1]](*sys.argv[2:])
+    except Exception:
+        traceback.print_exc()
+        ranks.world().abort(1)
+        raise

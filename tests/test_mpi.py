@@ -1,0 +1,140 @@
+"""Real jobs under mpiexec. Starting ranks is slow, so each job does several things."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+from gpuvec.artifacts.corpus import CHUNK
+from tests import mpi_jobs
+from tests.spectral.samples import WORDS, made_up_documents
+
+MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
+GPUVEC = [sys.executable, "-m", "gpuvec"]
+JOBS = [sys.executable, "-m", "tests.mpi_jobs"]
+
+needs_mpi = pytest.mark.skipif(MPIEXEC is None, reason="mpiexec is missing: install the dev extra")
+
+
+def run(*command, ranks=None, **environment):
+    launcher = [MPIEXEC, "-n", ranks] if ranks else []
+    line, root = [str(part) for part in (*launcher, *command)], Path(__file__).parents[1]
+    # mpiexec ends its ranks itself when this time is up, which killing it from outside would not.
+    environment = os.environ | {"MPIEXEC_TIMEOUT": "240"} | environment
+    return subprocess.run(line, capture_output=True, text=True, timeout=300, cwd=root, env=environment)
+
+
+def datasets(path):
+    """Everything in an artefact but its history, which may name the job's resources."""
+    found = {}
+    with h5py.File(path) as file:
+        file.visititems(lambda name, item: found.update({name: item[()]}) if isinstance(item, h5py.Dataset) else None)
+    del found["history"]
+    return found
+
+
+def assert_same_artefact(path, other):
+    np.testing.assert_equal(datasets(path), datasets(other))
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    """Documents of fewer bins than ranks, and one that spans several chunks and has a term of low IDF."""
+    folder, rng = tmp_path_factory.mktemp("mpi"), np.random.default_rng(5)
+    (folder / "text").mkdir()
+    for number, document in enumerate(made_up_documents(rng)):
+        (folder / "text" / f"{number:02}.txt").write_text(" ".join(document) + ".\n")
+    sentences = rng.choice([first + second for first in WORDS for second in WORDS[:6]] + WORDS, (CHUNK // 8, 11))
+    (folder / "text" / "05-long.txt").write_text("".join(f"Ticket {' '.join(words)}.\n" for words in sentences))
+    (folder / "basis.txt").write_text("\n".join(WORDS[::5]))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def alone(inputs):
+    """What one process makes without MPI. It also fills Numba's cache for the ranks."""
+    mpi_jobs.stages(inputs, inputs / "alone")
+    return inputs / "alone"
+
+
+@needs_mpi
+@pytest.mark.parametrize("ranks", [1, 2, 3, 7])
+def test_every_stage_gives_the_same_on_any_number_of_ranks(inputs, alone, ranks):
+    result = run(*JOBS, "stages", inputs, inputs / str(ranks), ranks=ranks)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout == f"{ranks} ranks\n"
+    for name in ("corpus.h5", "matrix.h5", "haar.h5", "db4.h5"):
+        assert_same_artefact(inputs / str(ranks) / name, alone / name)
+    assert (inputs / str(ranks) / "hits.txt").read_text() == (alone / "hits.txt").read_text()
+
+
+@needs_mpi
+def test_messages_are_split_at_the_limit_and_ranks_share_their_node():
+    result = run(*JOBS, "messages", ranks=3)
+    assert (result.returncode, result.stdout) == (0, "checked on ranks [0, 1, 2]\n"), result.stderr
+
+
+@needs_mpi
+def test_build_needs_no_further_flag_and_reports_once(inputs, alone, tmp_path):
+    options = "--method", "spectral", "--basis", inputs / "basis.txt", "-o", tmp_path / "model.h5"
+    result = run(*GPUVEC, "build", inputs / "text", *options, ranks=4)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("Wrote") == 1
+    assert_same_artefact(tmp_path / "model.h5", alone / "haar.h5")
+    assert [path.name for path in tmp_path.iterdir()] == ["model.h5"]
+
+
+@needs_mpi
+def test_a_failure_on_one_rank_ends_the_job_at_once_with_one_message(inputs, alone, tmp_path):
+    output = tmp_path / "model.h5"
+    output.write_text("earlier")
+    command = "spectral", alone / "corpus.h5", "--basis", inputs / "basis.txt", "-o", output
+    result = run(*JOBS, "fail_on_last_rank", *command, ranks=3)
+    assert time.time() - float(result.stdout) < 10
+    assert result.returncode == 1
+    assert result.stderr.splitlines() == ["Error: scratch/terms: Input/output error."]
+    assert ([path.name for path in tmp_path.iterdir()], output.read_text()) == (["model.h5"], "earlier")
+
+
+@needs_mpi
+def test_a_mistake_that_every_rank_meets_is_reported_once(tmp_path):
+    result = run(*GPUVEC, "spectral", tmp_path / "absent.h5", "-o", tmp_path / "model.h5", ranks=3)
+    assert result.returncode == 1
+    assert len(result.stderr.splitlines()) == 1
+    assert "absent.h5 does not exist" in result.stderr
+
+
+@needs_mpi
+def test_a_bad_file_that_one_rank_reads_is_reported_once(inputs, tmp_path):
+    (tmp_path / "z.txt").write_bytes("The café is closed. ".encode("latin-1") * 20)
+    result = run(*GPUVEC, "ingest", inputs / "text", tmp_path / "z.txt", "-o", tmp_path / "corpus.h5", ranks=2)
+    assert result.returncode == 1
+    assert result.stderr.count("Error") == 1
+    assert "z.txt" in result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["z.txt"]
+
+
+@needs_mpi
+@pytest.mark.parametrize("size", ["OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"])
+def test_a_launcher_that_the_library_does_not_know_is_an_error(alone, tmp_path, size):
+    """Such a launcher starts processes in which the library sees a world of one."""
+    result = run(*GPUVEC, "spectral", alone / "corpus.h5", "-o", tmp_path / "model.h5", **{size: "4"})
+    assert result.returncode == 1
+    assert "The launcher started 4 processes, but the MPI library sees 1" in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_without_an_mpi_library_one_process_works_and_several_are_refused(inputs, alone, tmp_path):
+    missing = {"MPI4PY_LIBMPI": str(tmp_path / "libmpi.so")}
+    command = *GPUVEC, "spectral", alone / "corpus.h5", "--basis", inputs / "basis.txt", "-o", tmp_path / "model.h5"
+    refused = run(*command, PMI_SIZE="2", **missing)
+    assert (refused.returncode, len(refused.stderr.splitlines())) == (1, 1)
+    assert "MPI cannot be loaded" in refused.stderr
+    assert run(*command, **missing).returncode == 0
+    assert_same_artefact(tmp_path / "model.h5", alone / "haar.h5")
