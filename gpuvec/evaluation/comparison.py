@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpuvec.artifacts.lexicon import Absence
 from gpuvec.artifacts.model import TOP, Model
 from gpuvec.artifacts.ranking import best
 from gpuvec.errors import InputError, UnknownWordError
@@ -19,8 +20,9 @@ _BLOCK = 1024
 class Change:
     """One word in models a and b.
 
-    `distance` is between its two unit vectors, on the shared dimensions. `typical` is the median distance of words
-    that are about as frequent. `dimensions` are (name, value in a, value in b), largest difference first.
+    `distance` is between its two vectors on the shared dimensions, each divided by its length or, if that is more, by
+    the model's median length. `typical` is the median distance of words that are about as frequent. `dimensions` are
+    (name, value in a, value in b), largest difference first.
     """
 
     word: str
@@ -30,23 +32,42 @@ class Change:
     dimensions: list[tuple[str, float, float]]
 
 
+class _Side:
+    """One model, with the words that it counted but found associated with no dimension: here their zeros matter."""
+
+    def __init__(self, model: Model) -> None:
+        lexicon = model.lexicon
+        blank = np.flatnonzero(lexicon.absent_reasons == Absence.NO_VECTOR)
+        self.model = model
+        self.words = [*model.words, *lexicon.absent.take(blank)]
+        self.counts = np.concatenate([lexicon.counts, lexicon.absent_counts[blank]])
+        # A short vector's direction is mostly noise, so it is not stretched to length 1.
+        self.scales = np.minimum(model.inverse_norms, 1 / np.median(1 / model.inverse_norms))
+
+    def spelling(self, word: str) -> str:
+        row = self.model.lexicon.find(word)
+        return self.model.lexicon.normalizer(word) if row is None else self.words[row]
+
+    def values(self, rows: np.ndarray, columns: np.ndarray, scaled: bool = False) -> np.ndarray:
+        values = self.model.vectors.take(rows, axis=0, mode="clip").take(columns, axis=1)
+        values[rows >= len(self.model)] = 0
+        return values * self.scales.take(rows, mode="clip")[:, None] if scaled else values
+
+
 class Comparison:
     """`dimensions` and `words` are those that both models have."""
 
     def __init__(self, a: Model, b: Model) -> None:
-        self._models = a, b
+        self._sides = first, second = _Side(a), _Side(b)
         self.dimensions, self._columns = _shared(a.dimensions, b.dimensions)
         if not self.dimensions:
             raise InputError("The models share no dimension. Build both with the same --basis.")
-        self.words, self._rows = _shared(a.words, b.words)
+        self.words, self._rows = _shared(first.words, second.words)
         if not self.words:
             raise InputError("The models share no word. Build both with the same --normalize and --language.")
-        self._counts = np.stack([a.lexicon.counts[self._rows[0]], b.lexicon.counts[self._rows[1]]])
-        self._distances = np.empty(len(self.words))
-        for start in range(0, len(self.words), _BLOCK):
-            rows = self._rows[:, start : start + _BLOCK]
-            gap = a.unit_vectors(rows[0])[:, self._columns[0]] - b.unit_vectors(rows[1])[:, self._columns[1]]
-            self._distances[start : start + _BLOCK] = np.linalg.norm(gap, axis=1)
+        self._counts = np.stack([first.counts[self._rows[0]], second.counts[self._rows[1]]])
+        blocks = (self._values(slice(start, start + _BLOCK), True) for start in range(0, len(self.words), _BLOCK))
+        self._distances = np.concatenate([np.linalg.norm(one - other, axis=1) for one, other in blocks])
         # Sampling variance goes as 1/m + 1/n for counts m and n.
         noise = np.log((1 / np.maximum(self._counts, 1)).sum(axis=0))
         groups = np.array_split(np.argsort(noise, kind="stable"), np.clip(len(noise) // _GROUP, 1, _MOST_GROUPS))
@@ -58,14 +79,14 @@ class Comparison:
 
     def word(self, word: str, top: int = TOP) -> Change:
         """How one word differs, with its `top` most different dimensions."""
-        for model, which in zip(self._models, ("first", "second"), strict=True):
-            if word not in model:
-                raise UnknownWordError(f"In the {which} model, {model.lexicon.why_absent(word)}")
         # A bare word may mean bank-n to one model and bank-v to the other.
-        spellings = [model.words[model.lexicon.row(word)] for model in self._models]
-        for spelling in spellings:
+        spellings = [side.spelling(word) for side in self._sides]
+        for spelling in (word, *spellings):
             if spelling in self.words:
                 return self._change(self.words.index(spelling), top)
+        for side, spelling, which in zip(self._sides, spellings, ("first", "second"), strict=True):
+            if spelling not in side.words:
+                raise UnknownWordError(f"In the {which} model, {side.model.lexicon.why_absent(word)}")
         raise UnknownWordError(f"{word!r} is {' in one model and '.join(spellings)} in the other. Build both alike.")
 
     def most_different(self, top: int = TOP, min_count: int = MIN_COUNT) -> list[Change]:
@@ -76,11 +97,12 @@ class Comparison:
         excess = np.where(frequent, self._distances - self._typical, -np.inf)
         return [self._change(index, TOP) for index in best(excess[None], top).columns.tolist()]
 
+    def _values(self, words: slice, scaled: bool = False) -> list[np.ndarray]:
+        places = zip(self._sides, self._rows[:, words], self._columns, strict=True)
+        return [side.values(rows, columns, scaled) for side, rows, columns in places]
+
     def _change(self, index: int, top: int) -> Change:
-        a, b = (
-            model.vectors[row, columns]
-            for model, row, columns in zip(self._models, self._rows[:, index], self._columns, strict=True)
-        )
+        (a,), (b,) = self._values(slice(index, index + 1))
         largest = best(np.abs(a - b)[None], top, above=0).columns.tolist()
         return Change(
             self.words[index],

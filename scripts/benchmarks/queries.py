@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterable
@@ -32,6 +33,7 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
         yield from _queries(path, model, keyed, Path(folder))
         yield from _evaluation(model, keyed, Path(folder))
         yield from _files(model, keyed, Path(folder))
+        yield from _report(model, Path(folder).resolve())
 
 
 def _queries(path: Path, model: Model, keyed: KeyedVectors, folder: Path) -> Iterable[Row]:
@@ -106,6 +108,21 @@ def _files(model: Model, keyed: KeyedVectors, folder: Path) -> Iterable[Row]:
         "load_word2vec_format",
         timed(lambda: KeyedVectors.load_word2vec_format(folder / "ours.bin", binary=True)),
     )
+
+
+def _report(model: Model, folder: Path) -> Iterable[Row]:
+    if program := shutil.which("chromium"):
+        sys.path.append(str(Path(__file__).parents[2]))
+        from tests.report.browser import Browser
+
+        def search() -> None:
+            browser.open(folder / "page.html")
+            browser.press(model.words[0], "Enter")
+
+        gpuvec.write_report(model, folder / "page.html")
+        with contextlib.closing(Browser(program, folder / "profile")) as browser:
+            size = (folder / "page.html").stat().st_size / 2**20
+            yield Row(f"open the {size:.0f} MiB report in Chromium and search a word", timed(search, warm_up=False))
 
 
 if __name__ == "__main__":

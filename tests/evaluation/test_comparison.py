@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from gpuvec.artifacts.model import Model
 from gpuvec.errors import InputError, UnknownWordError
 from gpuvec.evaluation.comparison import compare
 from tests.models import model_of
@@ -13,6 +14,8 @@ def test_words_and_dimensions_are_matched_by_name():
     change = comparison.word("Tax")
     assert (change.counts, change.dimensions) == ((30, 40), [("health", 4, 0), ("money", 3, 2)])
     assert change.distance == pytest.approx(np.hypot(0.6 - 1, 0.8))
+    # Both vectors of war have length 1, which is below the medians.
+    assert comparison.word("war").distance == pytest.approx(1 / 1.5 - 1 / 3**0.5)
     assert [change.word for change in comparison.most_different()] == ["tax", "war"]
     with pytest.raises(UnknownWordError, match="second model, 'own'"):
         comparison.word("own")
@@ -20,6 +23,13 @@ def test_words_and_dimensions_are_matched_by_name():
         comparison.most_different(min_count=31)
     with pytest.raises(InputError, match="same --basis"):
         compare(a, model_of([[1]], ["tax"]))
+
+
+def test_a_word_that_one_group_ties_to_no_dimension_is_compared_as_zeros():
+    a = model_of([[2, 0], [1, 1]], ["tax", "war"], counts=[30, 20])
+    b = Model.of_rows(a.lexicon, a.dimensions, np.array([[0, 0], [1, 1]], np.float32), ())
+    change = compare(a, b).word("Tax")
+    assert (change.counts, change.distance, change.dimensions) == ((30, 30), 1, [("d0", 2, 0)])
 
 
 def test_a_real_change_outranks_the_larger_noise_of_rare_words(rng):

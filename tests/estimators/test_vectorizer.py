@@ -1,0 +1,61 @@
+import joblib
+import numpy as np
+import pytest
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
+
+from gpuvec import InputError, TextVectorizer
+from tests.models import model_of
+
+TOPICS = [["piano", "violin", "concert", "melody", "song"], ["goal", "match", "league", "player", "coach"]]
+
+
+@pytest.fixture
+def model():
+    return model_of([[3, 4], [0, 2]], ["piano", "goal"], ["music", "sport"], normalize="stem")
+
+
+def test_a_built_model_gives_named_features_and_survives_joblib(model, tmp_path):
+    model.save(tmp_path / "model.h5")
+    for source in (model, tmp_path / "model.h5"):
+        joblib.dump(TextVectorizer(source).fit([]), tmp_path / "vectorizer")
+        vectorizer = joblib.load(tmp_path / "vectorizer")
+        assert vectorizer.get_feature_names_out().tolist() == ["music", "sport"]
+        np.testing.assert_allclose(vectorizer.transform(["Pianos!", "goals", "zebra"]), [[0.6, 0.8], [0, 1], [0, 0]])
+
+
+def test_a_grid_search_builds_models_from_the_training_texts(rng):
+    labels = [0, 1] * 20
+    texts = [f"The {' '.join(rng.choice(TOPICS[label], 8))}." for label in labels]
+    pipeline = make_pipeline(TextVectorizer(method="explicit", normalize="lower"), LogisticRegression())
+    search = GridSearchCV(pipeline, {"textvectorizer__dims": [6, 8]}, cv=2, error_score="raise").fit(texts, labels)
+    names = search.best_estimator_[0].get_feature_names_out()
+    assert len(names) == search.best_params_["textvectorizer__dims"] and set(names) <= {*TOPICS[0], *TOPICS[1]}
+    assert search.predict(["a violin concert", "the league match"]).tolist() == [0, 1]
+    assert search.best_estimator_[0].fit_transform(iter(texts)).shape == (40, len(names))
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_no_attributes_set_in_init",
+        "check_parameters_default_constructible",
+        "check_get_params_invariance",
+        "check_set_params",
+        "check_estimator_cloneable",
+        "check_valid_tag_types",
+        "check_mixin_order",
+    ],
+)
+def test_scikit_learns_checks_that_need_no_numeric_input(check):
+    getattr(estimator_checks, check)("TextVectorizer", TextVectorizer())
+
+
+def test_misuse_is_refused(model):
+    with pytest.raises(NotFittedError):
+        TextVectorizer().transform(["piano"])
+    with pytest.raises(InputError, match="cannot change its dims"):
+        TextVectorizer(model, dims=5).fit([])

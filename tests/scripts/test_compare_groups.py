@@ -1,0 +1,35 @@
+import csv
+import runpy
+import sys
+from pathlib import Path
+
+import gpuvec
+
+SCRIPTS = Path(__file__).parents[2] / "scripts"
+TOPICS = [["money", "tax", "budget", "debt"], ["war", "army", "battle", "soldier"]]
+
+
+def test_a_planted_difference_beats_the_shuffles_and_a_shared_use_does_not(tmp_path, rng, monkeypatch):
+    """One party speaks of security with money, the other with war. Both speak of the army alike."""
+    with (tmp_path / "speeches.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["party", "text"])
+        for party in [0, 1] * 20:
+            sentences = [[*rng.choice(TOPICS[topic], 5), *["security"] * (topic == party)] for topic in [0, 1] * 5]
+            writer.writerow([["Green", "Blue"][party], " ".join(f"The {' '.join(words)}." for words in sentences)])
+    gpuvec.ingest(tmp_path / "speeches.csv", tmp_path / "corpus.h5", normalize="lower")
+    (tmp_path / "basis.txt").write_text("money, war")
+    line = "corpus.h5 party Green Blue --basis basis.txt --words security army --resamples 9 --output out"
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(SCRIPTS)
+    monkeypatch.setattr(sys, "argv", ["compare_groups.py", *line.split()])
+    runpy.run_path(str(SCRIPTS / "compare_groups.py"), run_name="__main__")
+
+    def table(name):
+        return list(csv.DictReader((tmp_path / "out" / name).read_text().splitlines()))
+
+    security, army = table("words.csv")
+    assert (security["count A"], security["count B"], security["p"]) == ("100", "100", "0.100")
+    assert float(army["p"]) > 0.1
+    rows = {row["dimension"]: row for row in table("dimensions.csv") if row["word"] == "security"}
+    assert float(rows["money"]["high"]) < 0 < float(rows["war"]["low"])
