@@ -48,7 +48,7 @@ def _cosines(model: Model, pairs: np.ndarray) -> np.ndarray:
 def _draw(rng: np.random.Generator, count: int, resamples: int) -> np.ndarray:
     """How often each of `count` items occurs in each resample: items x resamples."""
     drawn = rng.integers(count, size=(count, resamples)) * resamples + np.arange(resamples)
-    return np.bincount(drawn.ravel(), minlength=count * resamples).reshape(count, resamples).astype(np.float64)
+    return np.bincount(drawn.ravel(), minlength=count * resamples).reshape(count, resamples).astype(np.float32)
 
 
 class _Ranker:
@@ -61,7 +61,7 @@ class _Ranker:
 
     def __call__(self, weights: np.ndarray) -> np.ndarray:
         """Twice each item's mid-rank, less its mean."""
-        before = np.zeros((len(weights) + 1, weights.shape[1]))
+        before = np.zeros((len(weights) + 1, weights.shape[1]), weights.dtype)
         np.cumsum(weights[self.order], axis=0, out=before[1:])
         before -= len(weights) / 2
         return before[self.below] + before[self.through]

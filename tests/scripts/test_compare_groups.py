@@ -10,12 +10,14 @@ TOPICS = [["money", "tax", "budget", "debt"], ["war", "army", "battle", "soldier
 
 
 def test_a_planted_difference_beats_the_shuffles_and_a_shared_use_does_not(tmp_path, rng, monkeypatch):
-    """One party speaks of security with money, the other with war. Both speak of the army alike."""
+    """One party ties security to money and freedom to war, the other the reverse. Both speak of the army alike."""
     with (tmp_path / "speeches.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["party", "text"])
         for party in [0, 1] * 20:
-            sentences = [[*rng.choice(TOPICS[topic], 5), *["security"] * (topic == party)] for topic in [0, 1] * 5]
+            sentences = [
+                [*rng.choice(TOPICS[topic], 5), "security" if topic == party else "freedom"] for topic in [0, 1] * 5
+            ]
             writer.writerow([["Green", "Blue"][party], " ".join(f"The {' '.join(words)}." for words in sentences)])
     gpuvec.ingest(tmp_path / "speeches.csv", tmp_path / "corpus.h5", normalize="lower")
     (tmp_path / "basis.txt").write_text("money, war")
