@@ -13,7 +13,7 @@ PUBLISHED = "published"
 @dataclass(frozen=True)
 class RuleSettings(Settings):
     corpus: Path | None = option(None, "The corpus.h5 to train word2vec on. Default: the one that was counted.")
-    vectors: Path | None = option(None, "Vectors in word2vec's text or .bin format, to use instead of training.")
+    vectors: Path | None = option(None, "A word2vec or GloVe file to use instead of training word2vec.")
     epochs: int = option(5, "word2vec's passes over the corpus.", minimum=1)
     rules: str | None = option(None, f"A rules file to apply, or '{PUBLISHED}'. Default: learn the rules.")
     rule_set: Literal["final", "initial", "triple"] = option("final", "The words that `rules` keeps: FR, IR or Triple.")

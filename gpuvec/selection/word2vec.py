@@ -1,0 +1,148 @@
+"""word2vec's vectors for a matrix's words: trained by gensim on the corpus, or read from the user's file."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus
+from gpuvec.artifacts.foreign import as_model
+from gpuvec.artifacts.matrix import Matrix
+from gpuvec.artifacts.output import replacing
+from gpuvec.compute.runtime import Runtime
+from gpuvec.counting.subcorpus import Subcorpus
+from gpuvec.errors import InputError
+from gpuvec.settings.select import SelectSettings
+from gpuvec.words import tags
+from gpuvec.workspace import Workspace, fingerprint
+
+DIMENSIONS = 300
+# gensim silently drops whatever follows this many words of a sentence.
+SENTENCE_LIMIT = 10_000
+_REMEDY = "Give the corpus.h5 that was counted with --corpus, or vectors with --vectors."
+
+
+def unit_vectors(
+    matrix: Matrix, rows: np.ndarray, settings: SelectSettings, runtime: Runtime, workspace: Workspace | None = None
+) -> np.ndarray:
+    """A float32 vector of unit length for each of the matrix's `rows`; zeros where the user's file lacks the word."""
+    if settings.vectors:
+        vectors = _given(settings.vectors, matrix, rows)
+    else:
+        vectors = trained_vectors(matrix, settings, runtime, workspace)[rows]
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)
+
+
+@dataclasses.dataclass(frozen=True)
+class Sentences:
+    """A corpus's sentences with only `words` left in them, as gensim reads them. `advance` hears of tokens read."""
+
+    text: Subcorpus
+    words: list[str]
+    advance: Callable[[float], None] = lambda tokens: None
+
+    def __iter__(self) -> Iterator[list[str]]:
+        table, rows = self.text.corpus.table, {word: row for row, word in enumerate(self.words)}
+        form_rows = np.array([*(rows.get(word, -1) for word in table.words), -1], np.int32)[table.form_words]
+        spellings = np.array(self.words, object)
+        for position, block in self.text.corpus.sentence_blocks():
+            tokens = self.text.tokens(position, position + len(block))
+            token_rows = form_rows[tokens & FORM_MASK]
+            kept = token_rows >= 0
+            words = spellings[token_rows[kept]].tolist()
+            starts = (np.cumsum(kept) - kept)[tokens >= SENTENCE_START].tolist()
+            for start, stop in itertools.pairwise([*starts, len(words)]):
+                for first in range(start, stop, SENTENCE_LIMIT):
+                    yield words[first : min(first + SENTENCE_LIMIT, stop)]
+            self.advance(len(block))
+
+
+def train(model: Any, matrix: Matrix, corpus: Corpus, runtime: Runtime) -> np.ndarray:
+    """Train a new gensim Word2Vec or FastText on the matrix's words in its documents, and return their vectors."""
+    text = Subcorpus(corpus, _count_settings(matrix).get("where", ()))
+    found = dict(zip(corpus.table.words, corpus.table.word_counts(text.form_counts(runtime)).tolist(), strict=True))
+    counts = {word: found.get(word, 0) for word in matrix.words}
+    if not counts[rarest := min(counts, key=counts.__getitem__)]:
+        raise InputError(f"{corpus.stored.path} lacks the matrix's word {rarest!r}. {_REMEDY}")
+    # gensim reads in a thread of its own, and would wait for ever if that failed: a damaged file must fail here.
+    for _ in corpus.sentence_blocks():
+        pass
+    model.build_vocab_from_freq(counts)
+    sentences = Sentences(text, matrix.words, runtime.track(type(model).__name__, model.epochs * corpus.token_count))
+    with runtime.blas(1):
+        model.train(sentences, total_words=sum(counts.values()), epochs=model.epochs)
+    return model.wv[matrix.words]
+
+
+def _count_settings(matrix: Matrix) -> dict[str, Any]:
+    return next((step.settings for step in matrix.history if step.stage == "count"), {})
+
+
+def counted_path(matrix: Matrix) -> Path:
+    """Where the matrix's corpus lies, if neither has moved without the other."""
+    return matrix.stored.path.resolve().parent / _count_settings(matrix).get("corpus", "")
+
+
+def counted_corpus(matrix: Matrix, given: Path | None) -> Corpus:
+    """The corpus at `given`, or else the one that `matrix` was counted from."""
+    if given:
+        return Corpus(given)
+    path = counted_path(matrix)
+    if not path.is_file():
+        raise InputError(f"word2vec needs the corpus of {matrix.stored.path}, which is no longer at {path}. {_REMEDY}")
+    corpus = Corpus(path)
+    if corpus.token_count != _count_settings(matrix)["corpus_tokens"]:
+        raise InputError(f"{path} has changed since {matrix.stored.path} was counted from it. {_REMEDY}")
+    return corpus
+
+
+def trained_vectors(
+    matrix: Matrix, settings: SelectSettings, runtime: Runtime, workspace: Workspace | None
+) -> np.ndarray:
+    """CBOW vectors for every row of the matrix, under gensim's defaults but for their size."""
+    corpus = counted_corpus(matrix, settings.corpus)
+
+    def vectors() -> np.ndarray:
+        from gensim.models import Word2Vec
+
+        # gensim's workers race for the weights, so only one of them repeats a seed's result.
+        model = Word2Vec(vector_size=DIMENSIONS, min_count=0, epochs=settings.epochs, seed=settings.seed, workers=1)
+        return train(model, matrix, corpus, runtime)
+
+    if workspace is None:
+        return vectors()
+    inputs = [fingerprint(path) for path in (corpus.stored.path, matrix.stored.path)]
+    return cached_vectors(workspace, "word2vec", [inputs, settings.epochs, settings.seed], vectors)
+
+
+def cached_vectors(workspace: Workspace, name: str, key: object, make: Callable[[], np.ndarray]) -> np.ndarray:
+    def save(path: Path) -> None:
+        with replacing(path) as temporary, temporary.open("wb") as file:
+            np.save(file, make())
+
+    return np.load(workspace.cached(name, ".npy", key, save))
+
+
+def _given(path: Path, matrix: Matrix, rows: np.ndarray) -> np.ndarray:
+    given, lexicon = as_model(path), matrix.lexicon
+    index = {word: row for row, word in enumerate(given.words)}
+    # A word that the file lacks, such as a stem, takes the vector of its commonest form that the file has.
+    forms = zip(lexicon.form_rows[::-1].tolist(), lexicon.forms.tolist()[::-1], strict=True)
+    by_form = {row: index[form] for row, form in forms if form in index}
+    words = [lexicon.words[row] for row in rows]
+    bases = [tags.split(word)[0] for word in words] if lexicon.tagged else words
+    spellings = zip(words, bases, rows.tolist(), strict=True)
+    found = np.array([index.get(word, index.get(base, by_form.get(row, -1))) for word, base, row in spellings])
+    vectors = np.zeros((len(rows), len(given.dimensions)), np.float32)
+    vectors[found >= 0] = given.vectors[found[found >= 0]]
+    known = np.count_nonzero(found >= 0)
+    if 2 * known < len(rows):
+        raise InputError(
+            f"{path} has vectors for only {known:,} of the {len(rows):,} words needed. Give vectors for this "
+            "corpus's language, or drop --vectors to train them."
+        )
+    return vectors
