@@ -10,15 +10,15 @@ TOPICS = [["money", "tax", "budget", "debt"], ["war", "army", "battle", "soldier
 
 
 def test_a_planted_difference_beats_the_shuffles_and_a_shared_use_does_not(tmp_path, rng, monkeypatch):
-    """One party ties security to money and freedom to war, the other the reverse. Both speak of the army alike."""
+    """The parties give the same speeches, except that they swap security and freedom."""
     with (tmp_path / "speeches.csv").open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["party", "text"])
-        for party in [0, 1] * 20:
-            sentences = [
-                [*rng.choice(TOPICS[topic], 5), "security" if topic == party else "freedom"] for topic in [0, 1] * 5
-            ]
-            writer.writerow([["Green", "Blue"][party], " ".join(f"The {' '.join(words)}." for words in sentences)])
+        for _ in range(20):
+            speech = [(topic, " ".join(rng.choice(TOPICS[topic], 5))) for topic in [0, 1] * 5]
+            for party, name in enumerate(["Green", "Blue"]):
+                sentences = (f"The {words} {'security' if topic == party else 'freedom'}." for topic, words in speech)
+                writer.writerow([name, " ".join(sentences)])
     gpuvec.ingest(tmp_path / "speeches.csv", tmp_path / "corpus.h5", normalize="lower")
     (tmp_path / "basis.txt").write_text("money, war")
     line = "corpus.h5 party Green Blue --basis basis.txt --words security army --resamples 9 --output out"
@@ -32,6 +32,6 @@ def test_a_planted_difference_beats_the_shuffles_and_a_shared_use_does_not(tmp_p
 
     security, army = table("words.csv")
     assert (security["count A"], security["count B"], security["p"]) == ("100", "100", "0.100")
-    assert float(army["p"]) > 0.1
+    assert (float(army["distance"]), army["p"]) == (0, "1.000")
     rows = {row["dimension"]: row for row in table("dimensions.csv") if row["word"] == "security"}
     assert float(rows["money"]["high"]) < 0 < float(rows["war"]["low"])
