@@ -58,13 +58,14 @@ class Lexicon:
         rows[numbers] = np.arange(len(numbers))
         form_rows = rows[table.form_words]
         forms = _commonest(form_counts, form_rows >= 0)
+        spelt = table.forms.take(forms).tolist()
         absent = _commonest(counts, rows[:-1] < 0)[:ABSENT_LIMIT]
         return cls(
             table.words.take(numbers).tolist(),
             counts[numbers],
             table.normalizer,
             table.tagged,
-            Strings.of(clean(written(form)) for form in table.forms.take(forms)),
+            Strings.of(form if form.isascii() and "\t" not in form else clean(written(form)) for form in spelt),
             form_rows[forms],
             form_counts[forms],
             table.words.take(absent),
@@ -134,7 +135,7 @@ class Lexicon:
             for index in (self.absent.find(tags.join(spelling, ending)) for ending in endings):
                 if index is not None:
                     explanation = _EXPLANATIONS[Absence(self.absent_reasons[index])]
-                    count = self.absent_counts[index]
+                    count = int(self.absent_counts[index])
                     return f"{query!r} {explanation.format(count=f'{count:,} occurrence' + 's' * (count != 1))}."
         seen = "was never seen in the corpus" if len(self.absent) < ABSENT_LIMIT else "was never seen, or very rarely"
         close = difflib.get_close_matches(query.lower(), self.words, n=3, cutoff=0.7)

@@ -41,8 +41,10 @@ class WordTable:
         """Up to `limit` of the word numbers `candidates`, most frequent first. Ties break by spelling."""
         if 0 < limit < len(candidates):
             candidates = candidates[counts[candidates] >= np.partition(counts[candidates], -limit)[-limit]]
-        keys = zip(-counts[candidates], self.words.take(candidates), candidates, strict=True)
-        return np.array([number for _, _, number in heapq.nsmallest(limit, keys)], np.int64)
+        keys = zip((-counts[candidates]).tolist(), self.words.take(candidates), candidates.tolist(), strict=True)
+        # A heap is slower than a sort, but millions of words can tie at a count of one.
+        first = sorted(keys)[:limit] if len(candidates) < 4 * limit else heapq.nsmallest(limit, keys)
+        return np.array([number for _, _, number in first], np.int64)
 
     def write(self, file: h5py.Group) -> None:
         file["forms"], file["words"] = self.forms.data, self.words.data

@@ -1,5 +1,6 @@
 """The command line: parse, call, print. Commands import what they need when they run, so that --help is quick."""
 
+import io
 import os
 import signal
 import sys
@@ -10,7 +11,7 @@ from typing import Annotated
 import typer
 
 import gpuvec
-from gpuvec.cli import evaluation, queries, spectral, stages, views
+from gpuvec.cli import bases, evaluation, queries, spectral, stages, views
 from gpuvec.compute import ranks
 from gpuvec.errors import GpuvecError, ResourceError
 
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (stages, spectral, queries, evaluation, views):
+for group in (stages, spectral, bases, queries, evaluation, views):
     app.add_typer(group.app)
 
 # Commands that every MPI rank takes part in. Any other runs on rank 0 alone.
@@ -41,6 +42,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A pipe's encoding may lack a word's letters.
     # A scheduler ends a job with SIGTERM. Unwinding removes the temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -29,7 +29,7 @@ def dense_ppmi(counts: np.ndarray, smoothing: float = 1.0, shift: float = 0.0) -
     for start in range(0, len(counts), 1024):
         part = slice(start, start + 1024)
         ratios = counts[part] * rows[part, None] * columns
-        np.log(ratios, out=values[part], where=ratios > pmi.THRESHOLD, casting="same_kind")
+        np.log1p(np.where(ratios > pmi.THRESHOLD, ratios - 1, 0).astype(np.float32), out=values[part])
     return values
 
 

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from importlib import resources
 
 from gpuvec.errors import InputError
 from gpuvec.words.function_words import function_words
@@ -53,16 +54,21 @@ class Normalizer:
                 return lower.removesuffix("s")  # A painting is not paint.
             if tag in "jr" and lower.endswith(("ing", "ed")):
                 return lower
+        if self.language == "en" and lower in _english_corrections():
+            return _english_corrections()[lower]
         # The form as written comes first: Würde and Wales are not würde and wales.
         lemma = lemmas.get(form) or (form != lower and lemmas.get(lower)) or self._guessed_lemma(form)
         if not lemma:
             return lower
         lemma = lemma.lower()
+        if lemma == lower:
+            return lower
         # The dictionaries hold some wrong pairs. No inflection strips a prefix (arbeit, abarbeiten), and a two-letter
         # word with an s is an abbreviation (aws, gps) unless it is a function word.
         prefixed = len(lower) > 3 and lemma.find(lower) > 0
         clipped = len(lemma) < 3 and lower == lemma + "s" and lower not in function_words(self.language)
-        return lower if prefixed or clipped else lemma
+        respelt = "." in lemma or lemma.count("-") != lower.count("-")  # USSR as u.s.s.r., avant-garde as avantgarde
+        return lower if prefixed or clipped or respelt else lemma
 
     def _guessed_lemma(self, form: str) -> str | None:
         """Compounds and clitics. English words that the dictionary lacks are mostly names, and are left alone."""
@@ -81,6 +87,13 @@ def _lemmas(language: str) -> Mapping[str, str]:
         return DefaultDictionaryFactory().get_dictionary(language)
     except ValueError as error:
         raise _unsupported("lemmas", language, "stem or lower") from error
+
+
+@functools.cache
+def _english_corrections() -> dict[str, str]:
+    text = (resources.files("gpuvec.words") / "english_lemmas.txt").read_text(encoding="utf-8")
+    entries = (line.split() for line in text.splitlines() if not line.startswith("#"))
+    return {form: entry[0] for entry in entries for form in entry}
 
 
 @functools.cache
