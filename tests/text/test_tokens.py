@@ -1,0 +1,84 @@
+"""Tokens and sentence ends."""
+
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gpuvec.artifacts.strings import Strings
+from gpuvec.compute.interning import Interner
+from gpuvec.text import batches, pieces, tokenize
+
+
+def tokens(text):
+    return next(tokenize([text], "en"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The XR-200 isn't well-known, is it?", "The XR-200 isn't well-known , is it ?"),
+        ("3.14 and 1,000, 7", "3.14 and 1,000 , 7"),
+        ("AT&T, C++ and C# in the U.S.", "AT&T , C++ and C# in the U.S ."),
+        ("end.Next example.org", "end . Next example.org"),
+        ("a--b 'quoted' dogs' (x)", "a - - b ' quoted ' dogs ' ( x )"),
+        ("हिन्दी भाषा। الْعَرَبِيَّة שָׁלוֹם", "हिन्दी भाषा । الْعَرَبِيَّة שָׁלוֹם"),
+        ("one\xa0two\x85three\u2028four\u200bfive\0six", "one two three four five six"),
+        ("good😀\ufe0f bad", "good 😀 bad"),
+    ],
+)
+def test_text_splits_into_words_and_punctuation(text, expected):
+    assert tokens(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["It rained.", "We left!", "Why?", "Nobody knows."],
+        ["the cat sat.", "the dog ran."],
+        ["Dr. J. Smith met the U.S. Army on p. 5 etc. and left.", "Then it ended."],
+        ['"Why?" he asked.', '"Go home."', "She went."],
+        ["It was 1999.", "2000 came... and went."],
+        ["यह घर है।", "वह पेड़ है।"],
+    ],
+)
+def test_sentences_end_where_a_reader_would_end_them(read, sentences):
+    found = read(" ".join(sentences), normalize="none", language="en")
+    assert found == [[token for token in tokens(text) if token[0].isalnum()] for text in sentences]
+
+
+def test_german_ordinals_end_no_sentence(read):
+    assert len(read("Er kam am 3. Mai an. Sie ging.", language="de")) == 2
+
+
+@given(st.lists(st.text("abcXYZéß中 \n\t(*", max_size=30), max_size=6))
+def test_simple_text_tokenises_as_a_regular_expression_does(texts):
+    assert list(tokenize(texts, "en")) == [re.findall(r"\w+|\S", text) for text in texts]
+
+
+@given(st.text(max_size=60))
+def test_no_letter_of_any_text_is_lost(text):
+    assert [c for c in "".join(tokens(text)) if c.isalpha()] == [c for c in text if c.isalpha()]
+
+
+@given(st.lists(st.sampled_from(["Dr.", "word", "Word", "end.", '"no?"', "\n", "\n\n", "3", ","]), max_size=60))
+@pytest.mark.parametrize("layout", ["wrapped", "paragraph", "sentence"])
+def test_cutting_a_document_into_pieces_changes_nothing(layout, words):
+    def scanned(found):
+        batch = batches.tokenize_batch([(0, piece) for piece in found], "en")
+        return batch.tokens.tolist(), batch.forms.tolist()
+
+    text = " ".join(word + " on we go" * (place % 3 == 0) for place, word in enumerate(words))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pieces, "PIECE_CHARACTERS", 48)
+        assert scanned(pieces.document([text], layout)) == scanned([pieces.Piece(text, layout, "")])
+
+
+def test_strings_are_numbered_as_a_dictionary_would_number_them(rng):
+    strings = ["prefix__" * int(repeat) + str(n) for repeat, n in rng.integers(0, [3, 3000], (20_000, 2))] + ["", ""]
+    interner, expected = Interner(4), {}
+    numbers = np.concatenate([interner.add_terminated(Strings.of(part).data) for part in (strings[:9], strings[9:])])
+    assert numbers.tolist() == [expected.setdefault(string, len(expected)) for string in strings]
+    assert Strings(interner.strings()).tolist() == list(expected)

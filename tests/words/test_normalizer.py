@@ -1,0 +1,40 @@
+import pytest
+
+from gpuvec import InputError
+from gpuvec.words import tags
+from gpuvec.words.function_words import function_words
+from gpuvec.words.normalizer import Normalizer
+
+
+@pytest.mark.parametrize(
+    ("language", "pairs"),
+    [
+        ("en", "Dogs:dog DOGS:dog dog’s:dog mice:mouse was:be WAS:be playing:play developed:develop wives:wife"),
+        ("en", "AWS:aws aws:aws US:us AIDS:aids Wales:wales XR-200:xr-200 1990s:1990s USSR:ussr reed:reed"),
+        ("de", "Würde:würde würde:werden Arbeit:arbeit arbeit:arbeit Häuser:haus"),
+        ("fr", "l’homme:homme chevaux:cheval Paris:paris"),
+    ],
+)
+def test_lemmas_keep_their_meaning(language, pairs):
+    expected = dict(pair.split(":") for pair in pairs.split())
+    assert {form: Normalizer("lemma", language)(form) for form in expected} == expected
+
+
+def test_english_stems_are_porters_originals():
+    # The later English stemmer gives general and die.
+    assert [Normalizer("stem", "en")(word) for word in ("Generalizations", "dying", "s")] == ["gener", "dy", "s"]
+
+
+@pytest.mark.parametrize("mode", ["lemma", "stem"])
+def test_an_unsupported_language_is_an_error(mode):
+    with pytest.raises(InputError, match="--normalize"):
+        Normalizer(mode, "xx").check()
+
+
+def test_content_words_are_not_stop_words():
+    assert function_words("en").isdisjoint(["bill", "system", "computer", "interest", "mine"])
+
+
+def test_quotas_add_up():
+    assert tags.quotas(45_000, {"n": 4, "v": 2, "j": 2, "r": 1}) == {"n": 20_000, "v": 10_000, "j": 10_000, "r": 5000}
+    assert tags.quotas(4, {"n": 4, "v": 2, "j": 2, "r": 1}) == {"n": 2, "v": 1, "j": 1, "r": 0}
