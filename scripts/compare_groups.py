@@ -72,12 +72,11 @@ def main() -> None:
     corpus = gpuvec.Corpus(args.corpus)
     groups = grouped_documents(corpus, args.field, args.groups)
     normalizer, rng = corpus.table.normalizer, np.random.default_rng(args.seed)
-    options = {
-        "method": args.method,
-        "basis": args.basis,
-        "normalize": normalizer.mode,
-        "language": normalizer.language,
-    }
+    options = {"method": args.method, "basis": args.basis}
+    # build's own --min-count follows the size of the whole corpus. Keep it, so that figures match `gpuvec compare`'s.
+    history = gpuvec.build(corpus, where=[f"{args.field}={args.groups[0]}"], **options).history
+    options["min_count"] = next(step.settings["min_count"] for step in history if step.stage == "count")
+    options.update(normalize=normalizer.mode, language=normalizer.language)
 
     def compare(groups: list[list[Document]]) -> Comparison:
         return gpuvec.compare(*(gpuvec.build(itertools.chain(*group), **options) for group in groups))

@@ -115,7 +115,8 @@ def _changes(changes: list["Change"]) -> list[str]:
         higher = ([name for name, a, b in change.dimensions if (a > b) == side][:3] for side in (True, False))
         counts, distances = map("{:,}".format, change.counts), map("{:.2f}".format, (change.distance, change.typical))
         rows.append((change.word, *counts, *distances, *map(", ".join, higher)))  # type: ignore[arg-type]
-    return [*display.table(rows, "<>>>><<"), "Typical is the median distance of words that are about as frequent."]
+    legend = "Typical is the median distance of words about as frequent. Low counts can differ this much by chance."
+    return [*display.table(rows, "<>>>><<"), legend]
 
 
 def _change(change: "Change") -> list[str]:

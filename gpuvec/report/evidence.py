@@ -48,7 +48,12 @@ def evidence(corpus: Corpus | PathLike, word: str, other: str, top: int = TOP) -
     table = corpus.table
     counts = table.word_counts()
     numbers = np.argsort(-counts, kind="stable")
-    lexicon = Lexicon.of_table(table, table.form_counts, numbers, np.zeros(len(counts), bool))
+    # Indexing every form would take longer than the search. Only those that start like a query can match one.
+    initials = [
+        case(query.strip()).encode(errors="replace")[:1] for query in (word, other) for case in (str.lower, str.upper)
+    ]
+    likely = np.isin(table.forms.data[table.forms.offsets[:-1]], list(b"".join(initials)))
+    lexicon = Lexicon.of_table(table, table.form_counts * likely, numbers, np.zeros(len(counts), bool))
     first, second = (int(numbers[lexicon.row(query)]) for query in (word, other))
     words = table.form_words
     roles = (_WORD * (words >= 0) + _FIRST * (words == first) + _SECOND * (words == second)).astype(np.uint8)
