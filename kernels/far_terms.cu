@@ -1,4 +1,5 @@
-// Leave-one-out, far pairs: each column's sum of δ²·u·(c0 + c1·u + c2·u²), where u = δ²·weight.
+// Leave-one-out, far pairs: each column's sum of s * u * (c0 + c1 * u + c2 * u^2), where s is a pair's squared
+// difference in that column and u = s * weight.
 //
 // A thread owns a column and keeps LEFT_ROWS of its cells in registers, so the inner loop is arithmetic and one
 // broadcast weight. Each block writes a row of `parts`; adding those rows afterwards keeps the order of sums fixed.
@@ -10,8 +11,8 @@ constexpr int RIGHT_ROWS = 128;
 extern "C" __global__ void __launch_bounds__(THREADS) far_terms(
     const float* __restrict__ left,     // (left_count, width)
     const float* __restrict__ right,    // (right_count, width)
-    const float* __restrict__ weights,  // (left_count, right_count): 1/D², or 0 to skip the pair
-    const float* __restrict__ scales,   // (width): dividing by it keeps δ⁴ in range
+    const float* __restrict__ weights,  // (left_count, right_count): 1 / D^2, or 0 to skip the pair
+    const float* __restrict__ scales,   // (width): dividing by it keeps s^2 in range
     double* __restrict__ parts,         // (gridDim.y * gridDim.z, width)
     int left_count, int right_count, int width, float c0, float c1, float c2)
 {

@@ -1,16 +1,16 @@
-// For each mask and each 128 x 128 tile of one triangle of the pairs: Σ (masked cosine − target)².
+// For each mask and each 128 x 128 tile of one triangle of the pairs: the sum of (masked cosine - target)^2.
 //
 // The cosines are dot products of the rows that pack_masked wrote, taken on the tensor cores as
-// high·high + high·low + low·high. They never leave the registers. Each of the eight warps has 64 x 32 of the tile,
-// and loads its fragments whole, through the first-level cache.
+// high * high + high * low + low * high. They never leave the registers. Each of the eight warps has 64 x 32 of the
+// tile, and loads its fragments whole, through the first-level cache.
 
 constexpr int THREADS = 256;
 constexpr int WARPS = THREADS / 32;
 constexpr float UNSCALE = 1.0f / (16384.0f * 16384.0f);
 
 #ifdef __CUDA_ARCH__
-// sums (16 x 8) += a (16 x 8) · bᵀ (8 x 8). Lane 4g + t holds columns 2t and 2t + 1: of rows g and g + 8 of `a` and
-// `sums`, and of row g of `b`.
+// sums (16 x 8) += a (16 x 8) times the transpose of b (8 x 8). Lane 4g + t holds columns 2t and 2t + 1: of rows g and
+// g + 8 of `a` and `sums`, and of row g of `b`.
 __device__ inline void multiply_16x8x8(float sums[4], unsigned a_upper, unsigned a_lower, unsigned b)
 {
     asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
@@ -47,7 +47,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) masked_error(
     const int first_row = tile_row * 128 + warp / 4 * 64, first_column = tile_column * 128 + warp % 4 * 32;
 
     const long long strip = steps * 64LL;  // The fragments of 16 rows.
-    const uint4* mask = reinterpret_cast<const uint4*>(packed) + (long long)blockIdx.y * (row_count / 16) * strip + lane;
+    const uint4* mask = reinterpret_cast<const uint4*>(packed) + blockIdx.y * strip * (row_count / 16) + lane;
     const uint4 *a = mask + first_row / 16 * strip, *b = mask + first_column / 16 * strip;
 
     float cosines[4][4][4] = {};
@@ -77,7 +77,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) masked_error(
         for (int j = 0; j < 4; ++j) {
 #pragma unroll
             for (int lower = 0; lower < 2; ++lower) {
-                const float2 two = *reinterpret_cast<const float2*>(wanted + (16LL * i + 8 * lower) * row_count + 8 * j);
+                const float* cell = wanted + (16LL * i + 8 * lower) * row_count + 8 * j;
+                const float2 two = *reinterpret_cast<const float2*>(cell);
                 const float first = cosines[i][j][2 * lower] * UNSCALE - two.x;
                 const float second = cosines[i][j][2 * lower + 1] * UNSCALE - two.y;
                 error += first * first + second * second;

@@ -1,4 +1,5 @@
-// Leave-one-out, near pairs: each column's sum of (δ² / (D + sqrt(D² − δ²)))², in float64 from the rows as given.
+// Leave-one-out, near pairs: each column's sum of (s / (D + sqrt(D^2 - s)))^2, where s is a pair's squared difference
+// in that column. It works in float64, from the rows as given.
 //
 // A block takes one pair at a time and adds to its own row of `parts`. A thread owns the same columns throughout.
 

@@ -84,7 +84,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) pack_masked(
     const float upper_scale = upper_sum > 0.0 ? LENGTH / sqrtf((float)upper_sum) : 0.0f;
     const float lower_scale = lower_sum > 0.0 ? LENGTH / sqrtf((float)lower_sum) : 0.0f;
 
-    uint4* out = reinterpret_cast<uint4*>(packed) + ((long long)blockIdx.y * gridDim.x + blockIdx.x) * steps * 64 + lane;
+    const long long strip = (long long)blockIdx.y * gridDim.x + blockIdx.x;
+    uint4* out = reinterpret_cast<uint4*>(packed) + strip * steps * 64 + lane;
     for (int step = warp; step < steps; step += WARPS) {
         gather(rows, kept, first + 16 * step, stop, row_count, upper, lower);
         uint4 high, low;

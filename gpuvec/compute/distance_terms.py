@@ -10,6 +10,7 @@ import functools
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from gpuvec.compute import cuda, panels
 from gpuvec.compute.device import Array, Device
@@ -17,11 +18,8 @@ from gpuvec.compute.intrinsics import inline, kernel, vector_kernel
 
 SERIES_REACH = 0.15
 # 1 / (1 + sqrt(1 − u))² for u up to the reach, within 3e-5 relative. A score, being a root, has half that error.
-_C0, _C1, _C2 = np.float32(
-    np.polynomial.Chebyshev.interpolate(lambda u: (1 + np.sqrt(1 - u)) ** -2, 2, (0, SERIES_REACH))
-    .convert(kind=np.polynomial.Polynomial)
-    .coef
-)
+_FIT = np.polynomial.Chebyshev.interpolate(lambda u: (1 + np.sqrt(1 - u)) ** -2, 2, (0, SERIES_REACH))
+_C0, _C1, _C2 = (np.float32(value) for value in _FIT.convert(kind=np.polynomial.Polynomial).coef)
 
 # Where both cells are nonzero for more than this share of the pairs, visiting every pair is the cheaper way.
 _SPARSE_SHARE = 0.15
@@ -111,8 +109,6 @@ class CpuBlock(Block):
 
     @functools.cached_property
     def _exact(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        from scipy.sparse import csr_array
-
         rows = csr_array(self.source)
         return rows.indptr.astype(np.int64), rows.indices.astype(np.uint32), rows.data.astype(np.float64)
 

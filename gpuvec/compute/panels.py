@@ -118,5 +118,6 @@ def multiply(panel: np.ndarray, offsets: np.ndarray, places: np.ndarray, values:
                 part[place, lane] = source[place, lane]
         bounds = offsets[chunk]
         for row in range(count):
-            _add_columns(sums, row * LANES, part, places, values, bounds[row], bounds[row + 1])
+            start, stop = bounds[row], bounds[row + 1]
+            _add_columns(sums, row * LANES, part, places, values, start, stop)  # type: ignore[call-arg]
     return sums

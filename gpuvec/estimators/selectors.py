@@ -44,7 +44,7 @@ class _Selector(SelectorMixin, BaseEstimator):
         """
         for name in ("size", "max_rows"):
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, numbers.Integral) and value > 0):
+            if value is not None and not (isinstance(value, numbers.Integral) and int(value) > 0):
                 raise InputError(f"{name} cannot be {value!r}. Give a whole number above zero, or None.")
         X = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32])
         count, width = X.shape

@@ -63,11 +63,14 @@ def _scores(read: Reader, shape: tuple[int, int], runtime: Runtime, device: Devi
     kind = CudaBlock if device.is_gpu else CpuBlock
     step, threads = _plan(*shape, _BLOCK_ROWS[kind], device.memory // 2, 1 if device.is_gpu else runtime.threads)
     starts = range(0, shape[0], step)
+    run = functools.partial(runtime.map, threads=threads)
     with device.current():
-        shifts, unit, cells = _survey(read, shape[0], step, device)
+        shifts, unit, cells = _survey(read, shape[0], step, device, run)
+        # A prepared block takes up to 12 bytes a cell and 24 more a nonzero.
+        all_bytes = 12 * math.prod(shape) + 24 * cells
 
         # What does not fit in the other half of the budget is read again when it is needed.
-        @functools.lru_cache(max(threads + 1, device.memory // 2 * len(starts) // (12 * math.prod(shape) + 24 * cells)))
+        @functools.lru_cache(max(threads + 1, device.memory // 2 * len(starts) // all_bytes))
         def block(start: int) -> Block:
             source = read(start, start + step)
             rows = arrays.dense(source, device)
@@ -80,7 +83,7 @@ def _scores(read: Reader, shape: tuple[int, int], runtime: Runtime, device: Devi
 
         advance = runtime.track("Leave-one-out", len(starts) * (len(starts) + 1) // 2)
         total = device.xp.zeros(shape[1])
-        for sums in runtime.map(tile, itertools.combinations_with_replacement(starts, 2), threads):
+        for sums in run(tile, itertools.combinations_with_replacement(starts, 2)):
             total += sums
             advance(1)
         return unit * np.sqrt(2 * to_host(total))  # Each pair stands twice in D.
@@ -97,24 +100,24 @@ def _plan(count: int, width: int, step: int, memory: int, threads: int) -> tuple
     return step, max(1, min(threads, memory // need()))
 
 
-def _survey(read: Reader, count: int, step: int, device: Device) -> tuple[Array, float, int]:
+def _survey(read: Reader, count: int, step: int, device: Device, run: Callable[..., Any]) -> tuple[Array, float, int]:
     """What to subtract from each column, a unit that then brings every cell into [-1, 1], and the nonzero cells.
 
     Shifting a column changes no distance, and a large common offset would cancel in float32. Only a column that is
     nearly full is shifted, by a median, so a sparse one stays sparse.
     """
-    xp, highs, lows, samples, cells = device.xp, [], [], [], 0
-    stride = -(-count // _SAMPLE_ROWS)
-    for start in range(0, count, step):
+    xp, stride = device.xp, -(-count // _SAMPLE_ROWS)
+
+    def look(start: int) -> tuple[Array, Array, Array, int]:
         rows = arrays.dense(read(start, start + step), device)
-        highs.append(rows.max(axis=0))
-        lows.append(rows.min(axis=0))
-        samples.append(rows[-start % stride :: stride].astype(np.float64))
-        cells += int((rows != 0).sum())
+        sample = rows[-start % stride :: stride].astype(np.float64)
+        return rows.max(axis=0), rows.min(axis=0), sample, int(xp.count_nonzero(rows != 0))
+
+    highs, lows, samples, cells = zip(*run(look, range(0, count, step)), strict=True)
     sample = xp.sort(xp.concatenate(samples).T, axis=1)
     shifts = sample[:, sample.shape[1] // 2] * ((sample != 0).mean(axis=1) > 0.75)
     largest = float(xp.maximum(xp.stack(highs) - shifts, shifts - xp.stack(lows)).max())
-    return shifts, max(largest, 1e-300), cells
+    return shifts, max(largest, 1e-300), sum(cells)
 
 
 def _tile_sums(left: Block, right: Block, is_diagonal: bool, unit: float) -> Array:

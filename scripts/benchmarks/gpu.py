@@ -1,7 +1,7 @@
 """The GPU paths beside PyTorch, fast-cooc and gensim. With no argument, it makes a text of 40M invented words.
 
-It needs CuPy. A peer that is not installed leaves its cells empty. Words are only lower-cased, so it needs no
-lemmatiser or stemmer.
+It needs CuPy. A peer that is not installed leaves its cells empty. Words are only lower-cased, so it also runs
+without simplemma, PyStemmer, PyWavelets and gensim.
 """
 
 import argparse

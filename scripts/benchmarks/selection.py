@@ -90,7 +90,7 @@ def _swarm(args: argparse.Namespace, matrix: gpuvec.Matrix, X: np.ndarray) -> It
     yield Row(f"cosine_error, {work}, with its set-up", seconds, "bare symmetric products", bare)
 
     swarm_seconds, peak, basis = _command(args, matrix, "bpso")
-    peer = "pyswarms BinaryPSO with NumPy, scaled from one iteration"
+    peer = "pyswarms BinaryPSO with NumPy, scaled from two iterations"
     yield Row("select --method bpso, whole command", swarm_seconds, peer, _pyswarms_seconds(args, X, masks), peak)
     swarm_cost = _cost(basis)
     seconds, peak, basis = _command(args, matrix, "swap")
@@ -99,7 +99,7 @@ def _swarm(args: argparse.Namespace, matrix: gpuvec.Matrix, X: np.ndarray) -> It
 
 
 def _pyswarms_seconds(args: argparse.Namespace, X: np.ndarray, masks: np.ndarray) -> float:
-    """Its first iteration is its quickest: it cannot hold the number of ones, so later masks keep more columns."""
+    """It starts from `masks`. It cannot hold their number of ones, so its later masks keep more and take longer."""
 
     def cosines(rows: np.ndarray) -> np.ndarray:
         unit = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
@@ -115,7 +115,7 @@ def _pyswarms_seconds(args: argparse.Namespace, X: np.ndarray, masks: np.ndarray
 
         options = {"c1": SWARM.cognitive, "c2": SWARM.social, "w": SWARM.inertia, "k": len(masks), "p": 1}
         swarm = BinaryPSO(*masks.shape, options, init_pos=masks.astype(int))
-        return (SWARM.iterations + 1) * timed(lambda: swarm.optimize(costs, 1, verbose=False), 1, warm_up=False)
+        return (SWARM.iterations + 1) / 2 * timed(lambda: swarm.optimize(costs, 2, verbose=False), 1, warm_up=False)
 
 
 def _cost(basis: gpuvec.Basis) -> float:

@@ -60,5 +60,10 @@ def test_a_launcher_declares_the_parameters_of_its_source(name):
     assert list(launchers()[name].parameters) == declared
 
 
+def test_sources_are_ascii():
+    """CuPy writes a source to a file in the locale's encoding."""
+    assert [name for name in NAMES if not cuda.source(name).isascii()] == []
+
+
 def test_every_launcher_has_a_source():
     assert sorted(launchers()) == NAMES

@@ -94,7 +94,8 @@ static bool run_block(int threads, bool backwards)
     for (int thread = 0; thread < threads; ++thread) fibers[thread].state = READY;
     for (bool waiting = true; waiting;) {
         for (int turn = 0; turn < warps; ++turn) {
-            const int first = 32 * (backwards ? warps - 1 - turn : turn), lanes = threads - first < 32 ? threads - first : 32;
+            const int first = 32 * (backwards ? warps - 1 - turn : turn);
+            const int lanes = threads - first < 32 ? threads - first : 32;
             do {
                 for (int lane = 0; lane < lanes; ++lane) {
                     const int thread = first + (backwards ? lanes - 1 - lane : lane);
@@ -180,9 +181,12 @@ static void __syncthreads() { __syncthreads_count(0); }
 static void __syncwarp(unsigned mask = ~0u) { emulator::exchange(mask, 0); }
 
 template <class T> T __shfl_sync(unsigned mask, T value, int lane) { return emulator::shuffle(mask, value, lane % 32); }
-template <class T> T __shfl_xor_sync(unsigned mask, T value, int bits) { return emulator::shuffle(mask, value, emulator::lane() ^ bits); }
-template <class T> T __shfl_up_sync(unsigned mask, T value, int by) { return emulator::shuffle(mask, value, emulator::lane() - by); }
-template <class T> T __shfl_down_sync(unsigned mask, T value, int by) { return emulator::shuffle(mask, value, emulator::lane() + by); }
+template <class T>
+T __shfl_xor_sync(unsigned mask, T value, int bits) { return emulator::shuffle(mask, value, emulator::lane() ^ bits); }
+template <class T>
+T __shfl_up_sync(unsigned mask, T value, int by) { return emulator::shuffle(mask, value, emulator::lane() - by); }
+template <class T>
+T __shfl_down_sync(unsigned mask, T value, int by) { return emulator::shuffle(mask, value, emulator::lane() + by); }
 
 static unsigned __ballot_sync(unsigned mask, int vote)
 {

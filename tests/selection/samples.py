@@ -29,12 +29,12 @@ def _near_duplicates(rng):
 
 
 def _with_column_scales(rng):
-    return ppmi_like(rng, 70, 500, 0.4) * np.where(np.arange(500) % 5, 1, np.geomspace(1e-13, 1, 500))
+    return ppmi_like(rng, 70, 500, 0.4) * np.where(np.arange(500) % 5, 1, np.geomspace(1e-30, 1, 500))
 
 
 def _two_distant_groups(rng):
     """The first column is constant within each group, and only the huge distances between them see it."""
-    X = ppmi_like(rng, 100, 400, 0.4)
+    X = rng.uniform(1, 2, (100, 400)) * (rng.random((100, 400)) < 0.3)
     X[30:] *= 3000
     X[:30, 0], X[30:, 0] = 1.1, 0
     return X
