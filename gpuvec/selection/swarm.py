@@ -153,7 +153,7 @@ def select_bpso(task: Task) -> Choice:
     first, last = flight.convergence[[0, -1]]
     moves = len(flight.convergence) - 1
     task.notes.append(
-        f"{COST_NAMES[task.settings.objective]}: {first:,.6g} at first, {last:,.6g} after {moves:,} moves."
+        f"{COST_NAMES[task.settings.objective]}: {first:,.6g} at first, {last:,.6g} after move {moves:,}."
     )
     kept = np.flatnonzero(flight.mask)
     kept = kept[arrays.highest(flight.support[kept], len(kept))]
