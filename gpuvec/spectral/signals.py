@@ -88,18 +88,19 @@ def map_signals(
     form_places = np.where(pairing.form_terms < 0, pairing.form_terms, places[np.maximum(pairing.form_terms, 0)])
 
     nearby = min(dims, pairing.component_share * settings.bin_words * (2 * settings.reach + 1))
-    with Shelf(runtime.memory // 2) as shelf:
+    with Shelf((runtime.memory - 4 * per_rank * dims) // 2) as shelf:
         layout = Layout(corpus, form_places, settings.bin_words, settings.reach, runtime, shelf, 8 * (2 + nearby))
         pieces, sizes = _exchange(layout, components, dims, settings.reach, runtime, shelf)
         levels = int(layout.levels.max())
         advance = runtime.track("Spectra", 4 * sizes.sum())  # In bytes of partial signals.
-
-        def batch_rows(batch: tuple[int, int]) -> np.ndarray:
-            rows = work(_summed(pieces, *batch, dims, levels, settings.reach))
-            advance(4 * sizes[slice(*batch)].sum())
-            return rows
-
-        own = np.concatenate(list(runtime.map(batch_rows, _batches(sizes, dims, runtime))))
+        batches = _batches(sizes, dims, runtime)
+        results = runtime.map(lambda batch: work(_summed(pieces, *batch, dims, levels, settings.reach)), batches)
+        for (first, stop), rows in zip(batches, results, strict=True):
+            if first == 0:
+                own = np.empty((per_rank, rows.shape[1]), rows.dtype)
+            own[first:stop] = rows
+            advance(4 * sizes[first:stop].sum())
+        pieces.clear()
     gathered = ranks.reduce([own], list.__add__)
     if gathered is None:
         return None, layout

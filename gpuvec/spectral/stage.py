@@ -48,7 +48,7 @@ def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime) -> Model
         f"{len(numbers):,} stems cover {terms.share(numbers):.1%} of the terms.",
     ]
     if silent := np.count_nonzero(~values.any(axis=1)):
-        notes.append(f"{silent:,} of them are associated with no component, and have no vector.")
+        notes.append(f"Associated with no component, and so without a vector: {silent:,} of them.")
     return Model.of_rows(lexicon, names, values, (*corpus.history, Step("spectral", settings.as_dict(), notes)))
 
 

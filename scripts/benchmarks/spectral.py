@@ -137,18 +137,19 @@ def commands(args: argparse.Namespace) -> Iterator[Row]:
         yield Row(f"{work}, {count} ranks", seconds, "one rank", alone, peak)
     seconds, peak = run("one-document", 1)
     yield Row(f"{work}, one rank, the text as one document", seconds, peak_bytes=peak)
-    yield Row("`gpuvec search`", harness.process(*GPUVEC, "search", stems(args), "horse")[0])
+    yield Row("`gpuvec search`", harness.process(*GPUVEC, "search", stems(args), "time", "--quiet")[0])
 
 
 @dataclasses.dataclass(frozen=True)
 class CostModel:
-    """seconds = serial + tokens / P · (per_token + signal_bytes · (P − 1) / P / link).
+    """seconds = fixed + per_form · forms + tokens / P · (per_token + signal_bytes · (P − 1) / P / link).
 
-    `serial` is rank 0's work on the vocabulary, which has a fixed number of rows. Each token gives `signal_bytes` of
-    partial signals, of which (P − 1) / P cross to another rank at `link` bytes a second.
+    Rank 0 alone sorts through the distinct forms, and takes the PPMI of a fixed number of rows. Each token gives
+    `signal_bytes` of partial signals, of which (P − 1) / P cross to another rank at `link` bytes a second.
     """
 
-    serial: float
+    fixed: float
+    per_form: float
     per_token: float
     signal_bytes: float
 
@@ -158,32 +159,40 @@ class CostModel:
         corpus, totals, alone = gpuvec.load(path), {}, timing(path, 1)
         gpuvec.build(path, method="spectral", dims=LARGE_DIMS, progress=lambda label, _, n: totals.update({label: n}))
         per_token = np.array([alone.spread, totals["Spectra"]]) / corpus.token_count
-        return cls(alone.stage - alone.spread, *per_token)
+        return cls(alone.stage - alone.preparing - alone.spread, alone.preparing / len(corpus.table.forms), *per_token)
 
-    def seconds(self, tokens: float, count: int, link: float) -> float:
-        return self.serial + tokens / count * (self.per_token + self.signal_bytes * (count - 1) / count / link)
+    def seconds(self, tokens: float, forms: float, count: int, link: float) -> float:
+        spread = tokens / count * (self.per_token + self.signal_bytes * (count - 1) / count / link)
+        return self.fixed + self.per_form * forms + spread
 
 
 def cost(args: argparse.Namespace) -> Iterator[Row]:
     """Prints tables of its own, below the timings."""
     whole, quarter = stems(args), stems(args, "quarter")
     model, tokens = CostModel.fit(whole), {path: gpuvec.load(path).token_count for path in (whole, quarter)}
+    forms = {path: len(gpuvec.load(path).table.forms) for path in tokens}
     rows = []
     for path, count in [(quarter, 1), *((whole, count) for count in rank_counts()[1:])]:
         # Ranks on one machine copy a message twice, and share the memory's bandwidth.
-        predicted, measured = model.seconds(tokens[path], count, harness.bandwidth() / 4 / count), timing(path, count)
+        predicted = model.seconds(tokens[path], forms[path], count, harness.bandwidth() / 4 / count)
+        measured = timing(path, count)
         error = f"{predicted / measured.stage - 1:+.0%}"
         rows.append([f"{tokens[path]:,}", count, predicted, measured.stage, error])
     text_bytes = sum(map(len, text_pieces(args)))
     large = tokens[whole] * PUBLISHED_TEXT_BYTES / text_bytes
-    rows.append([f"{large:,.0f} (48 GB)", PUBLISHED_RANKS, model.seconds(large, PUBLISHED_RANKS, ASSUMED_LINK), "", ""])
-    print(f"\nCost model at {LARGE_DIMS} dimensions, fitted on one rank: {model.serial:.2f} s on rank 0, then ", end="")
+    growth = np.log(forms[whole] / forms[quarter]) / np.log(tokens[whole] / tokens[quarter])  # Heaps' law.
+    large_forms = forms[whole] * (large / tokens[whole]) ** growth
+    predicted = model.seconds(large, large_forms, PUBLISHED_RANKS, ASSUMED_LINK)
+    rows.append([f"{large:,.0f} (48 GB)", PUBLISHED_RANKS, predicted, "", ""])
+    print(f"\nCost model at {LARGE_DIMS} dimensions, fitted on one rank: on rank 0, ", end="")
+    print(f"{model.fixed:.2f} s and {model.per_form * 1e9:.0f} ns a distinct form; spread over the ranks, ", end="")
     print(f"{model.per_token * 1e9:.0f} ns and {model.signal_bytes:.1f} bytes of partial signals a token.\n")
     print(markdown(["tokens", "ranks", "predicted, s", "measured, s", "error"], rows))
     print(
         f"\nThe last row is a prediction. It assumes {ASSUMED_LINK * 8 / 1e9:.0f} Gbit/s a rank, and that a rank's "
         f"{model.signal_bytes * large / PUBLISHED_RANKS / 2**30:.1f} GiB of partial signals fit in half its memory. "
-        "It leaves out that margins grow with the ranks, and rank 0's table of words with the text.\n"
+        f"Distinct forms grow to {large_forms:,.0f} by Heaps' law. It leaves out reading the file over a network, and "
+        "the margins, which grow with the ranks.\n"
     )
     sizes = [
         ["corpus.h5: every token as written, in order", whole.stat().st_size, text_bytes],

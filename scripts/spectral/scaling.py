@@ -22,9 +22,10 @@ MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable)
 
 
 class Timing(NamedTuple):
-    """Seconds of the whole stage once its code is loaded, and of the part that is spread over the ranks."""
+    """Seconds of the whole stage once its code is loaded, of rank 0's choice of terms, and of the spread part."""
 
     stage: float
+    preparing: float
     spread: float
     peak_bytes: int
 
@@ -44,10 +45,9 @@ def time_job(corpus: Path, ranks: int, repeats: int = 3, **options: object) -> T
 
 
 def run_job(corpus: Path, repeats: int, **options: object) -> None:
-    from gpuvec.stages import runtime_for
-
     from gpuvec.settings.spectral import SpectralSettings
     from gpuvec.spectral import embed
+    from gpuvec.stages import runtime_for
 
     # Progress is reported from the first block that is read to the last spectrum: the part that is spread.
     moments: list[float] = []
@@ -58,7 +58,8 @@ def run_job(corpus: Path, repeats: int, **options: object) -> None:
         runtime.ranks.all_gather(None)
         start = time.perf_counter()
         embed(gpuvec.load(corpus), SpectralSettings.pick(options), runtime)
-        runs.append((time.perf_counter() - start, moments[-1] - moments[0] if moments else 0))
+        if runtime.ranks.is_root:
+            runs.append((time.perf_counter() - start, moments[0] - start, moments[-1] - moments[0]))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     peaks = runtime.ranks.all_gather(peak)
     if runtime.ranks.is_root:

@@ -21,8 +21,9 @@ TABLES: dict[str, list[Options]] = {
     "raw": [{"raw": True, **options} for options in ({"magnitude": "sum"}, WAVELETS[0], {"magnitude": "l2"})],
     "bin-words": [{"bin_words": width} for width in (7, 2, 4, 14, 28)],
     "reach": [{"reach": reach} for reach in (2, 0, 1, 4, 8)],
-    "dims": [*({"dims": dims} for dims in (150, 300, 500, 800)), {"dims": None, "pool": True}],
-    "transform-800": [{"dims": 800, "magnitude": "sum"}, {"dims": 800, "wavelet": "haar"}],
+    "dims": [*({"dims": dims} for dims in (150, 300, 600, 800)), {"dims": None, "pool": True}],
+    "transform-600": [{"dims": 600, "magnitude": "sum"}, {"dims": 600, "wavelet": "haar"}],
+    "ppmi": [{"dims": 600, "smoothing": s, "shift": k} for s, k in ((0.75, 0), (1, 0), (0.75, 0.2), (0.85, 0.3))],
 }
 
 

@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -67,6 +69,14 @@ def test_a_cycle_of_subclasses_ends(kif):
 def test_a_broken_kif_file_is_named_with_its_cause(kif, text, encoding, message):
     with pytest.raises(InputError, match=message):
         read_links(kif(text, encoding))
+
+
+@given(st.lists(st.sampled_from(["(", ")", '"', ";", "\n", "\\", " ", "subclass ", "A ", "(subclass B Human)"])))
+def test_any_text_gives_links_or_a_message(tmp_path_factory, pieces):
+    path = tmp_path_factory.getbasetemp() / "fuzz.kif"
+    path.write_text("".join(pieces))
+    with contextlib.suppress(InputError):
+        assert not any(set(term + parent) & set('();" \n') for term, parent in read_links(path))
 
 
 def test_camel_case_is_split():

@@ -1,3 +1,5 @@
+import dataclasses
+import io
 import json
 
 import numpy as np
@@ -10,6 +12,7 @@ import gpuvec
 from gpuvec.cli import app
 from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError, UnknownWordError
+from gpuvec.report.concordance import plot_concordance
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.spectral import SpectralSettings
 from gpuvec.spectral import concordance, embed, search
@@ -78,7 +81,8 @@ def test_a_pooled_component_is_one_in_a_bin_that_holds_any_of_its_terms(corpus, 
         "(subclass Baz Animal) (subclass Biz Baz) (instance Daz Human) (instance Duz Man)"
     )
     model = build(corpus, ontology=tmp_path / "own.kif", pool=True, raw=True)
-    assert model.dimensions == ["personal", "physical entity"]
+    model.save(tmp_path / "model.h5")
+    assert gpuvec.load(tmp_path / "model.h5").dimensions == ["personal", "physical entity"]
     signals = oracle.concordances(terms_of(documents), model.words, [{"daz", "duz"}, {"baz", "biz"}])
     np.testing.assert_allclose(model.vectors, oracle.magnitudes(signals), rtol=1e-6)
 
@@ -159,6 +163,15 @@ def test_the_concordance_of_two_words_matches_the_definition(corpus, documents, 
     expected = oracle.concordances(terms_of(documents), [word], [{component}], reach=3)[0, 0]
     np.testing.assert_array_equal(found.signal, expected)
     assert found.magnitude == pytest.approx(oracle.magnitudes(expected, "sym5"))
+
+
+def test_the_plot_draws_every_bin_and_keeps_words_as_text(corpus):
+    found = dataclasses.replace(concordance(corpus, "baz", "diz"), word=r"$\nonsense$")
+    figure = plot_concordance(found)
+    figure.savefig(io.BytesIO())
+    signal, levels = figure.axes
+    np.testing.assert_array_equal([line[1, 1] for line in signal.collections[0].get_segments()], found.signal)
+    assert len(levels.collections) == len(found.spectrum)
 
 
 @pytest.mark.parametrize("memory", [None, "2K"])
