@@ -86,7 +86,7 @@ class Scored:
             yield f"{rho[name][:, 0].mean() - rho[other][:, 0].mean():+.2f} [{low:+.2f}, {high:+.2f}]"
             one, two = (published.rho(self.corpus.name, vectors, benchmark) for vectors in (name, other))
             claimed = None if one is None or two is None else one - two
-            yield from (claimed, verdict(low, high, claimed))
+            yield from (claimed and round(claimed, 2), verdict(low, high, claimed))
 
 
 def mean_and_spread(values: Sequence[float] | np.ndarray, form: str = ".2f") -> str:

@@ -12,8 +12,9 @@ from table5 import table5
 from table6 import table6
 from table7 import table7
 from table8 import table8
+from verdicts import verdicts
 
-EXPERIMENTS = table1, figure2, figure3, table2, table4, table3, objectives, table5, table6, table7, table8
+EXPERIMENTS = table1, figure2, figure3, table2, table4, table3, objectives, table5, table6, table7, table8, verdicts
 
 if __name__ == "__main__":
     main(*EXPERIMENTS)

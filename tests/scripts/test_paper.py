@@ -47,6 +47,7 @@ def test_every_table_and_figure_is_written(study):
         assert "| --- |" in (study.output / f"{name}.md").read_text(encoding="utf-8")
     assert all((study.output / f"figure{number}.png").stat().st_size > 10_000 for number in (2, 3))
     assert {"word2vec", "fastText", "SA+G_c"} <= {row["vectors"] for row in table(study, "table8")}
+    assert not any(row["MEN"] == "not run" for row in table(study, "verdicts"))
 
 
 def test_figures_are_those_of_embed_and_evaluate_beside_the_published_ones(study):

@@ -7,7 +7,7 @@ from gpuvec.artifacts.output import check_output
 from gpuvec.errors import InputError
 from gpuvec.selection import word2vec
 from gpuvec.selection.rules import judge, trees
-from gpuvec.selection.rules.features import PUBLISHED_LARGEST_WS, PUBLISHED_LAST_WF, WF, Features
+from gpuvec.selection.rules.features import PUBLISHED_LARGEST_WS, PUBLISHED_LAST_WF, WF, WS, Features
 from gpuvec.selection.rules.final import final_rules
 from gpuvec.selection.rules.rulebook import PUBLISHED_FILE, Rule, Rulebook, any_holds
 from gpuvec.selection.task import Choice, Task
@@ -17,6 +17,7 @@ from gpuvec.settings.select import SelectSettings
 FEWEST_CANDIDATES = 20
 # The published rules pass a third of C. Under this share, the notes say that the rules pass few.
 _FEW = 0.05
+_PARALLEL = 0.8
 
 
 def select_rules(task: Task) -> Choice:
@@ -74,7 +75,13 @@ def measure(task: Task) -> Features:
     task.notes.append(f"WS and NZ come from {source} ({vectors.shape[1]:,} dimensions).")
     if lacking := np.count_nonzero(~vectors.any(axis=1)):
         task.notes.append(f"Candidates with no vector there, which come last in WS and NZ: {lacking:,}.")
-    return Features.of(matrix.lexicon.counts[rows], vectors, [matrix.lexicon.tag(row) for row in rows])
+    features = Features.of(matrix.lexicon.counts[rows], vectors, [matrix.lexicon.tag(row) for row in rows])
+    if (cosine := features.values[:, WS].mean() / (len(rows) - 1)) > _PARALLEL:
+        task.notes.append(
+            f"The vectors are nearly parallel (mean cosine {cosine:.2f}), as word2vec's are after too little text, so "
+            "WS and NZ say little. Raise --epochs, or give --vectors."
+        )
+    return features
 
 
 def _learn(task: Task, features: Features, scored: list[tuple[int, int, float]] | None) -> Rulebook:

@@ -83,4 +83,4 @@ def _simplified(rule: Rule, features: Features) -> Rule:
 def _purity(rule: Rule, features: Features) -> float:
     """The share of label 1 among all the words that the rule passes, whatever their part of speech."""
     passed = holds(rule, features.normalized)
-    return np.count_nonzero(features.labels[passed] == BOTH) / max(1, np.count_nonzero(passed))
+    return float(np.mean(features.labels[passed] == BOTH)) if passed.any() else 0.0

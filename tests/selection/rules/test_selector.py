@@ -41,6 +41,11 @@ def test_rules_need_nothing_but_the_matrix_and_a_seed_repeats_them(select):
     assert "Trees: all words, nouns, verbs, adjectives, adverbs." in notes(basis)
 
 
+def test_undertrained_vectors_are_pointed_out(select):
+    assert "nearly parallel" in notes(select(vectors=None, epochs=2))
+    assert "nearly parallel" not in notes(select())
+
+
 def test_final_words_are_initial_ones_which_are_nearly_those_in_both_a_and_triple(select, folder):
     final, initial, triple = (set(select("plain", rule_set=name).words) for name in ("final", "initial", "triple"))
     both = triple.intersection(gpuvec.load(folder / "plain.h5").contexts[:200])
