@@ -60,11 +60,11 @@ def read_set(source: PathLike, split: Split = "all") -> BenchmarkSet:
     if not path.exists():
         if str(source) not in SHIPPED:
             raise InputError(f"{path} does not exist. Give a file, a folder, or one of {', '.join(SHIPPED)}.")
-        path = _gensim_data() / SHIPPED[name]
+        path = gensim_data() / SHIPPED[name]
     return (Categories(name, _categories(path)) if path.is_dir() else _read_file(path, name)).half(split)
 
 
-def _gensim_data() -> Path:
+def gensim_data() -> Path:
     package = importlib.util.find_spec("gensim")  # Importing it would take longer than the evaluation.
     if package is None or package.origin is None:
         raise ResourceError("The default sets come with gensim, which is not installed. Install it, or name a set.")

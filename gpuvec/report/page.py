@@ -27,7 +27,7 @@ MOST_BYTES = 360 << 20
 _TOP_WORDS = 30
 _BLOCK_CELLS = 1 << 20
 _MEANINGS = {
-    "anchored": "how close the word lies to the axis that bears this name. It is not a count of co-occurrences",
+    "anchored": "the word's closeness to the axis of this name, scaled down for a rare word, not a co-occurrence count",
     "explicit": "how much more often than chance the word occurs near the dimension's word, as a logarithm (PPMI)",
     "spectral": "the strength of the word's concordance with the dimension's word, after a wavelet transform",
 }
