@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gpuvec.evaluation import as_model, evaluate, read_set
     from gpuvec.evaluation.comparison import compare
     from gpuvec.pipeline import build
+    from gpuvec.report.concordance import plot_concordance
     from gpuvec.report.evidence import evidence
     from gpuvec.report.page import write_report
     from gpuvec.report.plots import plot_convergence, plot_heatmap, plot_profile
@@ -37,6 +38,7 @@ _HOMES = {
     "evaluation": ["as_model", "evaluate", "read_set"],
     "evaluation.comparison": ["compare"],
     "pipeline": ["build"],
+    "report.concordance": ["plot_concordance"],
     "report.evidence": ["evidence"],
     "report.page": ["write_report"],
     "report.plots": ["plot_convergence", "plot_heatmap", "plot_profile"],
@@ -48,8 +50,8 @@ _HOMES = {
 __all__ = [
     "Basis", "Corpus", "GpuvecError", "InputError", "Matrix", "Model", "ResourceError", "TextVectorizer",
     "UnknownWordError", "as_model", "build", "compare", "cosine_error", "count", "embed", "evaluate", "evidence",
-    "export", "ingest", "leave_one_out", "load", "plot_convergence", "plot_heatmap", "plot_profile", "read_set",
-    "select", "write_report",
+    "export", "ingest", "leave_one_out", "load", "plot_concordance", "plot_convergence", "plot_heatmap",
+    "plot_profile", "read_set", "select", "write_report",
 ]  # fmt: skip
 
 

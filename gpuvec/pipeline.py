@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.corpus import Corpus
@@ -20,7 +20,7 @@ from gpuvec.settings.count import CountSettings
 from gpuvec.settings.embed import EmbedSettings
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
-from gpuvec.settings.select import SelectSettings
+from gpuvec.settings.select import SelectSettings, best_explicit
 from gpuvec.settings.spectral import SpectralSettings
 from gpuvec.stages import embed_filled, runtime_for
 from gpuvec.text.source import Source, Text, as_paths, settled
@@ -84,7 +84,7 @@ class _Job:
 
 def _anchored(job: _Job) -> Model | None:
     corpus = job.corpus()
-    matrix = job.matrix(corpus, smoothing=0.75, min_count=_least_count(corpus))
+    matrix = job.matrix(corpus, decay=0.2, window=15, contexts=25_000, min_count=_least_count(corpus))
     return job.model(matrix, job.bases, method="anchored", dims=job.settings.dims)
 
 
@@ -93,12 +93,13 @@ def _explicit(job: _Job) -> Model | None:
     from gpuvec.selection.cached import cached_select
 
     corpus = job.corpus()
-    matrix = job.matrix(corpus, smoothing=0.75, shift=0.5, min_count=_least_count(corpus))
+    matrix = job.matrix(corpus, decay=0.05, smoothing=0.75, shift=0.8, min_count=_least_count(corpus))
     if job.bases:
         return job.model(matrix, job.bases, dims=job.settings.dims)
+    settings = job.selecting(**best_explicit(job.settings.dims))
     if job.settings.work:
-        return job.model(matrix, [cached_select("basis", matrix, job.selecting(), job.runtime, None, job.workspace)])
-    return job.model(matrix, [select(matrix, job.selecting(), job.runtime)])
+        return job.model(matrix, [cached_select("basis", matrix, settings, job.runtime, None, job.workspace)])
+    return job.model(matrix, [select(matrix, settings, job.runtime)])
 
 
 def _six_step(job: _Job) -> Model | None:
@@ -129,6 +130,12 @@ _RECIPES: dict[str, tuple[Callable[[_Job], Model | None], list[type[Settings]], 
 }
 
 
+@overload
+def build(
+    source: Text | Corpus, output: PathLike | None = None, *, mpi: Literal[False] = False, **options: Any
+) -> Model: ...
+@overload
+def build(source: Text | Corpus, output: PathLike | None = None, *, mpi: bool, **options: Any) -> Model | None: ...
 def build(
     source: Text | Corpus,
     output: PathLike | None = None,
@@ -150,7 +157,7 @@ def build(
         raise InputError("--size is an option of `select`. Use --dims.")
     options = {name: value for name, value in options.items() if name not in BuildSettings.names()}
     # Every stage's options and files are checked before the first stage starts.
-    files = [path for owner in owners for path in _named_files(owner.pick(options))]
+    files = [path for owner in owners for path in owner.pick(options).files]
     files += [settings.basis] if settings.basis else []
     for path in files:
         if not path.is_file():
@@ -164,19 +171,14 @@ def build(
     with _workspace(settings.work, output, runtime) as workspace:
         if typed is not None:
             basis = typed if isinstance(typed, Basis) else Basis(list(typed), [float("nan")] * len(typed))
-            settings = dataclasses.replace(settings, basis=workspace.path("names", ".tsv", basis.words))
-            runtime.ranks.on_root(lambda: basis.save(settings.basis))
+            names = workspace.path("names", ".tsv", basis.words)
+            runtime.ranks.on_root(lambda: basis.save(names))
+            settings = dataclasses.replace(settings, basis=names)
         bases = [Basis.load(settings.basis)] if settings.basis else []
         model = stages(_Job(opened, settings, options, bases, runtime, workspace))
-        if output is not None:
-            runtime.ranks.on_root(lambda: model and model.save(output))
+        if output is not None and model is not None:
+            model.save(output)
     return model
-
-
-def _named_files(settings: Settings) -> list[Path]:
-    if isinstance(settings, SelectSettings):
-        return [*settings.rule_inputs(), *([settings.from_] if settings.from_ else [])]
-    return getattr(settings, "files", [])
 
 
 def _open(

@@ -29,7 +29,11 @@ def choose_basis(matrix: Matrix, settings: SelectSettings, runtime: Runtime, wor
         return SelectSettings(**{name: getattr(settings, name) for name in names} | changes)
 
     check_rules_output(matrix, settings)
-    rules = only([*RuleSettings.names(), "from_", "seed", "training_words"], method="rules", save_rules=None)
+    rules = only(
+        [*RuleSettings.names(), "from_", "candidates", "seed", "training_words", "spread"],
+        method="rules",
+        save_rules=None,
+    )
     passed = cached_select("rules", matrix, rules, runtime, None, workspace)
     if settings.save_rules and runtime.ranks.is_root:
         Rulebook.of(passed).save(settings.save_rules)
@@ -38,7 +42,7 @@ def choose_basis(matrix: Matrix, settings: SelectSettings, runtime: Runtime, wor
             f"{settings.size:,} dimensions were asked for, and the rules pass only {len(passed):,} words. Ask for "
             "fewer with --dims, or use more text."
         )
-    leave_one_out = only(["size", "training_words"], method="loo")
+    leave_one_out = only(["size", "training_words", "spread"], method="loo")
     kept = cached_select("leave-one-out", matrix, leave_one_out, runtime, passed, workspace)
     # Golden words are spread over the ranks, and keep their own checkpoints: one for each swarm.
     golden = select(matrix, only(settings.names(), method="golden", from_=None), runtime, passed, workspace)

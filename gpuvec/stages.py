@@ -18,7 +18,7 @@ from gpuvec.settings.count import CountSettings
 from gpuvec.settings.embed import EmbedSettings
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
-from gpuvec.settings.select import SelectSettings
+from gpuvec.settings.select import SelectSettings, best_explicit
 
 if TYPE_CHECKING:
     from gpuvec.compute.runtime import Progress, Runtime
@@ -82,19 +82,21 @@ def select(
     matrix: Matrix | PathLike,
     output: PathLike | None = None,
     *,
+    work: PathLike | None = None,
     progress: "Progress | None" = None,
     mpi: bool = False,
     **options: Any,
 ) -> Basis:
-    """Choose the dimension words. `from_` is a Basis or a file."""
+    """Choose the dimension words. `from_` is a Basis or a file. The folder `work` keeps finished swarms for reuse."""
     from gpuvec import selection
+    from gpuvec.workspace import Workspace
 
     candidates = options.pop("from_") if isinstance(options.get("from_"), Basis) else None
     settings, runtime = _prepare("select", SelectSettings, options, progress, mpi)
     matrix = matrix if isinstance(matrix, Matrix) else Matrix(matrix)
     if output is not None:
-        check_output(output, [matrix.stored.path, settings.from_, *settings.rule_inputs()])
-    basis = selection.select(matrix, settings, runtime, candidates)
+        check_output(output, [matrix.stored.path, *settings.files])
+    basis = selection.select(matrix, settings, runtime, candidates, Workspace(work) if work else None)
     if output is not None:
         runtime.ranks.on_root(lambda: basis.save(output))
     return basis
@@ -126,14 +128,13 @@ def embed(
 def embed_filled(matrix: Matrix, bases: list[Basis], settings: EmbedSettings, runtime: "Runtime") -> Model:
     """Embed on the words of `bases`, and on as many more as `settings.dims` asks for."""
     from gpuvec import embedding, selection
-    from gpuvec.settings.select import SET_A
 
     words = [word for basis in bases for word in basis.words]
     named = set(selection.find_columns(matrix, words).columns.tolist() if words else [])
     if settings.dims is not None and settings.dims < len(named):
         raise InputError(f"The basis has {len(named):,} words, more than --dims {settings.dims}. Leave out --dims.")
     if settings.method == "explicit" and settings.dims is not None and settings.dims > len(named):
-        rest = [word for column, word in enumerate(matrix.contexts[: max(SET_A, settings.dims)]) if column not in named]
-        more = SelectSettings(size=settings.dims - len(named), seed=settings.seed)
+        more = SelectSettings(size=settings.dims - len(named), **best_explicit(settings.dims))
+        rest = [word for column, word in enumerate(matrix.contexts[: more.candidates]) if column not in named]
         bases = [*bases, selection.select(matrix, more, runtime, Basis(rest, [0.0] * len(rest)))]
     return embedding.embed(matrix, bases, settings, runtime)

@@ -58,7 +58,8 @@ class Corpus:
 
     def sentence_blocks(self) -> Iterator[tuple[int, np.ndarray]]:
         """Runs of whole sentences: the position of the first token, and the tokens."""
-        position, pending = 0, []
+        position = 0
+        pending: list[np.ndarray] = []
         for start in range(0, self.token_count, 4 * CHUNK):
             tokens = self.tokens(start, start + 4 * CHUNK)
             starts = np.flatnonzero(tokens >= SENTENCE_START)
@@ -89,8 +90,10 @@ class Corpus:
 
     def field(self, name: str) -> list[str | None]:
         """Each document's value of a metadata field, whatever its letter case. `file` is the document's file."""
-        records = (json.loads(text) if text else {} for text in self.stored.strings("documents/metadata"))
-        known, values = {"file": None}, []
+        records: Iterator[dict[str, str]] = (
+            json.loads(text) if text else {} for text in self.stored.strings("documents/metadata")
+        )
+        known, values = {"file": ""}, []
         for record in records:
             known.update(record)
             values.append(next((value for key, value in record.items() if key.lower() == name.lower()), None))

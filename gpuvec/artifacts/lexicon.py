@@ -95,6 +95,16 @@ class Lexicon:
             aliases.update((tags.split(word)[0], row) for row, word in reversed(list(enumerate(self.words))))
         return aliases
 
+    @functools.cached_property
+    def capitalised(self) -> np.ndarray:
+        """The share of each word's occurrences that begin with a capital, which marks a proper name.
+
+        It is 0 where most words have one, as in German or in text that is all capitals.
+        """
+        capital = np.array([form[:1].isupper() for form in self.forms.tolist()], bool)
+        shares = np.bincount(self.form_rows, self.form_counts * capital, len(self)) / np.maximum(self.counts, 1)
+        return shares * (np.average(shares, weights=self.counts + 1) < 0.5)
+
     def tag(self, row: int) -> str:
         return tags.split(self.words[row])[1] if self.tagged else ""
 

@@ -62,6 +62,11 @@ class Matrix:
         """Positive pointwise mutual information, as float32."""
         return self.block("ppmi", 0, len(self.words)).to_scipy(self.shape[1])
 
+    @property
+    def marginals(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sums of the rows and of the columns, in COUNT_UNITs."""
+        return self.stored.array("counts/row_sums"), self.stored.array("counts/column_sums")
+
     def block(self, part: Part, start: int, stop: int) -> Block:
         """Rows `start` to `stop`."""
         with self.stored.open() as file:

@@ -84,12 +84,12 @@ class Stored:
         self._location = self.path.resolve()
         self._stamp = _stamp(self._location.stat())
         with self.open() as file:
-            self.kind, version = str(file.attrs.get("gpuvec")), file.attrs.get("format_version")
+            self.kind, self.version = str(file.attrs.get("gpuvec")), file.attrs.get("format_version")
         if self.kind not in _MAKERS:
             raise InputError(f"{path} is an HDF5 file, but not a finished gpuvec {wanted}.{remedy}")
-        if version > FORMAT_VERSION:
+        if self.version > FORMAT_VERSION:
             raise InputError(
-                f"{path} has the newer format version {version}; this gpuvec reads up to {FORMAT_VERSION}. "
+                f"{path} has the newer format version {self.version}; this gpuvec reads up to {FORMAT_VERSION}. "
                 "Upgrade gpuvec."
             )
         if kinds and self.kind not in kinds:

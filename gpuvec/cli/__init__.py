@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import gpuvec
-from gpuvec.cli import bases, evaluation, queries, spectral, stages, views
+from gpuvec.cli import about, bases, evaluation, queries, spectral, stages, views
 from gpuvec.compute import ranks
 from gpuvec.errors import GpuvecError, ResourceError
 
@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (stages, spectral, bases, queries, evaluation, views):
+for group in (about, stages, spectral, bases, queries, evaluation, views):
     app.add_typer(group.app)
 
 # Commands that every MPI rank takes part in. Any other runs on rank 0 alone.

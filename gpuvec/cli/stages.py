@@ -85,10 +85,19 @@ def count(
 
 @app.command()
 @with_settings(SelectSettings, ResourceSettings)
-def select(matrix: MatrixPath, output: Output, as_json: Json = False, quiet: Quiet = False, **options: Any) -> None:
+def select(
+    matrix: MatrixPath,
+    output: Output,
+    work: Annotated[
+        Path | None, typer.Option(help="A folder that keeps finished swarms, so that a run resumes.")
+    ] = None,
+    as_json: Json = False,
+    quiet: Quiet = False,
+    **options: Any,
+) -> None:
     """Choose the words that will name the dimensions."""
     with display.progress_bars(quiet) as progress:
-        basis = gpuvec.select(matrix, output, progress=progress, mpi=True, **options)
+        basis = gpuvec.select(matrix, output, work=work, progress=progress, mpi=True, **options)
     display.show_steps(output, basis.history[-1:], as_json, quiet)
 
 

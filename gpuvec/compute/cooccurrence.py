@@ -137,7 +137,7 @@ def _count_rows(
                 if distance > reach:
                     break
                 sums[entries[np.uint64(other), 0]] += weights[distance]
-            for other in range(max(centre + 1, first), len(entries)):
+            for other in range(centre + 1 if centre >= first else first, len(entries)):
                 distance = np.uint32(entries[np.uint64(other), 1] - position)
                 if distance > reach:
                     break

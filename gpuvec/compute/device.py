@@ -15,6 +15,8 @@ Array = Any
 
 # Importing CuPy and opening a CUDA context take about this long, so `auto` keeps a shorter job on the CPU.
 GPU_START_SECONDS = 2.0
+# Once it is started, copies and launches still cost about this much.
+GPU_CALL_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def choose(request: str, cpu_seconds: float, memory: int, memory_is_limit: bool,
     """
     if request == "cpu":
         return Device(None, "as asked", memory)
-    if request == "auto" and cpu_seconds < GPU_START_SECONDS and not cuda.is_started():
+    if request == "auto" and cpu_seconds < (GPU_CALL_SECONDS if cuda.is_started() else GPU_START_SECONDS):
         return Device(None, "the job is too small to gain from a GPU", memory)
     try:
         _, _, index = request.partition(":")

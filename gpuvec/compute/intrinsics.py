@@ -3,13 +3,15 @@
 from typing import Any
 
 import numba
+import numba.extending
 from llvmlite import ir
-from numba.extending import intrinsic
 
 # Kernels release the GIL and run in the runtime's threads. Numba's own pool is global state, and unsafe under fork.
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 # Reordering sums is what lets a reduction use vector instructions.
 vector_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+# Untyped, because a caller passes one argument fewer than the decorated function takes.
+intrinsic: Any = numba.extending.intrinsic
 inline = numba.njit(inline="always", error_model="numpy")
 
 

@@ -11,9 +11,8 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from gpuvec.compute.intrinsics import address, kernel
+from gpuvec.compute.intrinsics import address, intrinsic, kernel
 
 # Eight AVX2 registers: enough independent sums to keep two multipliers busy.
 LANES = 64
@@ -76,7 +75,7 @@ def _compress(panels: np.ndarray, offsets: np.ndarray, places: np.ndarray, value
 
 
 @intrinsic
-def _add_columns(
+def add_columns(
     typing_context: Any, sums: Any, at: Any, part: Any, places: Any, values: Any, start: Any, stop: Any
 ) -> Any:
     """sums.flat[at : at + LANES] += values[k] * part[places[k]], for k in start:stop.
@@ -119,5 +118,5 @@ def multiply(panel: np.ndarray, offsets: np.ndarray, places: np.ndarray, values:
         bounds = offsets[chunk]
         for row in range(count):
             start, stop = bounds[row], bounds[row + 1]
-            _add_columns(sums, row * LANES, part, places, values, start, stop)  # type: ignore[call-arg]
+            add_columns(sums, row * LANES, part, places, values, start, stop)
     return sums

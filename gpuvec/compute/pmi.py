@@ -26,10 +26,9 @@ def add_marginals(
         row_sums[row] += total
 
 
-def positive_pmi(
-    offsets: Array, columns: Array, counts: Array, row_factors: Array, column_factors: Array, device: Device
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def positive_pmi(block: tuple[Array, ...], device: Device) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The positive cells of log(count * row factor * column factor), as CSR on the host."""
+    offsets, columns, counts, row_factors, column_factors = block
     if not device.is_gpu:
         return _positive_cells(offsets, columns, counts, row_factors, column_factors)
     xp = device.xp

@@ -148,7 +148,7 @@ def scan_text(
                 if previous == TERMINAL:  # "Why?" he asked.
                     ending = BEFORE_CAPITAL
             elif ending != NEVER:
-                lower_follows = kind == LOWER or kind == DIGIT
+                lower_follows = kind in (LOWER, DIGIT)
                 inside = (
                     kind == PAUSE
                     or (lower_follows and (ending == BEFORE_CAPITAL or (touches and previous == PERIOD)))

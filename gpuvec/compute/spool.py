@@ -12,8 +12,8 @@ T = TypeVar("T")
 class Spool(Generic[T]):
     """Written once, then read once. The file has no name, so it cannot outlive the process or be tampered with."""
 
-    def __init__(self, items: Iterable[T], memory: int, folder: Path | None) -> None:
-        self._file = tempfile.SpooledTemporaryFile(max(memory, 1), dir=folder)  # noqa: SIM115
+    def __init__(self, items: Iterable[T], memory: int, folder: Path) -> None:
+        self._file = tempfile.SpooledTemporaryFile(max(memory, 1), dir=str(folder))  # noqa: SIM115
         self._count = 0
         for item in items:
             pickle.dump(item, self._file, protocol=5)

@@ -61,6 +61,7 @@ def count(corpus: Corpus, output: Path, settings: CountSettings, runtime: Runtim
 
         Lexicon.of_table(corpus.table, form_counts, vocabulary.numbers, vocabulary.stop).write(file)
         file["context_rows"] = vocabulary.context_rows
+        counts["row_sums"], counts["column_sums"] = row_sums, column_sums
         weighting = "1" if settings.weighting == "flat" else f"exp(-{settings.decay:g} d)"
         notes = [
             *[f"{text.documents.sum():,} of {corpus.document_count:,} documents match."] * bool(settings.where),

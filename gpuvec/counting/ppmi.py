@@ -40,6 +40,4 @@ def ppmi_blocks(
     blocks = ((*block, rows[start : start + len(block.offsets) - 1], columns) for start, block in counts)
     with device.current():
         threads = 1 if device.is_gpu else None
-        yield from runtime.map(
-            lambda block: Block(*pmi.positive_pmi(*block, device=device)), device.stream(blocks), threads
-        )
+        yield from runtime.map(lambda block: Block(*pmi.positive_pmi(block, device)), device.stream(blocks), threads)

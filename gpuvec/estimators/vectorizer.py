@@ -4,7 +4,7 @@ import json
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -85,4 +85,4 @@ def _build(texts: Iterable[str], settings: dict[str, Any]) -> Model:
         path = Path(folder) / "texts.jsonl"
         with path.open("w", encoding="utf-8") as file:
             file.writelines(json.dumps({"text": text}) + "\n" for text in checked(texts))
-        return cast(Model, build(path, format="jsonl", text_field="text", **settings))  # None only under MPI.
+        return build(path, format="jsonl", text_field="text", **settings)

@@ -25,7 +25,7 @@ def cached_select(
         select(matrix, settings, runtime.alone(), candidates, workspace).save(path)
 
     def load() -> Basis:
-        inputs = filter(None, [matrix.stored.path, settings.from_, *settings.rule_inputs()])
+        inputs = [matrix.stored.path, *settings.files]
         origin = candidates and [candidates.words, [dataclasses.asdict(step) for step in candidates.history]]
         key = [list(map(fingerprint, inputs)), settings.as_dict(), origin]
         return Basis.load(workspace.cached(name, ".tsv", key, make))

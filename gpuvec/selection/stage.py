@@ -48,7 +48,7 @@ def _select(
     if candidates is None and settings.from_ is not None:
         candidates = Basis.load(settings.from_)
     if candidates is None:
-        columns = np.arange(matrix.shape[1])[: _CANDIDATES.get(settings.method, SET_A)]
+        columns = np.arange(matrix.shape[1])[: settings.candidates or _CANDIDATES.get(settings.method, SET_A)]
         notes = [f"Candidates: the {len(columns):,} most frequent contexts."]
     else:
         found = find_columns(matrix, candidates.words)

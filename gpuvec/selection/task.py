@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # Of every nine training words, as published: four nouns, two verbs, two adjectives and an adverb.
 TRAINING_SHARES = {"n": 4, "v": 2, "j": 2, "r": 1}
+# With --spread, every seventh word trains: the commonest alone have fuller rows than the words that people look up.
+_SPREAD = 7
 
 
 class Choice(NamedTuple):
@@ -58,6 +60,14 @@ class Task:
         """The most frequent rows, ascending: on a tagged corpus, by the quota of each part of speech."""
         lexicon = self.matrix.lexicon
         count = min(self.settings.training_words or default, len(lexicon))
+        if (
+            self.settings.spread
+            and len(ordinary := np.flatnonzero(lexicon.capitalised < 0.5)[: _SPREAD * count]) > count
+        ):
+            self.notes.append(
+                f"Training words: {count:,}, spread over the {len(ordinary):,} commonest that are no names."
+            )
+            return np.take(ordinary, np.arange(count) * len(ordinary) // count)
         in_quota = np.zeros(len(lexicon), bool)
         if lexicon.tagged:
             row_tags = np.array([lexicon.tag(row) for row in range(len(lexicon))])

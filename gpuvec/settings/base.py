@@ -2,6 +2,7 @@
 
 import dataclasses
 import difflib
+import json
 import math
 import numbers
 import os
@@ -51,8 +52,12 @@ class Settings:
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as JSON values."""
-        fields = dataclasses.asdict(self)
-        return {name: str(value) if isinstance(value, Path) else value for name, value in fields.items()}
+        return json.loads(json.dumps(dataclasses.asdict(self), default=str))
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that these settings name for reading."""
+        return []
 
 
 def refuse_unknown(options: Mapping[str, Any], owners: typing.Iterable[type[Settings]], where: str) -> None:

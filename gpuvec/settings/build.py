@@ -9,7 +9,7 @@ from gpuvec.settings.base import Settings, option
 
 @dataclass(frozen=True)
 class BuildSettings(Settings):
-    method: Literal["anchored", "explicit", "six-step", "spectral"] = option("explicit", "The recipe.")
+    method: Literal["anchored", "explicit", "six-step", "spectral"] = option("anchored", "The recipe.")
     dims: int | None = option(None, "The number of dimensions. Default: by method and corpus size.", minimum=1)
     basis: Path | None = option(None, "A file of words to use as dimensions; with --dims the rest are chosen.")
     work: Path | None = option(None, "A folder that keeps finished stages, so that a second run resumes.")

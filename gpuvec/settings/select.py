@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from gpuvec.settings.base import Settings, option
 from gpuvec.settings.rules import RuleSettings
@@ -37,8 +37,12 @@ class _ChoiceSettings(Settings):
         None,
         f"A basis or word list to choose among. Default: the {SET_A:,} most frequent contexts ({SET_C:,} for rules).",
     )
+    candidates: int | None = option(None, "Choose among this many of the most frequent contexts instead.", minimum=1)
     training_words: int | None = option(
         None, f"Rows that judge the candidates. Default: {DISTANCE_WORDS:,} for loo, else {COSINE_WORDS:,}.", minimum=2
+    )
+    spread: bool = option(
+        False, "Draw the training words evenly from a wider range of words, leaving out proper names."
     )
     runs: int = option(101, "golden: swarms to run.", minimum=1, maximum=100_000)
     best_runs: int = option(3, "golden: a golden word is in the masks of this many best swarms.", minimum=1)
@@ -48,3 +52,13 @@ class _ChoiceSettings(Settings):
 @dataclass(frozen=True)
 class SelectSettings(RuleSettings, SwarmSettings, _ChoiceSettings):
     """Fields are listed from the last base to the first."""
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that these settings name for reading."""
+        return [*self.rule_inputs(), *([self.from_] if self.from_ else [])]
+
+
+def best_explicit(size: int | None) -> dict[str, Any]:
+    """The options with which `swap` gave the best explicit vectors on the development pairs."""
+    return {"spread": True, "candidates": 3 * max(size or 0, BASIS_SIZE)}

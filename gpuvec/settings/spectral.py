@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings, option
@@ -65,9 +65,6 @@ class SpectralSettings(SignalSettings):
             raise InputError("--basis names the components itself. Leave out --ontology and --pool, or --basis.")
         if self.pool and self.dims:
             raise InputError("--pool gives one dimension for each class. Leave out --dims.")
-
-    def as_dict(self) -> dict[str, Any]:
-        return super().as_dict() | {"ontology": [str(path) for path in self.ontology]}
 
     @property
     def files(self) -> list[Path]:

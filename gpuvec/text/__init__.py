@@ -110,7 +110,7 @@ def _corpus_notes(assembler: Assembler, table: WordTable, documents: int, settin
     kind = ("tagged " if table.tagged else "") + _WORDS[settings.normalize]
     notes = [
         f"{words:,} words in {assembler.sentences:,} sentences and {documents:,} documents.",
-        f"Language: {table.normalizer.language}. {len(table.forms):,} distinct tokens gave {len(table.words):,} {kind}.",
+        f"Language: {table.normalizer.language}. {len(table.forms):,} spellings gave {len(table.words):,} {kind}.",
     ]
     if assembler.dropped_tags:
         notes.append("Only some files have parts of speech, so none are kept.")

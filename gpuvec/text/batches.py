@@ -51,7 +51,8 @@ class Batch(NamedTuple):
 def gather(pieces: Iterable[tuple[int, Piece]], characters: int) -> Iterator[list[tuple[int, Piece]]]:
     """Runs of (file number, piece) that one scanner can take together. A run ends between sentences if it can."""
     for _, run in itertools.groupby(pieces, lambda item: item[1].layout in _LINE_ENDS or item[1].layout):
-        batch, size = [], 0
+        batch: list[tuple[int, Piece]] = []
+        size = 0
         for item in run:
             if size >= (4 * max(characters, PIECE_CHARACTERS) if item[1].continues else characters):
                 yield batch

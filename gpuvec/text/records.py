@@ -77,7 +77,7 @@ def _dialect(reading: Reading) -> tuple[dict[str, Any], int]:
     """The separator under which the first rows agree best with a header, and the number of columns."""
     best: tuple[float, int, dict[str, Any]] = 0, 1, {"delimiter": "\t" if reading.file.suffix == ".tsv" else ","}
     for delimiter, quoting in [*itertools.product("\t;,|", [csv.QUOTE_MINIMAL]), ("\t", csv.QUOTE_NONE)]:
-        dialect = {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": delimiter != "\t"}
+        dialect: dict[str, Any] = {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": delimiter != "\t"}
         rows = [row for row in itertools.islice(csv.reader(io.StringIO(reading.sample), **dialect), 100) if any(row)]
         if not rows or (quoting == csv.QUOTE_MINIMAL and delimiter == "\t" and _has_bare_quotes(reading.sample)):
             continue

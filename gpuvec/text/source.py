@@ -40,7 +40,7 @@ def as_paths(text: Text) -> list[Path] | None:
                 f"{item[:200]} does not exist. Give text files or folders"
                 + (", or split each text into a list of tokens." if len(text) > 1 or " " in item else ".")
             )
-    return [Path(item) for item in text]  # type: ignore[arg-type]
+    return [Path(item) for item in text]
 
 
 def settled(text: Text) -> Text:
@@ -88,7 +88,7 @@ class Source:
             for piece in formats.read_file(self.files[number], self.settings, facts, advance):
                 yield number, piece
 
-    def batches(self, runtime: Runtime, scratch: Path | None) -> Generator[Batch, None, None]:
+    def batches(self, runtime: Runtime, scratch: Path) -> Generator[Batch, None, None]:
         """Every batch in order, on rank 0. The other ranks read their files, send the batches and yield nothing.
 
         A compressed file cannot be entered midway, so groups of whole files are dealt out. A group that is ready

@@ -94,7 +94,8 @@ def test_compressed_files_are_read_and_truncated_ones_named(read, suffix, librar
 
 
 def test_wikiextractor_documents_keep_their_titles(ingest):
-    text = '<doc id="1" url="u" title="A &amp; B">\nOne two\nThree\n</doc>\n<doc id="2" title="C">\nFour &lt; five\n</doc>\n'
+    text = '<doc id="1" url="u" title="A &amp; B">\nOne two\nThree\n</doc>\n<doc id="2" title="C">\n'
+    text += "Four &lt; five\n</doc>\n"
     corpus = ingest(text, "wiki_00")
     assert list(corpus) == [["one", "two"], ["three"], ["four", "five"]]
     assert [corpus.document_name(number)[1] for number in range(corpus.document_count)] == ["A & B", "C"]

@@ -1,0 +1,136 @@
+"""The dense space behind anchored vectors: a truncated SVD of the words' associations with their contexts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gpuvec.artifacts.matrix import Block, Matrix, row_ranges
+from gpuvec.compute import sparse_product as sparse
+from gpuvec.compute.device import Array, Device, to_host
+from gpuvec.compute.panels import LANES
+from gpuvec.compute.runtime import Runtime
+from gpuvec.compute.shelf import Reader, Shelf
+from gpuvec.counting import ppmi
+
+# An association is log(1 + exp(PMI - SHIFT)): PPMI without its kink, which threw away what weak pairs say.
+SMOOTHING, SHIFT = 0.75, 2.0
+# Names of people and places would otherwise take many axes for themselves.
+NAME_WEIGHT = 0.7
+# Rarer words get a vector, but add only noise to the axes.
+TRAINING_WORDS = 30_000
+SINGULAR_POWER = 0.1
+_POWER_ITERATIONS = 2
+_OVERSAMPLING = 1.2
+_SECONDS_PER_CELL_AND_PANEL = 3e-8
+
+
+def space_device(matrix: Matrix, rank: int, runtime: Runtime) -> Device:
+    cells = int(matrix.stored.array("counts/offsets", -1))
+    return runtime.choose_device(cells * rank / LANES * _SECONDS_PER_CELL_AND_PANEL)
+
+
+def unit_space(matrix: Matrix, rank: int, device: Device, runtime: Runtime) -> np.ndarray:
+    """(words, rank), float32: centred rows of length 1, and zeros for a word with no context."""
+    xp, (height, width) = device.xp, matrix.shape
+    size = min(width, -(-int(rank * _OVERSAMPLING) // LANES) * LANES)
+    dense_bytes = 4 * size * (4 * width + 2 * height)
+    runtime.require(dense_bytes, f"A space of {rank:,} dimensions", "Use fewer --dims, --contexts or --vocabulary.")
+    weights = (1 - (1 - NAME_WEIGHT) * matrix.lexicon.capitalised) * (np.arange(height) < TRAINING_WORDS)
+    advance = runtime.track("Factorising", 2 * _POWER_ITERATIONS + 3)
+    with Shelf(max(runtime.memory // 2 - dense_bytes, 0)) as shelf, device.current(), runtime.blas():
+        associations = _Associations(matrix, weights.astype(np.float32), shelf, device, runtime)
+        advance(1)
+        basis = xp.asarray(_dealt(width, size))
+        for _ in range(_POWER_ITERATIONS):
+            basis = associations.gram_times(basis)
+            basis = basis @ _whitening(basis, size, 0, xp)
+            advance(2)
+        projected = associations.times(basis)
+        training = projected[:TRAINING_WORDS] * xp.asarray(weights[:TRAINING_WORDS, None], np.float32)
+        space = unit_rows(projected @ _whitening(training, rank, SINGULAR_POWER, xp), xp)
+        advance(2)
+        filled = space.any(axis=1, keepdims=True)
+        # The common direction says only that a word is a word. Shrunk, so that a few words cannot cancel to nothing.
+        return to_host(unit_rows(space - filled * (space.sum(axis=0) / (len(space) + 10)), xp))
+
+
+def unit_rows(rows: Array, xp: Any = np) -> Array:
+    rows /= xp.maximum(xp.sqrt(xp.einsum("ij,ij->i", rows, rows)), np.float32(1e-30))[:, None]
+    return rows
+
+
+def _dealt(width: int, size: int) -> np.ndarray:
+    """Where the subspace iteration starts: the contexts dealt out to `size` columns by frequency, in alternating signs.
+
+    A random start does no better, and with it four names in ten changed from one seed to the next.
+    """
+    start, contexts = np.zeros((width, size), np.float32), np.arange(width)
+    start[contexts, contexts % size] = 1 - 2 * (contexts // size % 2)
+    return start
+
+
+def _whitening(columns: Array, rank: int, power: float, xp: Any) -> Array:
+    """W such that columns @ W are the first `rank` left singular vectors, times their singular values ** `power`.
+
+    A direction that the columns do not span gives zeros.
+    """
+    gram = xp.zeros((columns.shape[1],) * 2)
+    for start in range(0, len(columns), 2048):
+        part = columns[start : start + 2048].astype(np.float64)
+        gram += part.T @ part
+    squares, directions = np.linalg.eigh(to_host(gram))
+    squares, directions = squares[::-1][:rank], directions[:, ::-1][:, :rank]
+    spanned = squares > 1e-11 * squares[0]
+    return xp.asarray(directions * spanned * np.where(spanned, squares, 1) ** ((power - 1) / 2), np.float32)
+
+
+class _Associations:
+    """The matrix A in blocks of rows, each with its transpose times the squared row weights W. They wait on a shelf."""
+
+    def __init__(self, matrix: Matrix, weights: np.ndarray, shelf: Shelf, device: Device, runtime: Runtime) -> None:
+        self._device, self._runtime = device, runtime
+        rows, columns = (part.astype(np.float32) for part in ppmi.factors(*matrix.marginals, SMOOTHING, SHIFT))
+
+        def prepare(bounds: tuple[int, int]) -> tuple[list[tuple[Reader, int]], list[tuple[Reader, int]]]:
+            start, stop = bounds
+            block = matrix.block("counts", start, stop)
+            lengths, values = np.diff(block.offsets), block.values.view(np.int64).astype(np.float32)
+            values *= columns.take(block.columns)
+            values *= np.repeat(rows[start:stop], lengths)
+            values += 1
+            np.log(values, out=values)
+            stored = [(shelf.put(array), len(array)) for array in (block.offsets, block.columns, values)]
+            if not weights[start:stop].any():
+                return stored, []
+            weighted = Block(block.offsets, block.columns, values * np.repeat(weights[start:stop] ** 2, lengths))
+            turned = weighted.to_scipy(len(columns)).tocsc()
+            arrays = turned.indptr.astype(np.int64), turned.indices.astype(np.int32, copy=False), turned.data
+            return stored, [(shelf.put(array), len(array)) for array in arrays]
+
+        cells = max(1, min(min(runtime.memory // runtime.threads, device.memory) // 256, 1 << 22))
+        ranges = row_ranges(matrix.stored.array("counts/offsets"), cells)
+        self._blocks = list(runtime.map(prepare, ranges))
+
+    def times(self, dense: Array) -> Array:
+        """A @ dense"""
+        xp = self._device.xp
+        panels = sparse.split(dense, xp)
+        blocks = self._streamed([rows for rows, _ in self._blocks])
+        return xp.concatenate([sparse.join(self._product(block, panels), dense.shape[1]) for block in blocks])
+
+    def gram_times(self, dense: Array) -> Array:
+        """(WA).T @ (WA) @ dense"""
+        panels = sparse.split(dense, self._device.xp)
+        sums = sparse.zeros(len(panels), len(dense), self._device.xp)
+        for arrays in self._streamed([rows + turned for rows, turned in self._blocks if turned]):
+            sparse.add_product(arrays[3:], self._product(arrays[:3], panels), sums, self._device, self._runtime)
+        return sparse.join(sums, dense.shape[1])
+
+    def _product(self, block: tuple[Array, ...], panels: Array) -> Array:
+        sums = sparse.zeros(len(panels), len(block[0]) - 1, self._device.xp)
+        sparse.add_product(block, panels, sums, self._device, self._runtime)
+        return sums
+
+    def _streamed(self, blocks: list[list[tuple[Reader, int]]]) -> Iterator[tuple[Array, ...]]:
+        return self._device.stream(tuple(read(0, length) for read, length in block) for block in blocks)
