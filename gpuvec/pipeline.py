@@ -84,7 +84,7 @@ class _Job:
 
 def _anchored(job: _Job) -> Model | None:
     corpus = job.corpus()
-    matrix = job.matrix(corpus, decay=0.2, window=15, contexts=25_000, min_count=_least_count(corpus))
+    matrix = job.matrix(corpus, decay=0.4, window=15, contexts=25_000, min_count=_least_count(corpus))
     return job.model(matrix, job.bases, method="anchored", dims=job.settings.dims)
 
 

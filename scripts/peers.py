@@ -3,11 +3,13 @@
 import json
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
+import gpuvec
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.output import replacing
@@ -15,12 +17,14 @@ from gpuvec.compute.runtime import Runtime
 from gpuvec.workspace import Workspace, fingerprint
 
 SKIP_GRAM = {"sg": 1, "vector_size": 300, "window": 10, "negative": 5, "sample": 1e-4, "epochs": 5, "seed": 1}
+# The resolution of the communities, which sets the number of dimensions.
+SINR_GAMMA = 50
 
 
-def write_sentences(corpus: Corpus, path: Path) -> None:
+def write_sentences(sentences: Iterable[list[str]], path: Path) -> None:
     """A sentence a line: the input on which gensim is fastest."""
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(" ".join(sentence) + "\n" for sentence in corpus)
+        file.writelines(" ".join(sentence) + "\n" for sentence in sentences)
 
 
 def gensim_vectors(kind: str, corpus: Corpus, matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, float]:
@@ -43,6 +47,39 @@ def gensim_vectors(kind: str, corpus: Corpus, matrix: Matrix, workspace: Workspa
             return model.wv[matrix.words], time.process_time() - start
 
         return _cached(workspace, kind, [fingerprint(text), matrix.words, json.dumps(settings)], train)
+
+
+def svd_vectors(matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, float]:
+    """scikit-learn's truncated SVD of the matrix's PPMI, with the square roots of the singular values."""
+    from sklearn.utils.extmath import randomized_svd
+
+    def train() -> tuple[np.ndarray, float]:
+        start = time.process_time()
+        left, values, _ = randomized_svd(matrix.ppmi, SKIP_GRAM["vector_size"], n_iter=4, random_state=0)
+        return left * np.sqrt(values), time.process_time() - start
+
+    return _cached(workspace, "svd", fingerprint(matrix.stored.path), train)
+
+
+def sinr_vectors(corpus: Corpus, matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, float]:
+    """SINr's share of a word's edges in each community of the graph of window-5 pairs with a positive PMI."""
+    from sinr.graph_embeddings import SINr
+
+    def train() -> tuple[np.ndarray, float]:
+        start, size = time.process_time(), len(matrix.words)
+        with tempfile.TemporaryDirectory() as folder:
+            options = {"weighting": "flat", "window": 5, "vocabulary": size, "contexts": size}
+            pairs = gpuvec.count(corpus, Path(folder, "pairs.h5"), **options)
+            edges = sparse.coo_matrix(sparse.triu(pairs.counts * (pairs.ppmi > 0), 1))
+        model = SINr.load_from_adjacency_matrix(edges, {word: row for row, word in enumerate(matrix.words)})
+        model.extract_embeddings(model.detect_communities(gamma=SINR_GAMMA, inspect=False))
+        shares, rows = model.get_nr(), model.get_wrd_to_id()
+        vectors = np.zeros((size, shares.shape[1]), np.float32)
+        known = [row for row, word in enumerate(matrix.words) if word in rows]
+        vectors[known] = shares[[rows[matrix.words[row]] for row in known]].astype(np.float32).toarray()
+        return vectors, time.process_time() - start
+
+    return _cached(workspace, "sinr", [fingerprint(corpus.stored.path), matrix.words, SINR_GAMMA], train)
 
 
 def _cached(

@@ -16,10 +16,13 @@ from gpuvec.counting import ppmi
 # An association is log(1 + exp(PMI - SHIFT)): PPMI without its kink, which threw away what weak pairs say.
 SMOOTHING, SHIFT = 0.75, 2.0
 # Names of people and places would otherwise take many axes for themselves.
-NAME_WEIGHT = 0.7
+NAME_WEIGHT = 0.6
 # Rarer words get a vector, but add only noise to the axes.
 TRAINING_WORDS = 30_000
-SINGULAR_POWER = 0.1
+# Slightly favouring the finer directions tells similar words from merely related ones.
+SINGULAR_POWER = -0.2
+# Each word moves this far towards the mean of its contexts' own vectors, which steadies rare words and analogies.
+CONTEXT_PULL = 0.5
 _POWER_ITERATIONS = 2
 _OVERSAMPLING = 1.2
 _SECONDS_PER_CELL_AND_PANEL = 3e-8
@@ -31,7 +34,7 @@ def space_device(matrix: Matrix, rank: int, runtime: Runtime) -> Device:
 
 
 def unit_space(matrix: Matrix, rank: int, device: Device, runtime: Runtime) -> np.ndarray:
-    """(words, rank), float32: centred rows of length 1, and zeros for a word with no context."""
+    """(words, rank), float32: rows of length 1, and zeros for a word with no context."""
     xp, (height, width) = device.xp, matrix.shape
     size = min(width, -(-int(rank * _OVERSAMPLING) // LANES) * LANES)
     dense_bytes = 4 * size * (4 * width + 2 * height)
@@ -49,10 +52,18 @@ def unit_space(matrix: Matrix, rank: int, device: Device, runtime: Runtime) -> n
         projected = associations.times(basis)
         training = projected[:TRAINING_WORDS] * xp.asarray(weights[:TRAINING_WORDS, None], np.float32)
         space = unit_rows(projected @ _whitening(training, rank, SINGULAR_POWER, xp), xp)
-        advance(2)
-        filled = space.any(axis=1, keepdims=True)
-        # The common direction says only that a word is a word. Shrunk, so that a few words cannot cancel to nothing.
-        return to_host(unit_rows(space - filled * (space.sum(axis=0) / (len(space) + 10)), xp))
+        del projected, training
+        advance(1)
+        contexts = _centred(space, xp)[xp.asarray(matrix.context_rows)]
+        space += np.float32(CONTEXT_PULL) * _centred(unit_rows(associations.times(contexts), xp), xp)
+        advance(1)
+        return to_host(unit_rows(space, xp))
+
+
+def _centred(rows: Array, xp: Any) -> Array:
+    """Unit rows without their common direction, which says only that a word is a word. Rows of zeros stay."""
+    mean = rows.sum(axis=0) / (len(rows) + 10)  # Shrunk, so that a few words cannot cancel to nothing.
+    return unit_rows(rows - rows.any(axis=1, keepdims=True) * mean, xp)
 
 
 def unit_rows(rows: Array, xp: Any = np) -> Array:

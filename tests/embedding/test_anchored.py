@@ -20,9 +20,12 @@ def matrix(tmp_path_factory):
     return gpuvec.count(corpus, folder / "matrix.h5", vocabulary=130, contexts=90)
 
 
+def unit(rows):
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
 def cosines(rows):
-    unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
-    return unit @ unit.T
+    return unit(rows) @ unit(rows).T
 
 
 def literal_space(matrix, rank):
@@ -31,11 +34,16 @@ def literal_space(matrix, rank):
     contexts = counts.sum(0) ** 0.75
     ratios = counts / counts.sum(1, keepdims=True) / np.maximum(contexts / contexts.sum(), 1e-300)
     associations = np.log1p(ratios / np.exp(2))
-    weights = np.where(np.isin(words, topics.WORDS[::5]), 0.7, 1)
+    weights = np.where(np.isin(words, topics.WORDS[::5]), 0.6, 1)
     _, values, directions = np.linalg.svd(weights[:, None] * associations)
-    rows = associations @ directions[:rank].T * values[:rank] ** -0.9
-    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-    return rows - rows.sum(0) / (len(matrix.words) + 10)
+    rows = unit(associations @ directions[:rank].T * values[:rank] ** -1.2)
+
+    def centred(rows):
+        return unit(rows - rows.sum(0) / (len(matrix.words) + 10))
+
+    by_word = dict(zip(words, centred(rows), strict=True))
+    contexts = np.array([by_word.get(word, np.zeros(rank)) for word in matrix.contexts])
+    return rows + 0.5 * centred(unit(associations @ contexts))
 
 
 @pytest.mark.parametrize("memory", ["1G", "400K"])
