@@ -59,7 +59,11 @@ def main() -> None:
     header = ["model", "dims", "CPU seconds", *(f"{name} {measure} ({count:,})" for name, measure, count in columns)]
     table = [
         [name, len(model.dimensions), round(seconds[name]) if name in seconds else None]
-        + [" ".join(filter(None, [f"{score.value:.1f}", score.describe()[1]])) for score in scores if score.model == name]
+        + [
+            " ".join(filter(None, [f"{score.value:.1f}", score.describe()[1]]))
+            for score in scores
+            if score.model == name
+        ]
         for name, model in models.items()
     ]
     tenth = np.sort(anchored.vectors, axis=0)[-10:][0]

@@ -13,7 +13,7 @@ from gpuvec.settings.resources import ResourceSettings
 app = typer.Typer()
 
 _SAMPLE = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
-_WORDS = ("moon", "music", "war")
+_WORDS = ("moon", "music", "wheat")
 _PAIR = ("astronaut", "moon")
 
 

@@ -16,11 +16,12 @@ from gpuvec.counting import ppmi
 # An association is log(1 + exp(PMI - SHIFT)): PPMI without its kink, which threw away what weak pairs say.
 SMOOTHING, SHIFT = 0.75, 2.0
 # Names of people and places would otherwise take many axes for themselves.
-NAME_WEIGHT = 0.6
+NAME_WEIGHT = 0.5
 # Rarer words get a vector, but add only noise to the axes.
 TRAINING_WORDS = 30_000
-# Slightly favouring the finer directions tells similar words from merely related ones.
-SINGULAR_POWER = -0.2
+# The power of the singular values, by the count of the vocabulary's words. The finer directions tell similar words
+# from merely related ones, but in a small corpus they are mostly noise.
+SINGULAR_POWERS = {1_500_000: 0.3, 10_000_000: -0.2}
 # Each word moves this far towards the mean of its contexts' own vectors, which steadies rare words and analogies.
 CONTEXT_PULL = 0.5
 _POWER_ITERATIONS = 2
@@ -40,6 +41,9 @@ def unit_space(matrix: Matrix, rank: int, device: Device, runtime: Runtime) -> n
     dense_bytes = 4 * size * (4 * width + 2 * height)
     runtime.require(dense_bytes, f"A space of {rank:,} dimensions", "Use fewer --dims, --contexts or --vocabulary.")
     weights = (1 - (1 - NAME_WEIGHT) * matrix.lexicon.capitalised) * (np.arange(height) < TRAINING_WORDS)
+    power = float(
+        np.interp(np.log(matrix.lexicon.counts.sum()), np.log([*SINGULAR_POWERS]), [*SINGULAR_POWERS.values()])
+    )
     advance = runtime.track("Factorising", 2 * _POWER_ITERATIONS + 3)
     with Shelf(max(runtime.memory // 2 - dense_bytes, 0)) as shelf, device.current(), runtime.blas():
         associations = _Associations(matrix, weights.astype(np.float32), shelf, device, runtime)
@@ -51,7 +55,7 @@ def unit_space(matrix: Matrix, rank: int, device: Device, runtime: Runtime) -> n
             advance(2)
         projected = associations.times(basis)
         training = projected[:TRAINING_WORDS] * xp.asarray(weights[:TRAINING_WORDS, None], np.float32)
-        space = unit_rows(projected @ _whitening(training, rank, SINGULAR_POWER, xp), xp)
+        space = unit_rows(projected @ _whitening(training, rank, power, xp), xp)
         del projected, training
         advance(1)
         contexts = _centred(space, xp)[xp.asarray(matrix.context_rows)]

@@ -1,9 +1,11 @@
 """CSV and JSON Lines: a document a record, its text in one field, and the others kept as metadata."""
 
 import csv
+import html
 import io
 import itertools
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any
@@ -18,6 +20,8 @@ METADATA_LIMIT = 200
 _TEXT_NAMES = ("text", "body", "content", "contents", "document", "sentence", "message", "speech", "review", "comment")
 _PROSE_WORDS = 4
 _SAMPLE_RECORDS = 200
+# What scraped reviews and tickets keep of their pages. Left in, "br" and "amp" would be among the commonest words.
+_HTML = re.compile(r"</?(?:(br|p|div|li|ul|ol|h[1-6])|a|b|i|u|em|strong|span)(?: +[\w-]+=[^<>\n]*| *\/?)>|&#?\w{2,8};")
 
 
 def read_jsonl(stream: IO[str], reading: Reading) -> Iterator[Piece]:
@@ -129,10 +133,14 @@ def _pieces(records: Iterator[tuple[int, dict[str, Any]]], reading: Reading) -> 
             raise reading.error(line, f"the field {field!r} holds a list or an object. Give text there.")
         labels = {name: label for name, value in record.items() if (label := _label(value)) is not None}
         name, metadata = labels.get("title") or f"line {line}", json.dumps(labels) if labels else ""
-        if len(text := str(text)) > PIECE_CHARACTERS:
+        if len(text := _HTML.sub(_unmarked, str(text))) > PIECE_CHARACTERS:
             yield from document([text], layout, name, metadata)
         else:
             yield Piece(text, layout, name, metadata)
+
+
+def _unmarked(match: re.Match[str]) -> str:
+    return html.unescape(match[0]) if match[0][0] == "&" else "\n\n" if match[1] else ""
 
 
 def _label(value: object) -> str | None:

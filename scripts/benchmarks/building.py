@@ -32,9 +32,13 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
         seconds = _gensim_tokens(args.text, step)
         yield from _stage("text to ids", "ingest", args.text, folder, {}, f"gensim{scaled}", seconds)
         seconds = _hyperhyper(corpus, folder, step)
-        yield from _stage("counts, window 10", "count", corpus.stored.path, folder, flat, f"hyperhyper{scaled}", seconds)
+        yield from _stage(
+            "counts, window 10", "count", corpus.stored.path, folder, flat, f"hyperhyper{scaled}", seconds
+        )
         seconds = _skip_gram(corpus, folder, step)
-        yield from _stage("text to anchored model", "build", args.text, folder, {"device": "cpu"}, f"skip-gram{scaled}", seconds)
+        yield from _stage(
+            "text to anchored model", "build", args.text, folder, {"device": "cpu"}, f"skip-gram{scaled}", seconds
+        )
         command = "build", corpus.stored.path, "-o", folder / "out.h5", "--method", "explicit", "--device", "cpu", "-q"
         seconds, peak = process(*GPUVEC, *command)
         yield Row("corpus to explicit model, CLI", seconds, peak_bytes=peak)
@@ -50,7 +54,9 @@ def starting(_: argparse.Namespace) -> Iterable[Row]:
             yield Row(f"gpuvec demo, {run}", seconds, peak_bytes=peak)
 
 
-def _stage(work: str, stage: str, source: Path, folder: Path, options: dict, peer: str, peer_seconds: float) -> Iterable[Row]:
+def _stage(
+    work: str, stage: str, source: Path, folder: Path, options: dict, peer: str, peer_seconds: float
+) -> Iterable[Row]:
     """One stage as a whole process, as a call in a warm process, and as that call on one thread."""
 
     def call(**more: int) -> None:

@@ -17,7 +17,9 @@ TEXT = "party,text\nRed,Dogs chase cats. The cats sleep.\nBlue,Dogs bark.\n"
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_stored_files_hold_what_their_text_says(version, tmp_path):
     folder = Path(__file__).parents[1] / "stored" / str(version)
-    corpus, matrix, basis, model = (gpuvec.load(folder / name) for name in ("corpus.h5", "matrix.h5", "basis.tsv", "model.h5"))
+    corpus, matrix, basis, model = (
+        gpuvec.load(folder / name) for name in ("corpus.h5", "matrix.h5", "basis.tsv", "model.h5")
+    )
     assert list(corpus) == [["dog", "chase", "cat"], ["the", "cat", "sleep"], ["dog", "bark"]]
     assert (corpus.field("party"), corpus.document_name(1)) == (["Red", "Blue"], ("text.csv", "line 3"))
     assert matrix.words == matrix.contexts == ["cat", "dog", "bark", "chase", "sleep"]

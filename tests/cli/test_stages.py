@@ -10,7 +10,9 @@ import gpuvec
 
 
 def run(*arguments):
-    return subprocess.run([sys.executable, "-m", "gpuvec", *map(str, arguments)], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [sys.executable, "-m", "gpuvec", *map(str, arguments)], capture_output=True, text=True, check=False
+    )
 
 
 def test_the_demo_builds_a_model_that_makes_sense_and_info_repeats_its_notes(tmp_path):

@@ -34,9 +34,9 @@ def literal_space(matrix, rank):
     contexts = counts.sum(0) ** 0.75
     ratios = counts / counts.sum(1, keepdims=True) / np.maximum(contexts / contexts.sum(), 1e-300)
     associations = np.log1p(ratios / np.exp(2))
-    weights = np.where(np.isin(words, topics.WORDS[::5]), 0.6, 1)
+    weights = np.where(np.isin(words, topics.WORDS[::5]), 0.5, 1)
     _, values, directions = np.linalg.svd(weights[:, None] * associations)
-    rows = unit(associations @ directions[:rank].T * values[:rank] ** -1.2)
+    rows = unit(associations @ directions[:rank].T * values[:rank] ** (0.3 - 1))
 
     def centred(rows):
         return unit(rows - rows.sum(0) / (len(matrix.words) + 10))

@@ -162,6 +162,11 @@ def test_a_csv_field_may_hold_line_ends_and_a_megabyte(ingest):
     assert corpus.document_count == 2
 
 
+def test_html_left_in_a_record_is_not_counted(read):
+    text = 'A <b>go</b>od film<br /><br />Tom &amp; <a href="x">Jerry</a> <unk> if a<b and c>d'
+    assert read(as_csv([["text"], [text]]), "a.csv") == [["a", "good", "film"], "tom jerry unk if a b and c d".split()]
+
+
 def test_tab_separated_text_may_start_with_a_bare_quote(read):
     assert read('id\ttext\n1\t"Go" he said\n2\tfine\n', "a.tsv") == [["go", "he", "said"], ["fine"]]
 
