@@ -26,6 +26,7 @@ def examples(tmp_path_factory):
     shutil.copy(gensim_data() / "lee_background.cor", folder / "texts/news.txt")
     extra = "The king heard a piano and a violin, and the composer spoke of slavery on this planet.\n"
     (folder / "texts/more.txt").write_text(extra * 5)
+    (folder / "axes.txt").write_text("money\nhealth\nwar\nfamily\n")
     gpuvec.count(gpuvec.ingest(folder / "texts", folder / "corpus.h5"), folder / "matrix.h5", vocabulary=1200)
     gpuvec.build(folder / "corpus.h5", folder / "model.h5")
     return folder

@@ -11,6 +11,7 @@ from gpuvec.words import tags
 from gpuvec.words.normalizer import Normalizer, clean
 
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+_PLAIN = re.compile(r"[^\W_][\w.,-]*")
 _SLICE = 1 << 16
 
 
@@ -26,8 +27,6 @@ class WordTableBuilder:
 
     def word(self, form: str) -> str:
         """The word that a form counts as, or "" for punctuation."""
-        if form.isalnum():
-            return self.normalizer(form)
         form, tab, annotation = form.partition("\t")
         lemma, _, tag = annotation.partition("\t")
         self.tagged_forms += bool(tab)
@@ -38,10 +37,13 @@ class WordTableBuilder:
 
     def add(self, forms: Strings) -> None:
         for start in range(0, len(forms), _SLICE):
-            words = list(map(self.word, forms.slice(start, start + _SLICE)))
-            numbers = np.full(len(words), PUNCTUATION, np.int32)
-            is_word = np.fromiter(map(bool, words), np.bool_, len(words))
-            numbers[is_word] = self._words.add_terminated(Strings.of(filter(None, words)).data)
+            part = np.array(forms.slice(start, start + _SLICE), object)
+            is_plain = np.fromiter(map(bool, map(_PLAIN.fullmatch, part)), np.bool_, len(part))
+            words = np.empty(len(part), object)
+            words[is_plain] = self.normalizer.each(part[is_plain].tolist())
+            words[~is_plain] = list(map(self.word, part[~is_plain]))
+            is_word, numbers = words != "", np.full(len(part), PUNCTUATION, np.int32)
+            numbers[is_word] = self._words.add_terminated(Strings.of(words[is_word]).data)
             self._numbers.append(numbers)
 
     def table(self, forms: Strings, form_counts: np.ndarray) -> WordTable:

@@ -43,6 +43,16 @@ class Normalizer:
             return _stemmer(self.language)(form.lower()) or form.lower()
         return self._lemma(form, tag)
 
+    def each(self, forms: list[str]) -> list[str]:
+        """The normal form of each. Most distinct English forms are in no dictionary, and need only lower case."""
+        if self.mode != "lemma" or self.language != "en":
+            return list(map(self, forms))
+        listed = _listed_english()
+        return [
+            lower if lower.isascii() and "'" not in lower and lower not in listed else self(form)
+            for form, lower in zip(forms, map(str.lower, forms), strict=True)
+        ]
+
     def _lemma(self, form: str, tag: str) -> str:
         lemmas, lower = _lemmas(self.language), form.lower()
         if not form.isalpha() and _DIGIT.search(form):
@@ -94,6 +104,11 @@ def _english_corrections() -> dict[str, str]:
     text = (resources.files("gpuvec.words") / "english_lemmas.txt").read_text(encoding="utf-8")
     entries = (line.split() for line in text.splitlines() if not line.startswith("#"))
     return {form: entry[0] for entry in entries for form in entry}
+
+
+@functools.cache
+def _listed_english() -> frozenset[str]:
+    return frozenset([*map(str.lower, _lemmas("en")), *_english_corrections()])
 
 
 @functools.cache

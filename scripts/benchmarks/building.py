@@ -17,7 +17,7 @@ from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text.files import open_text
 from gpuvec.text.source import Source
 
-# The peers' time grows in step with the text, so on a large corpus they get one line or sentence in every few.
+# gensim's time grows in step with the text, so on a large corpus it gets one line or sentence in every few.
 PEER_WORDS = 4_000_000
 
 
@@ -31,10 +31,8 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
         flat = {"weighting": "flat", "device": "cpu"}
         seconds = _gensim_tokens(args.text, step)
         yield from _stage("text to ids", "ingest", args.text, folder, {}, f"gensim{scaled}", seconds)
-        seconds = _hyperhyper(corpus, folder, step)
-        yield from _stage(
-            "counts, window 10", "count", corpus.stored.path, folder, flat, f"hyperhyper{scaled}", seconds
-        )
+        seconds = _hyperhyper(corpus, folder)
+        yield from _stage("counts, window 10", "count", corpus.stored.path, folder, flat, "hyperhyper", seconds)
         seconds = _skip_gram(corpus, folder, step)
         yield from _stage(
             "text to anchored model", "build", args.text, folder, {"device": "cpu"}, f"skip-gram{scaled}", seconds
@@ -85,15 +83,17 @@ def _gensim_tokens(text: Path, step: int) -> float:
     return step * timed(lambda: Dictionary(map(simple_preprocess, lines)), 1, warm_up=False)
 
 
-def _hyperhyper(corpus: gpuvec.Corpus, folder: Path, step: int) -> float:
-    """Its count of pairs alone, from ids on disk. Ours also gives PPMI and writes both matrices."""
+def _hyperhyper(corpus: gpuvec.Corpus, folder: Path) -> float:
+    """Its count of pairs alone, from ids on disk. Ours also gives PPMI and writes both matrices.
+
+    It gets the whole corpus, because on a part it would not start its worker processes.
+    """
     import hyperhyper
 
-    sentences = list(itertools.islice(corpus, 0, None, step))
-    prepared = hyperhyper.Corpus.from_sents(sentences, preproc_func=list, keep_n=45_000)
+    prepared = hyperhyper.Corpus.from_sents(list(corpus), preproc_func=list, keep_n=45_000)
     bunch = hyperhyper.Bunch(folder / "bunch", prepared)
     options = {"window": 10, "dynamic_window": None, "subsample": None, "delete_oov": False}
-    return step * timed(lambda: hyperhyper.count_pairs(bunch.corpus, **options), 1, warm_up=False)
+    return timed(lambda: hyperhyper.count_pairs(bunch.corpus, **options), 1, warm_up=False)
 
 
 def _skip_gram(corpus: gpuvec.Corpus, folder: Path, step: int) -> float:

@@ -18,6 +18,7 @@ from gpuvec.words.normalizer import Normalizer
 def test_lemmas_keep_their_meaning(language, pairs):
     expected = dict(pair.split(":") for pair in pairs.split())
     assert {form: Normalizer("lemma", language)(form) for form in expected} == expected
+    assert Normalizer("lemma", language).each([*expected, "Zzyzx"]) == [*expected.values(), "zzyzx"]
 
 
 def test_english_stems_are_porters_originals():
