@@ -17,7 +17,7 @@ from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings, flag, refuse_unknown
 from gpuvec.settings.build import BuildSettings
 from gpuvec.settings.count import CountSettings
-from gpuvec.settings.embed import EmbedSettings
+from gpuvec.settings.embed import SHIFT, SMOOTHING, EmbedSettings
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import SelectSettings, best_explicit
@@ -76,16 +76,18 @@ class _Job:
     def selecting(self, **recipe: Any) -> SelectSettings:
         return SelectSettings.pick(recipe | self.options | {"size": self.settings.dims})
 
-    def model(self, matrix: Matrix, bases: list[Basis], **recipe: Any) -> Model | None:
+    def model(self, matrix: Matrix, bases: list[Basis], **settings: Any) -> Model | None:
         if not self.runtime.ranks.is_root:
             return None
-        return embed_filled(matrix, bases, EmbedSettings.pick(recipe | self.options), self.runtime.alone())
+        return embed_filled(matrix, bases, EmbedSettings.pick(settings), self.runtime.alone())
 
 
 def _anchored(job: _Job) -> Model | None:
     corpus = job.corpus()
-    matrix = job.matrix(corpus, decay=0.4, window=15, contexts=25_000, min_count=_least_count(corpus))
-    return job.model(matrix, job.bases, method="anchored", dims=job.settings.dims)
+    matrix = job.matrix(
+        corpus, decay=0.4, window=15, contexts=25_000, smoothing=SMOOTHING, shift=SHIFT, min_count=_least_count(corpus)
+    )
+    return job.model(matrix, job.bases, method="anchored", dims=job.settings.dims, **job.options)
 
 
 def _explicit(job: _Job) -> Model | None:

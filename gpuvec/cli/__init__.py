@@ -49,6 +49,7 @@ def main() -> None:
     try:
         if ranks.world().is_root or _COLLECTIVE.intersection(sys.argv[1:2]):
             app(prog_name="gpuvec")
+        sys.exit(0)
     except GpuvecError as error:
         _fail(f"Error: {error}")
     except MemoryError as error:
@@ -58,6 +59,7 @@ def main() -> None:
     except SystemExit as request:
         if request.code and ranks.launched_size() > 1:
             _fail(None, request.code if isinstance(request.code, int) else 1)
+        ranks.world().broadcast(None)  # Idle ranks sleep here. In MPI's own ending they would spin.
         raise
     except Exception:
         _fail(traceback.format_exc())

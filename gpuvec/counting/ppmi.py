@@ -25,11 +25,16 @@ def _reciprocal(sums: np.ndarray) -> np.ndarray:
 def dense_ppmi(counts: np.ndarray, smoothing: float = 1.0, shift: float = 0.0) -> np.ndarray:
     """The PPMI of a whole array, as float32."""
     rows, columns = factors(counts.sum(1, np.float64), counts.sum(0, np.float64), smoothing, shift)
-    values = np.zeros(counts.shape, np.float32)
-    for start in range(0, len(counts), 1024):
-        part = slice(start, start + 1024)
-        ratios = counts[part] * rows[part, None] * columns
-        np.log1p(np.where(ratios > pmi.THRESHOLD, ratios - 1, 0).astype(np.float32), out=values[part])
+    values = np.empty(counts.shape, np.float32)
+    step = max(1, (1 << 15) // counts.shape[1])  # The temporaries stay in the cache.
+    for start in range(0, len(counts), step):
+        part = slice(start, start + step)
+        ratios = counts[part] * columns
+        ratios *= rows[part, None]
+        # log1p has no vector form in NumPy. This is the logarithm of the rounded ratio, plus what rounding lost.
+        excess = np.maximum(ratios - pmi.THRESHOLD, 0).astype(np.float32)
+        rounded = excess + 1
+        np.add(np.log(rounded), (excess - (rounded - 1)) / rounded, out=values[part])
     return values
 
 

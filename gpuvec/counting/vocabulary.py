@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.word_table import WordTable
 from gpuvec.errors import InputError
@@ -32,7 +33,7 @@ def choose_vocabulary(
 ) -> Vocabulary:
     stop = stop_mask(table, settings.stopwords)
     wanted = [*(read_words(settings.keep) if settings.keep else []), *also_keep]
-    kept = _mask(table, _spellings(table, wanted)) & (counts > 0)
+    kept = word_mask(table, _spellings(table, wanted)) & (counts > 0)
     chosen = kept.copy()
     eligible = ~stop & (counts >= settings.min_count)
     if table.tagged:
@@ -71,13 +72,13 @@ def stop_mask(table: WordTable, stopwords: str) -> np.ndarray:
     if stopwords == "none":
         return np.zeros(len(table.words), bool)
     if stopwords != "auto":
-        return _mask(table, _spellings(table, read_words(stopwords)))
+        return word_mask(table, _spellings(table, read_words(stopwords)))
     # Only the normal forms are stopped: "us" is counted as "we", which leaves the word "us" to the country. A tagged
     # noun is never a function word (will, can, might).
     listed = {table.normalizer(word) for word in function_words(table.normalizer.language)}
     if table.normalizer.mode == "none":
         listed |= {spelling for word in listed for spelling in (word.capitalize(), word.upper())}
-    stop = _mask(table, listed | {tags.join(word, tag) for word in listed for tag in "vjr" if table.tagged})
+    stop = word_mask(table, listed | {tags.join(word, tag) for word in listed for tag in "vjr" if table.tagged})
     first_bytes = table.words.data[table.words.offsets[:-1]]
     numeric = np.flatnonzero((first_bytes >= ord("0")) & (first_bytes <= ord("9")))
     stop[numeric] |= np.fromiter(
@@ -97,7 +98,15 @@ def _spellings(table: WordTable, typed: Iterable[str]) -> set[str]:
     return spellings
 
 
-def _mask(table: WordTable, words: set[str]) -> np.ndarray:
-    if not words:
-        return np.zeros(len(table.words), bool)
-    return np.fromiter(map(words.__contains__, table.words), bool, len(table.words))
+def word_mask(table: WordTable, words: set[str]) -> np.ndarray:
+    """Which of the table's words are among these."""
+    # Only the words that start and end as a wanted one does, and are as long, have to be decoded.
+    candidates = np.flatnonzero(np.isin(_outlines(table.words), _outlines(Strings.of(words))))
+    mask = np.zeros(len(table.words), bool)
+    mask[candidates] = [word in words for word in table.words.take(candidates)]
+    return mask
+
+
+def _outlines(strings: Strings) -> np.ndarray:
+    starts, ends = strings.offsets[:-1], strings.offsets[1:]
+    return ((ends - starts) % 32) << 16 | strings.data[starts].astype(np.int64) << 8 | strings.data[ends - 2]

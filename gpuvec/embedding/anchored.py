@@ -43,7 +43,7 @@ def anchored_vectors(
     rank = settings.dims or max(default_dims(matrix), len(names))
     check_dims(rank, matrix)
     device = space_device(matrix, rank, runtime)
-    space = unit_space(matrix, rank, device, runtime)
+    space = unit_space(matrix, rank, settings, device, runtime)
     pinned = len(names)
     with runtime.blas():
         if pinned < rank and (settings.dims or not words):

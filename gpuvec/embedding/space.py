@@ -12,9 +12,8 @@ from gpuvec.compute.panels import LANES
 from gpuvec.compute.runtime import Runtime
 from gpuvec.compute.shelf import Reader, Shelf
 from gpuvec.counting import ppmi
+from gpuvec.settings.embed import EmbedSettings
 
-# An association is log(1 + exp(PMI - SHIFT)): PPMI without its kink, which threw away what weak pairs say.
-SMOOTHING, SHIFT = 0.75, 2.0
 # Names of people and places would otherwise take many axes for themselves.
 NAME_WEIGHT = 0.5
 # Rarer words get a vector, but add only noise to the axes.
@@ -34,7 +33,7 @@ def space_device(matrix: Matrix, rank: int, runtime: Runtime) -> Device:
     return runtime.choose_device(cells * rank / LANES * _SECONDS_PER_CELL_AND_PANEL)
 
 
-def unit_space(matrix: Matrix, rank: int, device: Device, runtime: Runtime) -> np.ndarray:
+def unit_space(matrix: Matrix, rank: int, settings: EmbedSettings, device: Device, runtime: Runtime) -> np.ndarray:
     """(words, rank), float32: rows of length 1, and zeros for a word with no context."""
     xp, (height, width) = device.xp, matrix.shape
     size = min(width, -(-int(rank * _OVERSAMPLING) // LANES) * LANES)
@@ -46,7 +45,7 @@ def unit_space(matrix: Matrix, rank: int, device: Device, runtime: Runtime) -> n
     )
     advance = runtime.track("Factorising", 2 * _POWER_ITERATIONS + 3)
     with Shelf(max(runtime.memory // 2 - dense_bytes, 0)) as shelf, device.current(), runtime.blas():
-        associations = _Associations(matrix, weights.astype(np.float32), shelf, device, runtime)
+        associations = _Associations(matrix, settings, weights.astype(np.float32), shelf, device, runtime)
         advance(1)
         basis = xp.asarray(_dealt(width, size))
         for _ in range(_POWER_ITERATIONS):
@@ -101,11 +100,22 @@ def _whitening(columns: Array, rank: int, power: float, xp: Any) -> Array:
 
 
 class _Associations:
-    """The matrix A in blocks of rows, each with its transpose times the squared row weights W. They wait on a shelf."""
+    """A = log(1 + exp(PMI - shift)): PPMI without its kink, which throws away what weak pairs say.
 
-    def __init__(self, matrix: Matrix, weights: np.ndarray, shelf: Shelf, device: Device, runtime: Runtime) -> None:
+    It waits on a shelf in blocks of rows, each with its transpose times the squared row weights W.
+    """
+
+    def __init__(
+        self,
+        matrix: Matrix,
+        settings: EmbedSettings,
+        weights: np.ndarray,
+        shelf: Shelf,
+        device: Device,
+        runtime: Runtime,
+    ) -> None:
         self._device, self._runtime = device, runtime
-        rows, columns = (part.astype(np.float32) for part in ppmi.factors(*matrix.marginals, SMOOTHING, SHIFT))
+        rows, columns = (part.astype(np.float32) for part in ppmi.factors(*matrix.marginals, *settings.association))
 
         def prepare(bounds: tuple[int, int]) -> tuple[list[tuple[Reader, int]], list[tuple[Reader, int]]]:
             start, stop = bounds

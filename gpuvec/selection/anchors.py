@@ -4,6 +4,7 @@ import numpy as np
 
 from gpuvec.embedding import anchored, axes, space
 from gpuvec.selection.task import Choice, Task
+from gpuvec.settings.embed import EmbedSettings
 
 
 def select_anchors(task: Task) -> Choice:
@@ -12,7 +13,7 @@ def select_anchors(task: Task) -> Choice:
     size = task.size(anchored.default_dims(matrix))
     anchored.check_dims(size, matrix)
     device = space.space_device(matrix, size, runtime)
-    rows = space.unit_space(matrix, size, device, runtime)
+    rows = space.unit_space(matrix, size, EmbedSettings("anchored"), device, runtime)
     with runtime.blas():
         candidates = matrix.context_rows[task.candidates]
         names, scores = axes.choose_names(rows, matrix.lexicon, candidates[:0], candidates, device)

@@ -54,8 +54,8 @@ class SpectralSettings(SignalSettings):
     pool: bool = option(False, "One dimension for each of the six classes, pooling its terms.")
     magnitude: Literal["l1", "l2", "sum"] = option("l1", "A norm of the spectrum, or the untransformed sum.")
     raw: bool = option(False, "Keep the magnitudes as published, without PPMI.")
-    smoothing: float = option(0.75, "The power of the components' totals in PPMI.", minimum=0, maximum=1)
-    shift: float = option(0.0, "Subtracted from PMI.", minimum=0, maximum=20)
+    smoothing: float | None = option(None, "PPMI's smoothing. Default: 0.75 to 0.85, by dims.", minimum=0, maximum=1)
+    shift: float | None = option(None, "Subtracted from PMI. Default: 0 to 0.3, by dims.", minimum=0)
     vocabulary: int = option(45_000, "The most words that get a vector.", minimum=1)
     min_count: int = option(1, "The fewest occurrences of a word that gets a vector.", minimum=1)
 
@@ -65,6 +65,12 @@ class SpectralSettings(SignalSettings):
             raise InputError("--basis names the components itself. Leave out --ontology and --pool, or --basis.")
         if self.pool and self.dims:
             raise InputError("--pool gives one dimension for each class. Leave out --dims.")
+
+    def ppmi(self, dims: int) -> tuple[float, float]:
+        """The smoothing and the shift. From 150 dimensions to 600, a word can afford to lose its weaker ones."""
+        many = min(max((dims - 150) / 450, 0), 1)
+        smoothing = 0.75 + 0.1 * many if self.smoothing is None else self.smoothing
+        return smoothing, 0.3 * many if self.shift is None else self.shift
 
     @property
     def files(self) -> list[Path]:

@@ -8,13 +8,11 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, Corpus
 from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.word_table import WordTable
 from gpuvec.compute.binning import DROPPED, UNTRACKED
-from gpuvec.compute.interning import Interner
 from gpuvec.compute.runtime import Runtime
-from gpuvec.counting.vocabulary import stop_mask
+from gpuvec.counting.vocabulary import stop_mask, word_mask
 from gpuvec.errors import InputError, UnknownWordError
 from gpuvec.settings.spectral import BinSettings
 from gpuvec.text.word_table import renormalized
@@ -63,11 +61,8 @@ def find_words(table: WordTable, words: Iterable[str]) -> dict[str, int]:
     spellings = {word: (table.normalizer(word), table.normalizer(tags.split(word)[0]), word) for word in words}
     if not spellings:
         return {}
-    # Interning gives a known word its own number, and a new one a higher.
-    wanted, interner = [spelling for some in spellings.values() for spelling in some], Interner()
-    interner.add_terminated(table.words.data)
-    interned = zip(wanted, interner.add_terminated(Strings.of(wanted).data).tolist(), strict=True)
-    numbers = {spelling: number for spelling, number in interned if number < len(table.words)}
+    known = np.flatnonzero(word_mask(table, {spelling for some in spellings.values() for spelling in some}))
+    numbers = dict(zip(table.words.take(known), known.tolist(), strict=True))
     found = {word: [numbers[spelling] for spelling in some if spelling in numbers] for word, some in spellings.items()}
     return {word: some[0] for word, some in found.items() if some}
 

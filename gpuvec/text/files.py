@@ -12,8 +12,6 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from smart_open import compression
-
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import is_hdf5
 from gpuvec.errors import InputError
@@ -95,6 +93,8 @@ def _walk(folder: Path, outputs: set[Path]) -> Iterator[Path]:
 
 def _suffix(path: Path) -> str:
     """The suffix that tells the content, under any that tells the compression."""
+    from smart_open import compression
+
     compressed = path.suffix.lower() in compression.get_supported_extensions()
     return (Path(path.stem) if compressed else path).suffix.lower()
 
@@ -113,6 +113,8 @@ class _Metered(io.FileIO):
 @contextlib.contextmanager
 def open_bytes(file: TextFile, advance: Callable[[float], None] = lambda _: None) -> Iterator[IO[bytes]]:
     """The file's content, decompressed."""
+    from smart_open import compression
+
     with _Metered(file.path) as raw:
         raw.advance = advance
         try:

@@ -31,7 +31,8 @@ _OPENINGS = {
 }
 _WORD_TAG = re.compile(r"\S+/[^\s/]{1,12}")
 # A basis, a table of vectors, or word2vec's and GloVe's text: what a command may have left among the texts.
-_OWN_OUTPUT = re.compile(r"word\tscore\b|([^\n]*\n)?[^\n \t,]*([ \t,]-?\d+\.?\d*(e-?\d+)?){4,}\n")
+_VECTOR = r"[^\n \t,]*(?:[ \t,]-?\d+(?:\.\d*)?(?:e[-+]?\d+)?){4,}\n"
+_OWN_OUTPUT = re.compile(rf"word\tscore\b|(?:[^\n]*\n)?{_VECTOR}(?:{_VECTOR}|\Z)")
 
 
 def read_file(

@@ -89,6 +89,14 @@ def test_selecting_then_embedding_gives_the_one_step_model(matrix):
     np.testing.assert_allclose(model.vectors, direct.vectors, atol=1e-5)
 
 
+def test_smoothing_and_shift_reach_the_anchored_method_and_are_refused_by_the_explicit(matrix):
+    usual, same, other = (gpuvec.embed(matrix, method="anchored", dims=8, shift=shift) for shift in (None, 2, 0))
+    assert np.array_equal(usual.vectors, same.vectors)
+    assert not np.allclose(cosines(usual.vectors), cosines(other.vectors), atol=1e-3)
+    with pytest.raises(gpuvec.InputError, match="to `count`"):
+        gpuvec.embed(matrix, dims=8, shift=1)
+
+
 def test_naming_axes_changes_no_cosine(matrix):
     names = matrix.contexts[-3:]
     free = gpuvec.embed(matrix, method="anchored", dims=12)
