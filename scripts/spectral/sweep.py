@@ -23,7 +23,7 @@ TABLES: dict[str, list[Options]] = {
     "reach": [{"reach": reach} for reach in (2, 0, 1, 4, 8)],
     "dims": [*({"dims": dims} for dims in (150, 300, 600, 800)), {"dims": None, "pool": True}],
     "transform-600": [{"dims": 600, "magnitude": "sum"}, {"dims": 600, "wavelet": "haar"}],
-    "ppmi": [{"dims": 600, "smoothing": s, "shift": k} for s, k in ((0.75, 0), (1, 0), (0.75, 0.2), (0.85, 0.3))],
+    "ppmi": [{"dims": 600, "smoothing": s, "shift": k} for s, k in ((0.85, 0.3), (0.75, 0), (1, 0), (0.75, 0.2))],
 }
 
 
