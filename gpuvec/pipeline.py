@@ -20,7 +20,7 @@ from gpuvec.settings.count import CountSettings
 from gpuvec.settings.embed import SHIFT, SMOOTHING, EmbedSettings
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
-from gpuvec.settings.select import SelectSettings, best_explicit
+from gpuvec.settings.select import BASIS_SIZE, SelectSettings, best_explicit
 from gpuvec.settings.spectral import SpectralSettings
 from gpuvec.stages import embed_filled, runtime_for
 from gpuvec.text.source import Source, Text, as_paths, settled
@@ -85,7 +85,14 @@ class _Job:
 def _anchored(job: _Job) -> Model | None:
     corpus = job.corpus()
     matrix = job.matrix(
-        corpus, decay=0.4, window=15, contexts=25_000, smoothing=SMOOTHING, shift=SHIFT, min_count=_least_count(corpus)
+        corpus,
+        decay=0.7,
+        window=10,
+        distance="vocabulary",
+        contexts=25_000,
+        smoothing=SMOOTHING,
+        shift=SHIFT,
+        min_count=_least_count(corpus),
     )
     return job.model(matrix, job.bases, method="anchored", dims=job.settings.dims, **job.options)
 
@@ -95,7 +102,10 @@ def _explicit(job: _Job) -> Model | None:
     from gpuvec.selection.cached import cached_select
 
     corpus = job.corpus()
-    matrix = job.matrix(corpus, decay=0.05, smoothing=0.75, shift=0.8, min_count=_least_count(corpus))
+    # The shift drops weak associations. With little text or few dimensions, many words would have none left.
+    dims = job.settings.dims or sum(map(len, job.bases)) or BASIS_SIZE
+    shift = round(0.8 * min(corpus.token_count / 2_000_000, dims / BASIS_SIZE, 1), 2)
+    matrix = job.matrix(corpus, decay=0.05, smoothing=0.75, shift=shift, min_count=_least_count(corpus))
     if job.bases:
         return job.model(matrix, job.bases, dims=job.settings.dims)
     settings = job.selecting(**best_explicit(job.settings.dims))

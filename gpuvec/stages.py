@@ -112,6 +112,8 @@ def embed(
 ) -> Model:
     """Compute the vectors on one basis, or on the union of several."""
     settings, runtime = _prepare("embed", EmbedSettings, options, progress, mpi=False)
+    if settings.method == "explicit" and (settings.smoothing, settings.shift) != (None, None):
+        raise InputError("Explicit values are the matrix's own PPMI. Give --smoothing and --shift to `count`.")
     matrix = matrix if isinstance(matrix, Matrix) else Matrix(matrix)
     given: Sequence[Any] = basis if isinstance(basis, list | tuple) else [basis]
     if output is not None:

@@ -54,6 +54,11 @@ def test_a_corpus_file_or_token_lists_give_the_model_of_the_text(text, tmp_path)
         assert np.array_equal(gpuvec.build(source, dims=8).vectors, expected.vectors)
 
 
+def test_an_option_that_two_stages_share_reaches_both(text):
+    history = gpuvec.build(text, dims=8, shift=1).history
+    assert [step.settings["shift"] for step in history[1:]] == [1, 1]
+
+
 def test_stems_are_shown_as_words():
     sentences = [["universities", "studying", "libraries"], ["universities", "university", "studies", "studies"]] * 9
     model = gpuvec.build(sentences, normalize="stem", method="explicit", shift=0)

@@ -30,8 +30,8 @@ def count(corpus: Corpus, output: Path, settings: CountSettings, runtime: Runtim
     form_counts = runtime.ranks.on_root(lambda: text.form_counts(runtime.alone()))
     word_counts = corpus.table.word_counts(form_counts)
     vocabulary = choose_vocabulary(corpus.table, word_counts, settings, keep)
-    weights, width = distance_weights(settings), len(vocabulary.context_rows)
-    blocks = count_blocks(text, vocabulary, word_counts[vocabulary.numbers], weights, device, runtime, output.parent)
+    width = len(vocabulary.context_rows)
+    blocks = count_blocks(text, vocabulary, word_counts[vocabulary.numbers], settings, device, runtime, output.parent)
     if not runtime.ranks.is_root:
         list(blocks)
         runtime.ranks.broadcast(None)
@@ -63,10 +63,11 @@ def count(corpus: Corpus, output: Path, settings: CountSettings, runtime: Runtim
         file["context_rows"] = vocabulary.context_rows
         counts["row_sums"], counts["column_sums"] = row_sums, column_sums
         weighting = "1" if settings.weighting == "flat" else f"exp(-{settings.decay:g} d)"
+        unit = "words" if settings.distance == "words" else "vocabulary words"
         notes = [
             *[f"{text.documents.sum():,} of {corpus.document_count:,} documents match."] * bool(settings.where),
             *vocabulary.notes,
-            f"Weight {weighting} for d up to {len(weights) - 1} words, within a sentence. "
+            f"Weight {weighting} for d up to {len(distance_weights(settings)) - 1} {unit}, within a sentence. "
             f"{offsets[-1]:,} cells have a count, and {len(values['values']):,} a positive PMI.",
             device.note,
         ]

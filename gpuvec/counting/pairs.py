@@ -36,7 +36,7 @@ def count_blocks(
     text: Subcorpus,
     vocabulary: Vocabulary,
     row_counts: np.ndarray,
-    weights: np.ndarray,
+    settings: CountSettings,
     device: Device,
     runtime: Runtime,
     scratch: Path,
@@ -46,8 +46,10 @@ def count_blocks(
     Each rank takes a part of the text, in stretches that fit its memory. The blocks of every stretch but the last
     wait on disk, and are added as the last one's are made.
     """
+    weights = distance_weights(settings)
     table, width, reach = text.corpus.table, len(vocabulary.context_rows), len(weights) - 1
-    word_rows = np.append(np.full(len(table.words), cooccurrence.OTHER_WORD), cooccurrence.NOT_A_WORD)
+    other = cooccurrence.OTHER_WORD if settings.distance == "words" else cooccurrence.NOT_A_WORD
+    word_rows = np.append(np.full(len(table.words), other), cooccurrence.NOT_A_WORD)
     word_rows[vocabulary.numbers] = np.arange(len(vocabulary.numbers))
     form_rows = word_rows.astype(np.int32)[table.form_words]
     row_columns = np.full(len(vocabulary.numbers), width, np.uint32)

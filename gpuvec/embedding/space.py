@@ -24,7 +24,7 @@ SINGULAR_POWERS = {1_500_000: 0.3, 10_000_000: -0.2}
 # Each word moves this far towards the mean of its contexts' own vectors, which steadies rare words and analogies.
 CONTEXT_PULL = 0.5
 _POWER_ITERATIONS = 2
-_OVERSAMPLING = 1.2
+_OVERSAMPLING = 1.7
 _SECONDS_PER_CELL_AND_PANEL = 3e-8
 
 

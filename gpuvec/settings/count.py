@@ -21,6 +21,9 @@ class CountSettings(Settings):
         minimum=1,
         maximum=LONGEST_WINDOW,
     )
+    distance: Literal["words", "vocabulary"] = option(
+        "words", "What takes a position: every word, or those with a row."
+    )
     vocabulary: int = option(45_000, "How many words get a row.", minimum=1, maximum=2_000_000)
     contexts: int = option(10_000, "How many of them also get a column.", minimum=1, maximum=200_000)
     min_count: int = option(1, "Leave out words that occur less often.", minimum=1)

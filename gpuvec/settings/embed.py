@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings, option
 
 ANCHORED_DIMS, MAX_ANCHORED_DIMS = 300, 5000
-SMOOTHING, SHIFT = 0.75, 2.0
+SMOOTHING, SHIFT = 0.85, 1.5
 
 
 @dataclass(frozen=True)
@@ -17,11 +16,6 @@ class EmbedSettings(Settings):
     smoothing: float | None = option(None, f"anchored: PMI's smoothing. Default: {SMOOTHING}.", minimum=0, maximum=1)
     shift: float | None = option(None, f"anchored: PMI's shift. Default: {SHIFT}.", minimum=0, maximum=20)
     seed: int = option(0, "Kept in the model's record. Neither method draws random numbers.", minimum=0)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.method == "explicit" and (self.smoothing, self.shift) != (None, None):
-            raise InputError("Explicit values are the matrix's own PPMI. Give --smoothing and --shift to `count`.")
 
     @property
     def association(self) -> tuple[float, float]:

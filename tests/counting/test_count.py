@@ -78,6 +78,13 @@ def test_counts_are_identical_for_any_threads_memory_or_device(count, sentences,
     assert all(map(np.array_equal, found, expected))
 
 
+@pytest.mark.parametrize("memory", ["4K", "1G"])
+def test_distance_can_pass_over_words_that_have_no_row(count, sentences, memory):
+    matrix = count(sentences, vocabulary=9, weighting="flat", window=2, distance="vocabulary", memory=memory)
+    kept = [[word for word in sentence if word in matrix.words] for sentence in sentences]
+    assert np.array_equal(matrix.counts.toarray(), literal_counts(kept, matrix, lambda d: d <= 2)[0])
+
+
 def test_a_cell_past_float32s_last_integer_is_exact(count):
     length, window = 900_001, 10
     matrix = count([["w"] * length, ["w", "w"]], weighting="flat", memory="8M")

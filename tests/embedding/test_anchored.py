@@ -31,9 +31,9 @@ def cosines(rows):
 def literal_space(matrix, rank):
     counts = matrix.counts.toarray()
     counts, words = counts[counts.any(axis=1)], np.array(matrix.words)[counts.any(axis=1)]
-    contexts = counts.sum(0) ** 0.75
+    contexts = counts.sum(0) ** 0.85
     ratios = counts / counts.sum(1, keepdims=True) / np.maximum(contexts / contexts.sum(), 1e-300)
-    associations = np.log1p(ratios / np.exp(2))
+    associations = np.log1p(ratios / np.exp(1.5))
     weights = np.where(np.isin(words, topics.WORDS[::5]), 0.5, 1)
     _, values, directions = np.linalg.svd(weights[:, None] * associations)
     rows = unit(associations @ directions[:rank].T * values[:rank] ** (0.3 - 1))
@@ -90,7 +90,7 @@ def test_selecting_then_embedding_gives_the_one_step_model(matrix):
 
 
 def test_smoothing_and_shift_reach_the_anchored_method_and_are_refused_by_the_explicit(matrix):
-    usual, same, other = (gpuvec.embed(matrix, method="anchored", dims=8, shift=shift) for shift in (None, 2, 0))
+    usual, same, other = (gpuvec.embed(matrix, method="anchored", dims=8, shift=shift) for shift in (None, 1.5, 0))
     assert np.array_equal(usual.vectors, same.vectors)
     assert not np.allclose(cosines(usual.vectors), cosines(other.vectors), atol=1e-3)
     with pytest.raises(gpuvec.InputError, match="to `count`"):

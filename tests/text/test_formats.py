@@ -164,7 +164,10 @@ def test_a_csv_field_may_hold_line_ends_and_a_megabyte(ingest):
 
 def test_html_left_in_a_record_is_not_counted(read):
     text = 'A <b>go</b>od film<br /><br />Tom &amp; <a href="x">Jerry</a> <unk> if a<b and c>d'
-    assert read(as_csv([["text"], [text]]), "a.csv") == [["a", "good", "film"], "tom jerry unk if a b and c d".split()]
+    assert read(as_csv([["text"], [text]]), "a.csv") == [
+        ["a", "good", "film"],
+        ["tom", "jerry", "unk", "if", "a", "b", "and", "c", "d"],
+    ]
 
 
 def test_tab_separated_text_may_start_with_a_bare_quote(read):
