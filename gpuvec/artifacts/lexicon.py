@@ -128,7 +128,7 @@ class Lexicon:
             if row is not None:
                 return row
             if tag and spelling == query.lower():
-                break
+                break  # The normaliser would take the tag for part of the word.
         return self.find(base) if tag else None
 
     def row(self, query: str) -> int:

@@ -69,22 +69,22 @@ def preview(text: Text, settings: IngestSettings, count: int = 8) -> tuple[list[
 
 def tokenize(texts: Iterable[str], language: str) -> Iterator[list[str]]:
     """The tokens of each text, as written, punctuation included."""
-    pieces: Iterator[tuple[int, Piece]] = (
-        (0, piece._replace(name="", is_last=False) if piece.name is None else piece._replace(name="*", is_last=False))
-        for text in texts
+    # Each piece poses as a document, which gives its bounds, and its text's number stands in for the file's.
+    pieces = (
+        (number, piece._replace(name="", is_last=False))
+        for number, text in enumerate(texts)
         for piece in document([text], "paragraph")
     )
-    current: list[str] | None = None
-    for run in batches.gather(pieces, batches.BATCH_CHARACTERS):
-        batch = batches.tokenize_batch(run, language)
-        forms = np.array(batch.forms.tolist(), object)[batch.tokens & FORM_MASK].tolist()
-        bounds = itertools.pairwise([*batch.documents.starts.tolist(), len(forms)])
-        for opens, (start, stop) in zip(batch.documents.names.tolist(), bounds, strict=True):
-            if opens and current is not None:
-                yield current
-            current = forms[start:stop] if opens or current is None else current + forms[start:stop]
-    if current is not None:
-        yield current
+
+    def parts() -> Iterator[tuple[int, list[str]]]:
+        for run in batches.gather(pieces, batches.BATCH_CHARACTERS):
+            batch = batches.tokenize_batch(run, language)
+            forms = np.array(batch.forms.tolist(), object)[batch.tokens & FORM_MASK].tolist()
+            bounds = itertools.pairwise([*batch.documents.starts.tolist(), len(forms)])
+            yield from ((number, forms[start:stop]) for (number, _), (start, stop) in zip(run, bounds, strict=True))
+
+    for _, of_one_text in itertools.groupby(parts(), lambda part: part[0]):
+        yield [form for _, forms in of_one_text for form in forms]
 
 
 def _source_notes(facts: Counter[tuple[str, str]]) -> list[str]:

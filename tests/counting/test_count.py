@@ -3,12 +3,13 @@
 import math
 from collections import Counter
 
+import h5py
 import numpy as np
 import pytest
 
 import gpuvec
 from gpuvec import InputError, UnknownWordError
-from gpuvec.artifacts.matrix import Block, row_ranges
+from gpuvec.artifacts.matrix import Block, append_block, read_block, row_ranges
 from gpuvec.counting.ppmi import dense_ppmi
 
 
@@ -91,10 +92,20 @@ def test_a_cell_past_float32s_last_integer_is_exact(count):
     assert matrix.counts[0, 0] == 2 * (window * length - window * (window + 1) // 2) + 2 > 2**24
 
 
-def test_offsets_past_32_bits_stay_whole():
-    offsets = np.array([0, 2**31, 2**31 + 5, 2**33])
-    assert list(row_ranges(offsets, 2**31 + 5)) == [(0, 2), (2, 3)]
-    assert Block(np.array([0, 1]), np.array([0], np.int32), np.ones(1)).to_scipy(1).indices.dtype == np.int32
+def test_rows_past_two_billion_cells_are_written_and_read_whole(tmp_path):
+    block, far = (
+        Block(np.array([0, 2, 3]), np.array([1, 4, 0], np.int32), np.array([7, 8, 2**40], np.uint64)),
+        2**32 + 5,
+    )
+    with h5py.File(tmp_path / "far.h5", "w") as file:
+        append_block(file, block, 5)
+        # Chunks that are never written take no room, so the second row can be given four billion cells.
+        file["offsets"][-1] = far
+        for name in ("columns", "values"):
+            file[name].resize((far,))
+        append_block(file, block, 5)
+        assert all(map(np.array_equal, read_block(file, 2, 4), block))
+        assert list(row_ranges(file["offsets"][()], 2**31)) == [(0, 1), (1, 2), (2, 4)]
 
 
 def test_dense_ppmi_matches_the_definition(rng):

@@ -58,6 +58,10 @@ def test_simple_text_tokenises_as_a_regular_expression_does(texts):
     assert list(tokenize(texts, "en")) == [re.findall(r"\w+|\S", text) for text in texts]
 
 
+def test_a_text_of_several_batches_stays_one_list():
+    assert [len(found) for found in tokenize(["", "go on " * 800_000, "", "end"], "en")] == [0, 1_600_000, 0, 1]
+
+
 @given(st.text(max_size=60))
 def test_no_letter_of_any_text_is_lost(text):
     assert [c for c in "".join(tokens(text)) if c.isalpha()] == [c for c in text if c.isalpha()]
