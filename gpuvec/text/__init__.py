@@ -18,7 +18,7 @@ from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text import batches
 from gpuvec.text.assembly import Assembler
 from gpuvec.text.language import choose_normalizer
-from gpuvec.text.pieces import Piece, document
+from gpuvec.text.pieces import document
 from gpuvec.text.source import Source, Text
 from gpuvec.text.word_table import WordTableBuilder
 
