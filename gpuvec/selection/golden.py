@@ -82,7 +82,7 @@ def _flights(task: Task, swarms: Swarms, runs: range) -> dict[int, Flight]:
 def _key(task: Task, swarms: Swarms) -> object:
     """All that a swarm's course depends on, beside its number. More runs can therefore build on fewer."""
     settings = task.settings
-    files, numbers = [task.matrix.stored.path], [swarms.size, settings.seed, settings.training_words]
+    files, numbers = [task.matrix.stored.path], [swarms.size, settings.seed, settings.training_words, settings.spread]
     if settings.objective == "word2vec":
         files += [path for path in (settings.vectors, settings.corpus) if path]
         numbers.append(settings.epochs)

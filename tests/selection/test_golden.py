@@ -67,6 +67,7 @@ def test_an_interrupted_run_goes_on_from_its_finished_swarms(matrix, flown, tmp_
 def test_saved_swarms_are_not_used_for_other_inputs_or_settings(matrix, flown, tmp_path):
     workspace = Workspace(tmp_path / "work")
     changes = [{}, {"seed": 1}, {"size": 23}, {"social": 1.0}, {"training_words": 30}, {"objective": "difference"}]
+    changes.append({"training_words": 30, "spread": True})
     changes.append({"candidates": Basis(matrix.contexts[1:], [0.0] * 39)})
     for change in changes:
         golden(matrix, workspace, **change)
