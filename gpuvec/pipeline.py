@@ -38,11 +38,11 @@ class _Job:
     runtime: Runtime
     workspace: Workspace
 
-    def stage(self, name: str, suffix: str, key: Callable[[], object], make: Callable[[Path], object]) -> Path:
+    def stage(self, name: str, key: Callable[[], object], make: Callable[[Path], object]) -> Path:
         """Run a stage on every rank, unless --work holds its result. Without --work no input has to be hashed."""
 
         def look() -> tuple[Path, bool]:
-            path = self.workspace.path(name, suffix, key() if self.settings.work else None)
+            path = self.workspace.path(name, ".h5", key() if self.settings.work else None)
             return path, path.exists()
 
         path, finished = self.runtime.ranks.on_root(look)
@@ -56,9 +56,7 @@ class _Job:
         source = self.source
         if isinstance(source, Corpus):
             return source
-        return Corpus(
-            self.stage("corpus", ".h5", source.identity, lambda path: text.ingest(source, path, self.runtime))
-        )
+        return Corpus(self.stage("corpus", source.identity, lambda path: text.ingest(source, path, self.runtime)))
 
     def matrix(self, corpus: Corpus, **recipe: Any) -> Matrix:
         from gpuvec import counting
@@ -70,7 +68,7 @@ class _Job:
             return [settings.as_dict(), named, *map(fingerprint, [corpus.stored.path, *settings.files])]
 
         return Matrix(
-            self.stage("matrix", ".h5", key, lambda path: counting.count(corpus, path, settings, self.runtime, named))
+            self.stage("matrix", key, lambda path: counting.count(corpus, path, settings, self.runtime, named))
         )
 
     def selecting(self, **recipe: Any) -> SelectSettings:

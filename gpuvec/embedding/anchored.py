@@ -10,12 +10,13 @@ from gpuvec.embedding import axes
 from gpuvec.embedding.space import space_device, unit_space
 from gpuvec.errors import InputError
 from gpuvec.selection import find_columns
+from gpuvec.selection.task import default_size
 from gpuvec.settings.embed import ANCHORED_DIMS, MAX_ANCHORED_DIMS, EmbedSettings
 
 
 def default_dims(matrix: Matrix) -> int:
     """A small corpus supports fewer: about 45 for 100,000 words, and all 300 from five million."""
-    return max(1, min(ANCHORED_DIMS, round(np.sqrt(matrix.lexicon.counts.sum()) / 5), (matrix.shape[1] + 1) // 2))
+    return max(1, default_size(matrix.shape[1], min(ANCHORED_DIMS, round(np.sqrt(matrix.lexicon.counts.sum()) / 5))))
 
 
 def check_dims(dims: int, matrix: Matrix) -> None:
