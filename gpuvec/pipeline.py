@@ -20,9 +20,9 @@ from gpuvec.settings.count import CountSettings
 from gpuvec.settings.embed import SHIFT, SMOOTHING, EmbedSettings
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
-from gpuvec.settings.select import BASIS_SIZE, SelectSettings, best_explicit
+from gpuvec.settings.select import BASIS_SIZE, CandidateSettings, SelectSettings
 from gpuvec.settings.spectral import SpectralSettings
-from gpuvec.stages import embed_filled, runtime_for
+from gpuvec.stages import runtime_for
 from gpuvec.text.source import Source, Text, as_paths, settled
 from gpuvec.workspace import Workspace, fingerprint
 
@@ -71,13 +71,13 @@ class _Job:
             self.stage("matrix", key, lambda path: counting.count(corpus, path, settings, self.runtime, named))
         )
 
-    def selecting(self, **recipe: Any) -> SelectSettings:
-        return SelectSettings.pick(recipe | self.options | {"size": self.settings.dims})
-
     def model(self, matrix: Matrix, bases: list[Basis], **settings: Any) -> Model | None:
+        """On rank 0 alone."""
+        from gpuvec import embedding
+
         if not self.runtime.ranks.is_root:
             return None
-        return embed_filled(matrix, bases, EmbedSettings.pick(settings), self.runtime.alone())
+        return embedding.embed(matrix, bases, EmbedSettings.pick(settings), self.runtime.alone())
 
 
 def _anchored(job: _Job) -> Model | None:
@@ -96,27 +96,30 @@ def _anchored(job: _Job) -> Model | None:
 
 
 def _explicit(job: _Job) -> Model | None:
-    from gpuvec.selection import select
-    from gpuvec.selection.cached import cached_select
+    from gpuvec.selection.filling import filled
 
+    choosing = {name: job.options[name] for name in CandidateSettings.names() if name in job.options}
+    if choosing and job.bases and not job.settings.dims:
+        raise InputError(
+            f"{flag(next(iter(choosing)))} is for choosing dimensions, and --basis names them all. Add --dims to have "
+            "more chosen, or leave it out."
+        )
     corpus = job.corpus()
     # The shift drops weak associations. With little text or few dimensions, many words would have none left.
     dims = job.settings.dims or sum(map(len, job.bases)) or BASIS_SIZE
     shift = round(0.8 * min(corpus.token_count / 2_000_000, dims / BASIS_SIZE, 1), 2)
     matrix = job.matrix(corpus, decay=0.05, smoothing=0.75, shift=shift, min_count=_least_count(corpus))
-    if job.bases:
-        return job.model(matrix, job.bases, dims=job.settings.dims)
-    settings = job.selecting(**best_explicit(job.settings.dims))
-    if job.settings.work:
-        return job.model(matrix, [cached_select("basis", matrix, settings, job.runtime, None, job.workspace)])
-    return job.model(matrix, [select(matrix, settings, job.runtime)])
+    kept = job.workspace if job.settings.work else None
+    bases = filled(matrix, job.bases, job.settings.dims, job.runtime, choosing, kept)
+    return job.model(matrix, bases, seed=EmbedSettings.pick(job.options).seed)
 
 
 def _six_step(job: _Job) -> Model | None:
     from gpuvec.six_step import choose_basis
 
     matrix = job.matrix(job.corpus())
-    return job.model(matrix, [*job.bases, choose_basis(matrix, job.selecting(), job.runtime, job.workspace)])
+    settings = SelectSettings.pick(job.options | {"size": job.settings.dims})
+    return job.model(matrix, [*job.bases, choose_basis(matrix, settings, job.runtime, job.workspace)])
 
 
 def _spectral(job: _Job) -> Model | None:
@@ -134,7 +137,7 @@ def _least_count(corpus: Corpus) -> int:
 # Each method's stages, the settings that they read, and its own defaults for reading text.
 _RECIPES: dict[str, tuple[Callable[[_Job], Model | None], list[type[Settings]], dict[str, Any]]] = {
     "anchored": (_anchored, [CountSettings, EmbedSettings], {}),
-    "explicit": (_explicit, [CountSettings, SelectSettings], {}),
+    "explicit": (_explicit, [CountSettings, CandidateSettings, EmbedSettings], {}),
     "six-step": (_six_step, [CountSettings, SelectSettings], {}),
     "spectral": (_spectral, [SpectralSettings], {"normalize": "stem"}),
 }
@@ -162,9 +165,9 @@ def build(
     typed = options.pop("basis") if isinstance(options.get("basis"), list | tuple | Basis) else None
     settings = BuildSettings.pick(options)
     stages, owners, reading = _RECIPES[settings.method]
-    refuse_unknown(options, [BuildSettings, IngestSettings, ResourceSettings, *owners], f"the {settings.method} method")
     if "size" in options:
         raise InputError("--size is an option of `select`. Use --dims.")
+    refuse_unknown(options, [BuildSettings, IngestSettings, ResourceSettings, *owners], f"the {settings.method} method")
     options = {name: value for name, value in options.items() if name not in BuildSettings.names()}
     # Every stage's options and files are checked before the first stage starts.
     files = [path for owner in owners for path in owner.pick(options).files]

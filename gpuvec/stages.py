@@ -18,7 +18,7 @@ from gpuvec.settings.count import CountSettings
 from gpuvec.settings.embed import EmbedSettings
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
-from gpuvec.settings.select import SelectSettings, best_explicit
+from gpuvec.settings.select import SelectSettings
 
 if TYPE_CHECKING:
     from gpuvec.compute.runtime import Progress, Runtime
@@ -111,6 +111,9 @@ def embed(
     **options: Any,
 ) -> Model:
     """Compute the vectors on one basis, or on the union of several."""
+    from gpuvec import embedding
+    from gpuvec.selection.filling import filled
+
     settings, runtime = _prepare("embed", EmbedSettings, options, progress, mpi=False)
     if settings.method == "explicit" and (settings.smoothing, settings.shift) != (None, None):
         raise InputError("Explicit values are the matrix's own PPMI. Give --smoothing and --shift to `count`.")
@@ -121,22 +124,9 @@ def embed(
     bases = [item if isinstance(item, Basis) else Basis.load(item) for item in given]
     if not bases and settings.dims is None:
         raise InputError("Give the dimension words with --basis, or their number with --dims.")
-    model = embed_filled(matrix, bases, settings, runtime)
+    if settings.method == "explicit":
+        bases = filled(matrix, bases, settings.dims, runtime)
+    model = embedding.embed(matrix, bases, settings, runtime)
     if output is not None:
         model.save(output)
     return model
-
-
-def embed_filled(matrix: Matrix, bases: list[Basis], settings: EmbedSettings, runtime: "Runtime") -> Model:
-    """Embed on the words of `bases`, and on as many more as `settings.dims` asks for."""
-    from gpuvec import embedding, selection
-
-    words = [word for basis in bases for word in basis.words]
-    named = set(selection.find_columns(matrix, words).columns.tolist() if words else [])
-    if settings.dims is not None and settings.dims < len(named):
-        raise InputError(f"The basis has {len(named):,} words, more than --dims {settings.dims}. Leave out --dims.")
-    if settings.method == "explicit" and settings.dims is not None and settings.dims > len(named):
-        more = SelectSettings(size=settings.dims - len(named), **best_explicit(settings.dims))
-        rest = [word for column, word in enumerate(matrix.contexts[: more.candidates]) if column not in named]
-        bases = [*bases, selection.select(matrix, more, runtime, Basis(rest, [0.0] * len(rest)))]
-    return embedding.embed(matrix, bases, settings, runtime)

@@ -47,6 +47,26 @@ def test_named_dimensions_come_first_however_rare(text, method):
     assert (model.dimensions[:2], len(set(model.dimensions))) == (names, 12)
 
 
+def test_the_rest_of_a_named_explicit_basis_is_chosen_as_asked_and_kept(text, tmp_path):
+    (tmp_path / "among.txt").write_text("\n".join(topics.WORDS[20:30]))
+    options = {"basis": topics.WORDS[19:21], "dims": 6, "from_": tmp_path / "among.txt", "training_words": 40}
+    labels = set()
+    for _ in range(2):
+        labels.clear()
+        model = gpuvec.build(
+            text,
+            method="explicit",
+            normalize="lower",
+            work=tmp_path / "work",
+            progress=lambda label, *_: labels.add(label),
+            **options,
+        )
+        assert model.dimensions[:2] == topics.WORDS[19:21]
+        assert len(set(model.dimensions[2:]) & set(topics.WORDS[21:30])) == 4
+        assert model.history[-2].settings["training_words"] == 40
+    assert not labels
+
+
 def test_a_corpus_file_or_token_lists_give_the_model_of_the_text(text, tmp_path):
     expected = gpuvec.build(text, dims=8)
     gpuvec.ingest(text, tmp_path / "corpus.h5")
@@ -97,6 +117,8 @@ def test_work_is_reused_until_an_input_or_setting_changes(text, tmp_path, method
         ({"dims": 2.5}, "whole number"),
         ({"windw": 3}, "Try --window"),
         ({"wavelet": "db4"}, "not an option of the anchored"),
+        ({"method": "explicit", "particles": 3}, "not an option of the explicit"),
+        ({"method": "explicit", "basis": ["bara"], "candidates": 9}, "--candidates is for choosing"),
         ({"smoothing": float("nan")}, "finite"),
         ({"keep": "missing.txt"}, "does not exist"),
         ({"encoding": "klingon"}, "unknown"),

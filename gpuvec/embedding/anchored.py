@@ -9,7 +9,7 @@ from gpuvec.compute.runtime import Runtime
 from gpuvec.embedding import axes
 from gpuvec.embedding.space import space_device, unit_space
 from gpuvec.errors import InputError
-from gpuvec.selection import find_columns
+from gpuvec.selection.columns import check_room, find_columns
 from gpuvec.selection.task import default_size
 from gpuvec.settings.embed import ANCHORED_DIMS, MAX_ANCHORED_DIMS, EmbedSettings
 
@@ -41,6 +41,7 @@ def anchored_vectors(
     if words:
         found = find_columns(matrix, words)
         names, notes = matrix.context_rows[found.columns], found.notes
+    check_room(len(names), settings.dims)
     rank = settings.dims or max(default_dims(matrix), len(names))
     check_dims(rank, matrix)
     device = space_device(matrix, rank, runtime)

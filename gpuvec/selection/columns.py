@@ -37,3 +37,8 @@ def find_columns(matrix: Matrix, words: Sequence[str]) -> Found:
     if len(columns) < len(present):
         notes.append(f"Listed words that repeat an earlier one, and count once: {len(present) - len(columns):,}.")
     return Found(np.array(columns, np.int64), missing, notes)
+
+
+def check_room(named: int, dims: int | None) -> None:
+    if dims is not None and dims < named:
+        raise InputError(f"The basis has {named:,} words, more than --dims {dims}. Leave out --dims.")

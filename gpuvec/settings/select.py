@@ -30,9 +30,9 @@ class SwarmSettings(Settings):
 
 
 @dataclass(frozen=True)
-class _ChoiceSettings(Settings):
-    method: Method = option("swap", "The selector.")
-    size: int | None = option(None, f"Words to keep. Default: {BASIS_SIZE:,}, or half of few candidates.", minimum=1)
+class CandidateSettings(Settings):
+    """What every selector chooses among, and by. It is all that `swap` reads."""
+
     from_: Path | None = option(
         None,
         f"A basis or word list to choose among. Default: the {SET_A:,} most frequent contexts ({SET_C:,} for rules).",
@@ -44,21 +44,25 @@ class _ChoiceSettings(Settings):
     spread: bool = option(
         False, "Draw the training words evenly from a wider range of words, leaving out proper names."
     )
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.from_] if self.from_ else []
+
+
+@dataclass(frozen=True)
+class _ChoiceSettings(Settings):
+    method: Method = option("swap", "The selector.")
+    size: int | None = option(None, f"Words to keep. Default: {BASIS_SIZE:,}, or half of few candidates.", minimum=1)
     runs: int = option(101, "golden: swarms to run.", minimum=1, maximum=100_000)
     best_runs: int = option(3, "golden: a golden word is in the masks of this many best swarms.", minimum=1)
     seed: int = option(0, "Seeds the random choices.", minimum=0, maximum=2**32 - 1)
 
 
 @dataclass(frozen=True)
-class SelectSettings(RuleSettings, SwarmSettings, _ChoiceSettings):
+class SelectSettings(RuleSettings, SwarmSettings, CandidateSettings, _ChoiceSettings):
     """Fields are listed from the last base to the first."""
 
     @property
     def files(self) -> list[Path]:
-        """The files that these settings name for reading."""
-        return [*self.rule_inputs(), *([self.from_] if self.from_ else [])]
-
-
-def best_explicit(size: int | None) -> dict[str, Any]:
-    """The options with which `swap` gave the best explicit vectors on the development pairs."""
-    return {"spread": True, "candidates": 3 * max(size or 0, BASIS_SIZE)}
+        return [*self.rule_inputs(), *super().files]
