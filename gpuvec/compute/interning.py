@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from gpuvec.compute.intrinsics import inline, kernel, load_word
+from gpuvec.compute.intrinsics import inline, kernel, load_word, prefetch
 
 # Strings are read eight bytes at a time, so every buffer has this many spare bytes at its end.
 PADDING = 8
 _MIX = np.uint64(0x9E3779B97F4A7C15)
+# In a larger table most look-ups miss the cache, so each is announced ahead.
+_CACHED_SLOTS = 1 << 18
 
 
 class Interner:
@@ -48,14 +50,24 @@ class Interner:
         self.add(data, offsets[:-1], offsets[1:] - 1)  # Each string is copied onto itself.
 
 
-def padded(data: bytes | np.ndarray) -> np.ndarray:
-    return np.concatenate([np.frombuffer(data, np.uint8), np.zeros(PADDING, np.uint8)])
+def padded(*parts: np.ndarray) -> np.ndarray:
+    return np.concatenate([*parts, np.zeros(PADDING, np.uint8)])
 
 
 @inline
 def leading_bytes(buffer: np.ndarray, start: int, length: int) -> np.uint64:
     """Up to eight bytes from `start`, little-endian. `length` is at least 1."""
     return load_word(buffer, start) & (~np.uint64(0) >> np.uint64(64 - 8 * min(length, 8)))
+
+
+@inline
+def _hash(buffer: np.ndarray, start: int, length: int) -> tuple[np.uint64, np.uint64]:
+    """A string's first eight bytes, and 32 bits that depend on all of them."""
+    head = leading_bytes(buffer, start, length) if length else np.uint64(0)
+    mixed = head * _MIX
+    for offset in range(8, length, 8):
+        mixed = (mixed ^ (mixed >> np.uint64(29)) ^ leading_bytes(buffer, start + offset, length - offset)) * _MIX
+    return head, ((mixed ^ (mixed >> np.uint64(32))) * _MIX) >> np.uint64(32)
 
 
 @kernel
@@ -73,13 +85,13 @@ def _intern(
     """Fill `numbers` from `first` until the table is full. Returns how far it came, and the new count."""
     mask = np.uint64(len(slots) - 1)
     for index in range(first, len(starts)):
+        if len(slots) > _CACHED_SLOTS:
+            ahead = min(index + 12, len(starts) - 1)
+            prefetch(slots, 2 * np.int64(_hash(buffer, starts[ahead], stops[ahead] - starts[ahead])[1] & mask))
         start = starts[index]
         length = stops[index] - start
-        head = leading_bytes(buffer, start, length) if length else np.uint64(0)
-        mixed = head * _MIX
-        for offset in range(8, length, 8):
-            mixed = (mixed ^ (mixed >> np.uint64(29)) ^ leading_bytes(buffer, start + offset, length - offset)) * _MIX
-        slot = (((mixed ^ (mixed >> np.uint64(32))) * _MIX) >> np.uint64(32)) & mask
+        head, slot = _hash(buffer, start, length)
+        slot &= mask
         while True:
             entry = slots[slot, 1]
             if entry == 0:
@@ -106,3 +118,12 @@ def _intern(
                     break
             slot = (slot + np.uint64(1)) & mask
     return len(starts), count
+
+
+@kernel
+def renumber(tokens: np.ndarray, counts: np.ndarray, numbers: np.ndarray, totals: np.ndarray) -> None:
+    """Turn each token n into numbers[n], in place and keeping its top bit, and add counts[n] to that number's total."""
+    for local in range(len(numbers)):
+        totals[numbers[local]] += counts[local]
+    for at in range(len(tokens)):
+        tokens[at] = numbers[np.uint64(tokens[at] & 0x7FFFFFFF)] | tokens[at] & 0x80000000

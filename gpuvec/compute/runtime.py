@@ -59,17 +59,10 @@ class Runtime:
         if size > free:
             raise ResourceError(f"{purpose} needs {format_size(size)}, and {format_size(free)} is free. {remedy}")
 
-    def map(
-        self,
-        work: Callable[[T], R],
-        items: Iterable[T],
-        threads: int | None = None,
-        stopped: threading.Event | None = None,
-    ) -> Generator[R, None, None]:
+    def map(self, work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:
         """`work` on each item in threads, results in order. Only a few items are in flight, so memory is bounded.
 
-        `work` should release the GIL, as NumPy and `nogil` Numba functions do. `stopped` is set once no more results
-        are wanted, so that long work can give up after an error or Ctrl-C.
+        `work` should release the GIL, as NumPy and `nogil` Numba functions do.
         """
         threads = threads or self.threads
         if threads == 1:
@@ -85,8 +78,6 @@ class Runtime:
             while pending:
                 yield pending.popleft().result()
         finally:
-            if stopped:
-                stopped.set()
             pool.shutdown(cancel_futures=True)
 
     def blas(self, threads: int | None = None) -> contextlib.AbstractContextManager[Any]:

@@ -78,7 +78,7 @@ def count_blocks(
     add = functools.partial(_add, width=width)
     total: Iterable[Block] = count_stretch(bounds[0], bounds[1])
     for start, stop in itertools.pairwise(bounds[1:]):
-        pairs = zip(Spool(total, 0, scratch), count_stretch(start, stop), strict=True)
+        pairs = zip(Spool[Block](0, scratch).fill(total), count_stretch(start, stop), strict=True)
         total = runtime.map(lambda pair: add(*pair), pairs)
     return (runtime.ranks.reduce(block, add) for block in total)
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text import batches
 from gpuvec.text.assembly import Assembler
 from gpuvec.text.language import choose_normalizer
-from gpuvec.text.pieces import document
+from gpuvec.text.pieces import Facts, document
 from gpuvec.text.source import Source, Text
 from gpuvec.text.word_table import WordTableBuilder
 
@@ -87,7 +86,7 @@ def tokenize(texts: Iterable[str], language: str) -> Iterator[list[str]]:
         yield [form for _, forms in of_one_text for form in forms]
 
 
-def _source_notes(facts: Counter[tuple[str, str]]) -> list[str]:
+def _source_notes(facts: Facts) -> list[str]:
     def listed(kind: str) -> list[tuple[str, int]]:
         return sorted((value, count) for (name, value), count in facts.items() if name == kind)
 

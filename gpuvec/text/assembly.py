@@ -11,9 +11,9 @@ from gpuvec.artifacts import corpus, storage
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import WordTable
-from gpuvec.compute.interning import Interner
-from gpuvec.compute.repeats import SeenSentences
+from gpuvec.compute.interning import Interner, renumber
 from gpuvec.compute.runtime import Runtime
+from gpuvec.compute.sequences import SequenceSet
 from gpuvec.errors import InputError, ResourceError
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import format_size
@@ -36,7 +36,7 @@ class Assembler:
     def __init__(self, file: h5py.File, settings: IngestSettings, runtime: Runtime) -> None:
         self._file, self._settings, self._runtime = file, settings, runtime
         self._forms, self._form_counts = Interner(), np.zeros(0, np.int64)
-        self._seen = SeenSentences()
+        self._seen = SequenceSet()
         self._position = 0
         self.sentences = self.repeated_sentences = self.repeated_tokens = 0
         self._examples: Counter[bytes] = Counter()
@@ -80,8 +80,8 @@ class Assembler:
         numbers = self._forms.add_terminated(batch.forms.data)
         if self._forms.count > len(self._form_counts):
             self._form_counts = np.pad(self._form_counts, (0, self._forms.count))
-        np.add.at(self._form_counts, numbers, batch.form_counts)
-        return batch._replace(tokens=numbers.take(batch.tokens & FORM_MASK) | batch.tokens & SENTENCE_START)
+        renumber(batch.tokens, batch.form_counts, numbers, self._form_counts)
+        return batch
 
     def _record(self, batch: Batch) -> np.ndarray:
         """Note the batch's repeats and documents, and return the tokens to keep."""
@@ -108,13 +108,13 @@ class Assembler:
 
     def _repeats(self, tokens: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         if not self._settings.dedupe:
-            return self._seen.repeated(tokens, bounds, REPORTED_SENTENCES)
+            return self._seen.add(tokens, bounds, REPORTED_SENTENCES)
         if self._seen.nbytes > max(self._runtime.memory // 2, 1 << 26):
             raise ResourceError(
                 f"--dedupe has {self._seen.count:,} sentences to remember so far, which takes "
                 f"{format_size(self._seen.nbytes)}. Raise --memory: it needs up to 50 bytes a sentence."
             )
-        return self._seen.repeated(tokens, bounds, np.iinfo(np.int64).max)
+        return self._seen.add(tokens, bounds, np.iinfo(np.int64).max)
 
 
 def _chunks(runs: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

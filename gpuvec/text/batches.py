@@ -14,7 +14,7 @@ from gpuvec.text import tagged
 from gpuvec.text.pieces import PIECE_CHARACTERS, Piece
 from gpuvec.words.normalizer import clean
 
-BATCH_CHARACTERS = 1 << 21
+BATCH_CHARACTERS, TAGGED_CHARACTERS = 1 << 22, 1 << 21
 # The scanner's arrays, if every byte were a token, and the copies of the text.
 BYTES_PER_CHARACTER = 32
 
@@ -81,7 +81,7 @@ def tokenize_batch(items: list[tuple[int, Piece]], language: str, tagger: str | 
         firsts = scanning.scan_rows(buffer, bounds, continues, int(layout == "conllu"), *found)
     starts, stops, opens = (array[: firsts[-1]] for array in found)
 
-    interner = Interner(min(1 << 17, 1 << (len(starts) + 1).bit_length()))
+    interner = Interner(min(1 << 18, 1 << (len(starts) + 1).bit_length()))
     tokens = interner.add(buffer, starts, stops)
     forms = Strings(interner.strings().copy())
     if layout in tagged.ANNOTATORS:

@@ -2,13 +2,12 @@
 
 import functools
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text import mediawiki, plain, records, tagged
 from gpuvec.text.files import TextFile, open_text, undecodable
-from gpuvec.text.pieces import Piece, Reader, Reading
+from gpuvec.text.pieces import Facts, Piece, Reader, Reading
 
 _SAMPLE_CHARACTERS = 1 << 16
 _READERS: dict[str, Reader] = {
@@ -36,7 +35,7 @@ _OWN_OUTPUT = re.compile(rf"word\tscore\b|(?:[^\n]*\n)?{_VECTOR}(?:{_VECTOR}|\Z)
 
 
 def read_file(
-    file: TextFile, settings: IngestSettings, facts: Counter[tuple[str, str]], advance: Callable[[float], None]
+    file: TextFile, settings: IngestSettings, facts: Facts, advance: Callable[[float], None]
 ) -> Iterator[Piece]:
     with open_text(file, settings.encoding) as stream:
         sample = stream.read(_SAMPLE_CHARACTERS)

@@ -16,6 +16,9 @@ TOKEN_LIMIT = 1 << 24
 # A space between two letters is never a sentence end, so the scanner needs to know nothing but that it goes on.
 _CUTS = (re.compile(r".*\w (?=\w)", re.DOTALL), re.compile(r".*[^\S\n](?=\S)", re.DOTALL))
 
+# What the notes will report: how often each (kind, value) was met, such as ("format", "csv").
+Facts = Counter[tuple[str, str]]
+
 
 class Piece(NamedTuple):
     """`layout` is wrapped, paragraph or sentence for running text, or names the columns of one token a line.
@@ -33,12 +36,12 @@ class Piece(NamedTuple):
 
 @dataclass
 class Reading:
-    """A file being read. `sample` is its beginning; `facts` counts what the notes will report."""
+    """A file being read. `sample` is its beginning."""
 
     file: TextFile
     settings: IngestSettings
     sample: str
-    facts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    facts: Facts = field(default_factory=Counter)
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.file.path}, line {line:,}: {problem}")

@@ -1,10 +1,10 @@
 """A corpus as a stream of tokenised batches, read by every thread of every rank."""
 
 import contextlib
+import functools
 import itertools
 import os
 import secrets
-import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,13 +12,13 @@ from typing import Any
 
 from gpuvec.artifacts.output import PathLike
 from gpuvec.compute.runtime import Runtime
-from gpuvec.compute.spool import Spool
+from gpuvec.compute.spool import read_ahead
 from gpuvec.errors import InputError
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text import batches, formats, tagged
 from gpuvec.text.batches import Batch
 from gpuvec.text.files import find_files
-from gpuvec.text.pieces import Piece
+from gpuvec.text.pieces import Facts, Piece
 from gpuvec.words.normalizer import Normalizer
 from gpuvec.workspace import fingerprint
 
@@ -77,7 +77,7 @@ class Source:
         return [contents, self.settings.as_dict()]
 
     def pieces(
-        self, numbers: Iterable[int], facts: Counter[tuple[str, str]], advance: Callable[[float], None]
+        self, numbers: Iterable[int], facts: Facts, advance: Callable[[float], None]
     ) -> Iterator[tuple[int, Piece]]:
         """The pieces of these files, each with its file's number."""
         if not self.files:
@@ -92,48 +92,45 @@ class Source:
         """Every batch in order, on rank 0. The other ranks read their files, send the batches and yield nothing.
 
         A compressed file cannot be entered midway, so groups of whole files are dealt out. A group that is ready
-        before its turn waits in a spool. Threads left over tokenise the batches of one group side by side.
+        before its turn waits in a spool. The batches of one group are tokenised side by side.
         """
-        ranks, groups = runtime.ranks, self._groups()
+        ranks, groups, tagger = runtime.ranks, self._groups(), self.settings.tagger
         own = groups[ranks.rank :: ranks.size]
-        lanes = max(1, min(runtime.threads, len(own)))
+        # Beside tagging, reading takes no time.
+        lanes = 1 if tagger else max(1, min(runtime.threads, len(own)))
+        # A reader keeps waiting for the GIL, and tokenising in threads of their own fills those gaps.
+        tokenizers = min(runtime.threads, max(2, runtime.threads // lanes))
         share = runtime.memory // (16 * runtime.threads)
         # A tagger sees a batch as a whole, so its batches must not depend on the budget.
-        characters = batches.BATCH_CHARACTERS
-        if not self.settings.tagger:
-            characters = max(1 << 14, min(characters, 4 * share // batches.BYTES_PER_CHARACTER))
+        fitting = max(1 << 14, min(batches.BATCH_CHARACTERS, 4 * share // batches.BYTES_PER_CHARACTER))
+        characters = batches.TAGGED_CHARACTERS if tagger else fitting
         advance = runtime.track("Reading", sum(self.files[n].size for group in own for n in group if self.files))
+        tokenize = functools.partial(batches.tokenize_batch, language=self.settings.language or "en", tagger=tagger)
 
-        def read(group: range, facts: Counter[tuple[str, str]]) -> Iterator[Batch]:
-            runs = batches.gather(self.pieces(group, facts, advance), characters)
-            language, tagger = self.settings.language or "en", self.settings.tagger
-            return runtime.map(
-                lambda run: batches.tokenize_batch(run, language, tagger), runs, runtime.threads // lanes
-            )
+        def read(group: range) -> Iterator[Batch | Facts]:
+            """The group's batches, and then its facts."""
+            facts: Facts = Counter()
+            yield from runtime.map(tokenize, batches.gather(self.pieces(group, facts, advance), characters), tokenizers)
+            yield facts
 
-        def read_ahead(group: range) -> tuple[Iterable[Batch], Counter[tuple[str, str]]]:
-            facts: Counter[tuple[str, str]] = Counter()
-            if group.start == 0 and lanes == 1:  # It is wanted at once, so it is read as it is used.
-                return read(group, facts), facts
-            return Spool(itertools.takewhile(lambda _: not stopped.is_set(), read(group, facts)), share, scratch), facts
-
-        stopped = threading.Event()
-        ready = runtime.map(read_ahead, own, lanes, stopped)
-        with contextlib.closing(ready):
-            for owner in (turn % ranks.size for turn in range(len(groups))):
-                if owner == ranks.rank:
-                    found, facts = next(ready)
-                    if ranks.is_root:
-                        yield from found
-                        self.facts += facts
-                    else:
-                        for batch in found:
-                            ranks.send(batch, 0)
-                        ranks.send(facts, 0)
-                elif ranks.is_root:
-                    while isinstance(message := ranks.receive(owner), Batch):
-                        yield message
-                    self.facts += message
+        lead = max(1, min(share // (2 * characters), 64))
+        with contextlib.closing(read_ahead(map(read, own), lanes, share, scratch, lead)) as spools:
+            if not ranks.is_root:
+                for spool in spools:
+                    spool.wait()  # Or the group would be read no sooner than rank 0 takes it.
+                    for message in spool:
+                        ranks.send(message, 0)
+                return
+            for turn, group in enumerate(groups):
+                if owner := turn % ranks.size:
+                    messages: Iterable[Batch | Facts] = map(ranks.receive, itertools.repeat(owner))
+                else:
+                    messages = next(spools) if runtime.threads > 1 else read(group)
+                for message in messages:
+                    if not isinstance(message, Batch):
+                        self.facts += message
+                        break
+                    yield message
 
     def _groups(self) -> list[range]:
         groups, start, size = [], 0, 0

@@ -1,17 +1,19 @@
 """Normalising each distinct form once."""
 
+import functools
 import re
 
 import numpy as np
 
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import PUNCTUATION, WordTable
-from gpuvec.compute.interning import Interner
+from gpuvec.compute.interning import Interner, padded
+from gpuvec.compute.scanning import lower_ascii
+from gpuvec.compute.sequences import SequenceSet
 from gpuvec.words import tags
 from gpuvec.words.normalizer import Normalizer, clean
 
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
-_PLAIN = re.compile(r"[^\W_][\w.,-]*")
 _SLICE = 1 << 16
 
 
@@ -37,18 +39,34 @@ class WordTableBuilder:
 
     def add(self, forms: Strings) -> None:
         for start in range(0, len(forms), _SLICE):
-            part = np.array(forms.slice(start, start + _SLICE), object)
-            is_plain = np.fromiter(map(bool, map(_PLAIN.fullmatch, part)), np.bool_, len(part))
-            words = np.empty(len(part), object)
-            words[is_plain] = self.normalizer.each(part[is_plain].tolist())
-            words[~is_plain] = list(map(self.word, part[~is_plain]))
-            is_word, numbers = words != "", np.full(len(part), PUNCTUATION, np.int32)
-            numbers[is_word] = self._words.add_terminated(Strings.of(words[is_word]).data)
-            self._numbers.append(numbers)
+            bounds = forms.offsets[start : start + _SLICE + 1]
+            self._add(Strings(forms.data[bounds[0] : bounds[-1]]))
+
+    def _add(self, forms: Strings) -> None:
+        """Most forms need only lower case, and never become Python strings."""
+        lower, is_regular = lower_ascii(forms.data, forms.offsets)
+        irregular = _irregular(self.normalizer)
+        is_regular &= irregular is not None and ~irregular.has(lower, forms.offsets)
+        others = np.flatnonzero(~is_regular)
+        words = Strings.of(map(self.word, forms.take(others).tolist()))
+        starts, stops = forms.offsets[:-1].copy(), forms.offsets[1:] - 1
+        starts[others], stops[others] = len(lower) + words.offsets[:-1], len(lower) + words.offsets[1:] - 1
+        is_word, numbers = stops > starts, np.full(len(forms), PUNCTUATION, np.int32)
+        numbers[is_word] = self._words.add(padded(lower, words.data), starts[is_word], stops[is_word])
+        self._numbers.append(numbers)
 
     def table(self, forms: Strings, form_counts: np.ndarray) -> WordTable:
         words, tagged = Strings(self._words.strings()), self.keep_tags and self.tagged_forms > 0
         return WordTable(forms, form_counts, np.concatenate(self._numbers), words, self.normalizer, tagged)
+
+
+@functools.cache
+def _irregular(normalizer: Normalizer) -> SequenceSet | None:
+    if (forms := normalizer.irregular()) is None:
+        return None
+    found, strings = SequenceSet(), Strings.of(forms)
+    found.add(strings.data, strings.offsets, len(strings))
+    return found
 
 
 def renormalized(table: WordTable, normalizer: Normalizer) -> WordTable:

@@ -3,7 +3,7 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from importlib import resources
 
@@ -43,15 +43,14 @@ class Normalizer:
             return _stemmer(self.language)(form.lower()) or form.lower()
         return self._lemma(form, tag)
 
-    def each(self, forms: list[str]) -> list[str]:
-        """The normal form of each. Most distinct English forms are in no dictionary, and need only lower case."""
-        if self.mode != "lemma" or self.language != "en":
-            return list(map(self, forms))
-        listed = _listed_english()
-        return [
-            lower if lower.isascii() and "'" not in lower and lower not in listed else self(form)
-            for form, lower in zip(forms, map(str.lower, forms), strict=True)
-        ]
+    def irregular(self) -> Iterable[str] | None:
+        """In lower case, every ASCII form without an apostrophe whose word may be more than its lower case.
+
+        None if that is any form. Most distinct English forms are in no dictionary.
+        """
+        if self.mode == "lemma" and self.language == "en":
+            return [*(form.lower() for form, lemma in _lemmas("en").items() if form != lemma), *_english_corrections()]
+        return [] if self.mode == "lower" else None
 
     def _lemma(self, form: str, tag: str) -> str:
         lemmas, lower = _lemmas(self.language), form.lower()
@@ -104,11 +103,6 @@ def _english_corrections() -> dict[str, str]:
     text = (resources.files("gpuvec.words") / "english_lemmas.txt").read_text(encoding="utf-8")
     entries = (line.split() for line in text.splitlines() if not line.startswith("#"))
     return {form: entry[0] for entry in entries for form in entry}
-
-
-@functools.cache
-def _listed_english() -> frozenset[str]:
-    return frozenset([*map(str.lower, _lemmas("en")), *_english_corrections()])
 
 
 @functools.cache

@@ -1,6 +1,11 @@
+import itertools
+
+import numpy as np
 import pytest
 
 from gpuvec import InputError
+from gpuvec.artifacts.strings import Strings
+from gpuvec.text.word_table import WordTableBuilder
 from gpuvec.words import tags
 from gpuvec.words.function_words import function_words
 from gpuvec.words.normalizer import Normalizer
@@ -18,7 +23,17 @@ from gpuvec.words.normalizer import Normalizer
 def test_lemmas_keep_their_meaning(language, pairs):
     expected = dict(pair.split(":") for pair in pairs.split())
     assert {form: Normalizer("lemma", language)(form) for form in expected} == expected
-    assert Normalizer("lemma", language).each([*expected, "Zzyzx"]) == [*expected.values(), "zzyzx"]
+
+
+@pytest.mark.parametrize(("mode", "language"), [*itertools.product(["lemma", "stem", "lower", "none"], ["en", "de"])])
+def test_a_corpus_and_a_query_get_the_same_words(mode, language):
+    forms = "Zzyzx Dogs dog’s dog's WAS US mice XR-200 3.14 a_b _ - -x A Z @ [ É Häuser WÜRDE ... AT&T C++".split()
+    builder = WordTableBuilder(Normalizer(mode, language), keep_tags=False)
+    builder.add(Strings.of(forms))
+    table = builder.table(Strings.of(forms), np.ones(len(forms)))
+    expected = [Normalizer(mode, language)(form) if any(map(str.isalnum, form)) else None for form in forms]
+    assert [table.words[number] if number >= 0 else None for number in table.form_words] == expected
+    assert table.words.tolist() == list(dict.fromkeys(filter(None, expected)))
 
 
 def test_english_stems_are_porters_originals():

@@ -1,4 +1,4 @@
-"""Finding sentences that have occurred before."""
+"""Remembering sentences or spellings by their hashes."""
 
 import numpy as np
 
@@ -7,8 +7,8 @@ from gpuvec.compute.intrinsics import kernel, prefetch
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-class SeenSentences:
-    """A set of 64-bit sentence hashes. Among 10^8 sentences, the chance that any two collide is 0.03%."""
+class SequenceSet:
+    """A set of 64-bit hashes. Among 10^8 sequences, the chance that any two collide is 0.03%."""
 
     def __init__(self) -> None:
         self._slots = np.zeros(1 << 12, np.uint64)
@@ -18,25 +18,29 @@ class SeenSentences:
     def nbytes(self) -> int:
         return self._slots.nbytes
 
-    def repeated(self, tokens: np.ndarray, bounds: np.ndarray, limit: int) -> np.ndarray:
-        """Which of the sentences tokens[bounds[k]:bounds[k + 1]] were seen before. Up to `limit` are remembered."""
+    def has(self, items: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        """Which of the sequences items[bounds[k]:bounds[k + 1]] are in the set."""
+        return _insert(self._slots, _hashes(items, bounds), 0)[0]
+
+    def add(self, items: np.ndarray, bounds: np.ndarray, limit: int) -> np.ndarray:
+        """As `has`, but each sequence is then added, until the set holds `limit`."""
         while 3 * min(self.count + len(bounds), limit) > 2 * len(self._slots):
             known, self._slots = self._slots[self._slots > 0], np.zeros(2 * len(self._slots), np.uint64)
             _insert(self._slots, known, len(known))
-        repeated, added = _insert(self._slots, _hashes(tokens, bounds), limit - self.count)
+        repeated, added = _insert(self._slots, _hashes(items, bounds), limit - self.count)
         self.count += added
         return repeated
 
 
 @kernel
-def _hashes(tokens: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+def _hashes(items: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     hashes = np.empty(len(bounds) - 1, np.uint64)
-    for sentence in range(len(hashes)):
+    for number in range(len(hashes)):
         mixed = _MIX
-        for at in range(bounds[sentence], bounds[sentence + 1]):
-            mixed = (mixed ^ np.uint64(tokens[at])) * _MIX
+        for at in range(bounds[number], bounds[number + 1]):
+            mixed = (mixed ^ np.uint64(items[at])) * _MIX
             mixed ^= mixed >> np.uint64(32)
-        hashes[sentence] = max(mixed, np.uint64(1))  # Zero marks an empty slot.
+        hashes[number] = max(mixed, np.uint64(1))  # Zero marks an empty slot.
     return hashes
 
 
