@@ -58,7 +58,7 @@ class _Job:
             return source
         return Corpus(self.stage("corpus", source.identity, lambda path: text.ingest(source, path, self.runtime)))
 
-    def matrix(self, corpus: Corpus, **recipe: Any) -> Matrix:
+    def matrix(self, corpus: Corpus, with_ppmi: bool = True, **recipe: Any) -> Matrix:
         from gpuvec import counting
 
         settings = CountSettings.pick(recipe | self.options)
@@ -67,9 +67,10 @@ class _Job:
         def key() -> object:
             return [settings.as_dict(), named, *map(fingerprint, [corpus.stored.path, *settings.files])]
 
-        return Matrix(
-            self.stage("matrix", key, lambda path: counting.count(corpus, path, settings, self.runtime, named))
-        )
+        def make(path: Path) -> None:
+            counting.count(corpus, path, settings, self.runtime, named, with_ppmi)
+
+        return Matrix(self.stage("matrix", key, make))
 
     def model(self, matrix: Matrix, bases: list[Basis], **settings: Any) -> Model | None:
         """On rank 0 alone."""
@@ -84,6 +85,7 @@ def _anchored(job: _Job) -> Model | None:
     corpus = job.corpus()
     matrix = job.matrix(
         corpus,
+        with_ppmi=job.settings.work is not None,
         decay=0.7,
         window=10,
         distance="vocabulary",

@@ -4,6 +4,7 @@ A stretch of text is reduced to entries, one for each word of the vocabulary: it
 count every word, jump past the reach at each sentence start, and may wrap around, since only differences are used.
 """
 
+import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 from gpuvec.compute.cuda import Kernel
 from gpuvec.compute.device import Device, to_host
 from gpuvec.compute.intrinsics import kernel, prefetch
+from gpuvec.compute.runtime import Runtime
 
 # In a table from forms to rows: a word outside the vocabulary still takes a position, and punctuation does not.
 OTHER_WORD, NOT_A_WORD = -1, -2
@@ -40,22 +42,24 @@ class Stretch:
     """Runs of text, indexed by word. The first run is context only: its pairs belong to the stretch before."""
 
     def __init__(
-        self, runs: Iterable[Run], tokens: int, row_columns: np.ndarray, weights: np.ndarray, width: int, device: Device
+        self,
+        runs: Iterable[Run],
+        tokens: int,
+        row_columns: np.ndarray,
+        weights: np.ndarray,
+        width: int,
+        device: Device,
+        runtime: Runtime,
     ) -> None:
         entries, rows = np.empty((tokens, 2), np.uint32), np.empty(tokens, np.int32)
-        counts, size, position, first = np.zeros(len(row_columns), np.int64), 0, 0, None
+        size, position, first = 0, 0, None
         for run in runs:
-            _append(run.rows, run.positions, position % 2**32, row_columns, entries[size:], rows[size:], counts)
+            _append(run.rows, run.positions, position % 2**32, row_columns, entries[size:], rows[size:])
             size, position = size + len(run.rows), position + run.length
             first = size if first is None else first
         self._first, self._width, self._device = first or 0, width, device
-        self._bounds = np.concatenate([[0], np.cumsum(counts)])
-        arrays = (
-            entries[:size],
-            _by_row(rows[:size], self._bounds),
-            weights,
-            rows[: size if device.is_gpu else 0].copy(),
-        )
+        self._bounds, index = _by_row(rows[:size], len(row_columns), runtime)
+        arrays = entries[:size], index, weights, rows[: size if device.is_gpu else 0].copy()
         with device.current():
             ((self._entries, self._index, self._weights, self._rows),) = device.stream([arrays])
 
@@ -96,23 +100,36 @@ def _append(
     row_columns: np.ndarray,
     entries: np.ndarray,
     entry_rows: np.ndarray,
-    counts: np.ndarray,
 ) -> None:
     for index in range(len(rows)):
         row = np.uint64(rows[index])
         entries[index, 0], entries[index, 1], entry_rows[index] = row_columns[row], positions[index] + offset, row
-        counts[row] += 1
+
+
+def _by_row(rows: np.ndarray, height: int, runtime: Runtime) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort of the entry numbers, a part of the text for each thread, and where each row's numbers start."""
+    parts = list(itertools.pairwise(len(rows) * part // runtime.threads for part in range(runtime.threads + 1)))
+    counts = np.stack(list(runtime.map(lambda part: _tally(rows, *part, height), parts)))
+    bounds, index = np.append(0, np.cumsum(counts.sum(axis=0))), np.empty(len(rows), np.uint32)
+    firsts = bounds[:-1] + np.cumsum(counts, axis=0) - counts
+    list(runtime.map(lambda part: _place(rows, *parts[part], firsts[part], index), range(len(parts))))
+    return bounds, index
 
 
 @kernel
-def _by_row(rows: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """A counting sort of the entry numbers."""
-    index, next_free = np.empty(len(rows), np.uint32), bounds[:-1].copy()
-    for entry in range(len(rows)):
+def _tally(rows: np.ndarray, start: int, stop: int, height: int) -> np.ndarray:
+    counts = np.zeros(height, np.int64)
+    for row in rows[start:stop]:
+        counts[np.uint64(row)] += 1
+    return counts
+
+
+@kernel
+def _place(rows: np.ndarray, start: int, stop: int, next_free: np.ndarray, index: np.ndarray) -> None:
+    for entry in range(start, stop):
         row = np.uint64(rows[entry])
         index[np.uint64(next_free[row])] = entry
         next_free[row] += 1
-    return index
 
 
 @kernel

@@ -80,6 +80,15 @@ class Runtime:
         finally:
             pool.shutdown(cancel_futures=True)
 
+    def meanwhile(self, work: Callable[[], R]) -> Callable[[], R]:
+        """Start Python code that can run beside the kernels. Call the result, once, to get its value."""
+        if self.threads == 1:
+            return work
+        pool = ThreadPoolExecutor(1)
+        future = pool.submit(work)
+        pool.shutdown(wait=False)
+        return future.result
+
     def blas(self, threads: int | None = None) -> contextlib.AbstractContextManager[Any]:
         """A context in which BLAS uses this runtime's threads, or `threads`. The old setting returns afterwards."""
         return _blas_libraries().limit(limits=threads or self.threads, user_api="blas")

@@ -1,6 +1,7 @@
 """A CSR block times a tall dense matrix. The dense side is kept as float32 panels of shape (panels, rows, LANES)."""
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,12 @@ def split(dense: Array, xp: Any) -> Array:
     return panels
 
 
-def join(panels: Array, columns: int) -> Array:
-    return panels.transpose(1, 0, 2).reshape(panels.shape[1], -1)[:, :columns]
+def join(panels: Array, dense: Array) -> Array:
+    """Copy the panels into `dense`, as far as it has columns."""
+    for number in range(len(panels)):
+        part = dense[:, number * LANES : (number + 1) * LANES]
+        part[...] = panels[number, :, : part.shape[1]]
+    return dense
 
 
 def zeros(count: int, rows: int, xp: Any) -> Array:
@@ -44,9 +49,13 @@ def add_product(block: tuple[Array, ...], panels: Array, sums: Array, device: De
     if device.is_gpu:
         _sparse_product((len(offsets) - 1, len(panels)), (LANES, 4), *block, panels, panels.shape[1], sums)
         return
-    cuts = [0, *np.searchsorted(offsets, np.linspace(0, offsets[-1], runtime.threads + 1)[1:-1]), len(offsets) - 1]
-    parts = itertools.pairwise(map(int, cuts))
-    list(runtime.map(lambda part: _add_rows(offsets, columns, values, panels, sums, *part), parts))
+    # Panels all cost the same, and rows do not, so the threads share out the panels as far as they divide.
+    groups = math.gcd(runtime.threads, len(panels))
+    shares = np.linspace(0, offsets[-1], runtime.threads // groups + 1)[1:-1]
+    cuts = [0, *np.searchsorted(offsets, shares).tolist(), len(offsets) - 1]
+    sides = zip(np.split(panels, groups), np.split(sums, groups), strict=True)
+    parts = itertools.product(sides, itertools.pairwise(cuts))
+    list(runtime.map(lambda part: _add_rows(offsets, columns, values, *part[0], *part[1]), parts))
 
 
 @kernel

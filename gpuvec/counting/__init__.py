@@ -4,12 +4,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import append_block, block_cells, read_block, row_ranges
+from gpuvec.compute.device import Device
 from gpuvec.compute.pmi import add_marginals
 from gpuvec.compute.runtime import Runtime
 from gpuvec.counting import ppmi
@@ -23,8 +25,18 @@ from gpuvec.settings.count import CountSettings
 _SECONDS_PER_TOKEN = 4e-8
 
 
-def count(corpus: Corpus, output: Path, settings: CountSettings, runtime: Runtime, keep: Sequence[str] = ()) -> None:
-    """Write matrix.h5. Every rank calls this. `keep` are words to treat as if they were in the --keep file."""
+def count(
+    corpus: Corpus,
+    output: Path,
+    settings: CountSettings,
+    runtime: Runtime,
+    keep: Sequence[str] = (),
+    with_ppmi: bool = True,
+) -> None:
+    """Write matrix.h5. Every rank calls this. `keep` are words to treat as if they were in the --keep file.
+
+    Only a scratch file for the anchored method, which reads the counts alone, may go without its PPMI.
+    """
     device = runtime.choose_device(corpus.token_count * _SECONDS_PER_TOKEN / runtime.ranks.size)
     text = Subcorpus(corpus, settings.where)
     form_counts = runtime.ranks.on_root(lambda: text.form_counts(runtime.alone()))
@@ -37,8 +49,11 @@ def count(corpus: Corpus, output: Path, settings: CountSettings, runtime: Runtim
         runtime.ranks.broadcast(None)
         return
 
+    lexicon = runtime.meanwhile(
+        lambda: Lexicon.of_table(corpus.table, form_counts, vocabulary.numbers, vocabulary.stop)
+    )
     with storage.create(output, "matrix") as file:
-        counts, values = file.create_group("counts"), file.create_group("ppmi")
+        counts = file.create_group("counts")
         row_sums, column_sums, row = np.zeros(len(vocabulary.numbers), np.uint64), np.zeros(width, np.uint64), 0
         for block in filter(None, blocks):
             add_marginals(*block, row_sums[row:], column_sums)
@@ -50,16 +65,12 @@ def count(corpus: Corpus, output: Path, settings: CountSettings, runtime: Runtim
                 "`gpuvec ingest --preview` and --lines."
             )
 
-        alone, offsets = runtime.alone(), counts["offsets"][()]
-        ranges = list(row_ranges(offsets, block_cells(min(alone.memory, device.memory) // alone.threads)))
-        stored = ((start, read_block(counts, start, stop)) for start, stop in ranges)
-        advance = runtime.track("PPMI", len(ranges))
-        factors = ppmi.factors(row_sums, column_sums, settings.smoothing, settings.shift)
-        for block in ppmi.ppmi_blocks(stored, *factors, device, alone):
-            append_block(values, block, width)
-            advance(1)
+        cells = f"{len(counts['values']):,} cells have a count"
+        if with_ppmi:
+            factors = ppmi.factors(row_sums, column_sums, settings.smoothing, settings.shift)
+            cells += f", and {_write_ppmi(file, factors, device, runtime.alone()):,} a positive PMI"
 
-        Lexicon.of_table(corpus.table, form_counts, vocabulary.numbers, vocabulary.stop).write(file)
+        lexicon().write(file)
         file["context_rows"] = vocabulary.context_rows
         counts["row_sums"], counts["column_sums"] = row_sums, column_sums
         weighting = "1" if settings.weighting == "flat" else f"exp(-{settings.decay:g} d)"
@@ -67,11 +78,22 @@ def count(corpus: Corpus, output: Path, settings: CountSettings, runtime: Runtim
         notes = [
             *[f"{text.documents.sum():,} of {corpus.document_count:,} documents match."] * bool(settings.where),
             *vocabulary.notes,
-            f"Weight {weighting} for d up to {len(distance_weights(settings)) - 1} {unit}, within a sentence. "
-            f"{offsets[-1]:,} cells have a count, and {len(values['values']):,} a positive PMI.",
+            f"Weight {weighting} for d up to {len(distance_weights(settings)) - 1} {unit}, within a sentence. {cells}.",
             device.note,
         ]
         # A selector that needs the text finds it from here.
         origin = {"corpus": os.path.relpath(corpus.stored.path, output.parent), "corpus_tokens": corpus.token_count}
         storage.write_history(file, [*corpus.history, storage.Step("count", settings.as_dict() | origin, notes)])
     runtime.ranks.broadcast(None)  # The file is whole before any rank goes on to read it.
+
+
+def _write_ppmi(file: h5py.File, factors: tuple[np.ndarray, np.ndarray], device: Device, runtime: Runtime) -> int:
+    """From the counts in the same file. Returns the number of positive cells."""
+    counts, values = file["counts"], file.create_group("ppmi")
+    ranges = list(row_ranges(counts["offsets"][()], block_cells(min(runtime.memory, device.memory) // runtime.threads)))
+    stored = ((start, read_block(counts, start, stop)) for start, stop in ranges)
+    advance = runtime.track("PPMI", len(ranges))
+    for block in ppmi.ppmi_blocks(stored, *factors, device, runtime):
+        append_block(values, block, len(factors[1]))
+        advance(1)
+    return len(values["values"])

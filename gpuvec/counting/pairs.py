@@ -69,7 +69,7 @@ def count_blocks(
         cuts = itertools.pairwise([start, *range(start - start % CHUNK + CHUNK, stop, CHUNK), stop])
         own = runtime.map(lambda cut: cooccurrence.reduce_tokens(text.tokens(*cut), form_rows, reach), cuts)
         runs = itertools.chain([cooccurrence.reduce_tokens(before, form_rows, reach)], own)
-        stretch = cooccurrence.Stretch(runs, len(before) + stop - start, row_columns, weights, width, device)
+        stretch = cooccurrence.Stretch(runs, len(before) + stop - start, row_columns, weights, width, device, runtime)
         advance(1)
         for block in runtime.map(lambda rows: Block(*stretch.count(*rows)), ranges, 1 if device.is_gpu else None):
             advance(1)

@@ -5,7 +5,7 @@ from scipy import linalg, optimize
 
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.compute.device import Device, to_host
-from gpuvec.embedding.space import unit_rows
+from gpuvec.compute.lengths import normalize
 from gpuvec.words import tags
 
 # Axes are fitted to this many of the commonest words, and named from among them.
@@ -54,7 +54,7 @@ def axes_towards(space: np.ndarray, names: np.ndarray, pinned: int = 0) -> np.nd
     """
     common = space[: 2 * COMMON_WORDS]
     nearness = np.square(np.square(np.maximum(common @ space[names].T, 0)))
-    targets = space[names] + unit_rows(nearness.T @ common)
+    targets = space[names] + normalize(nearness.T @ common)
     targets[:pinned] *= _PINNED_PULL
     return _nearest_orthonormal(targets.T)
 

@@ -8,6 +8,7 @@ import numpy as np
 from gpuvec.artifacts.matrix import Block, Matrix, row_ranges
 from gpuvec.compute import sparse_product as sparse
 from gpuvec.compute.device import Array, Device, to_host
+from gpuvec.compute.lengths import normalize
 from gpuvec.compute.panels import LANES
 from gpuvec.compute.runtime import Runtime
 from gpuvec.compute.shelf import Reader, Shelf
@@ -53,25 +54,23 @@ def unit_space(matrix: Matrix, rank: int, settings: EmbedSettings, device: Devic
             basis = basis @ _whitening(basis, size, 0, xp)
             advance(2)
         projected = associations.times(basis)
-        training = projected[:TRAINING_WORDS] * xp.asarray(weights[:TRAINING_WORDS, None], np.float32)
-        space = unit_rows(projected @ _whitening(training, rank, power, xp), xp)
-        del projected, training
+        space = normalize(projected @ _whitening(projected[:TRAINING_WORDS], rank, power, xp, weights), xp)
+        del projected
         advance(1)
-        contexts = _centred(space, xp)[xp.asarray(matrix.context_rows)]
-        space += np.float32(CONTEXT_PULL) * _centred(unit_rows(associations.times(contexts), xp), xp)
+        pull = normalize(associations.times(_centred(space[xp.asarray(matrix.context_rows)], space, xp)), xp)
+        pull = _centred(pull, pull, xp)
+        pull *= np.float32(CONTEXT_PULL)
+        space += pull
         advance(1)
-        return to_host(unit_rows(space, xp))
+        return to_host(normalize(space, xp))
 
 
-def _centred(rows: Array, xp: Any) -> Array:
-    """Unit rows without their common direction, which says only that a word is a word. Rows of zeros stay."""
-    mean = rows.sum(axis=0) / (len(rows) + 10)  # Shrunk, so that a few words cannot cancel to nothing.
-    return unit_rows(rows - rows.any(axis=1, keepdims=True) * mean, xp)
-
-
-def unit_rows(rows: Array, xp: Any = np) -> Array:
-    rows /= xp.maximum(xp.sqrt(xp.einsum("ij,ij->i", rows, rows)), np.float32(1e-30))[:, None]
-    return rows
+def _centred(rows: Array, every: Array, xp: Any) -> Array:
+    """In place: unit rows without the common direction of `every` row, which says only that a word is a word."""
+    empty = xp.flatnonzero(~rows.any(axis=1))
+    rows -= every.sum(axis=0) / (len(every) + 10)  # Shrunk, so that a few words cannot cancel to nothing.
+    rows[empty] = 0
+    return normalize(rows, xp)
 
 
 def _dealt(width: int, size: int) -> np.ndarray:
@@ -84,14 +83,16 @@ def _dealt(width: int, size: int) -> np.ndarray:
     return start
 
 
-def _whitening(columns: Array, rank: int, power: float, xp: Any) -> Array:
+def _whitening(columns: Array, rank: int, power: float, xp: Any, weights: np.ndarray | None = None) -> Array:
     """W such that columns @ W are the first `rank` left singular vectors, times their singular values ** `power`.
 
-    A direction that the columns do not span gives zeros.
+    `weights` scale the rows first. A direction that the columns do not span gives zeros.
     """
     gram = xp.zeros((columns.shape[1],) * 2)
     for start in range(0, len(columns), 2048):
         part = columns[start : start + 2048].astype(np.float64)
+        if weights is not None:
+            part *= xp.asarray(weights[start : start + len(part), None])
         gram += part.T @ part
     squares, directions = np.linalg.eigh(to_host(gram))
     squares, directions = squares[::-1][:rank], directions[:, ::-1][:, :rank]
@@ -114,7 +115,7 @@ class _Associations:
         device: Device,
         runtime: Runtime,
     ) -> None:
-        self._device, self._runtime = device, runtime
+        self._height, self._device, self._runtime = matrix.shape[0], device, runtime
         rows, columns = (part.astype(np.float32) for part in ppmi.factors(*matrix.marginals, *settings.association))
 
         def prepare(bounds: tuple[int, int]) -> tuple[list[tuple[Reader, int]], list[tuple[Reader, int]]]:
@@ -141,8 +142,12 @@ class _Associations:
         """A @ dense"""
         xp = self._device.xp
         panels = sparse.split(dense, xp)
-        blocks = self._streamed([rows for rows, _ in self._blocks])
-        return xp.concatenate([sparse.join(self._product(block, panels), dense.shape[1]) for block in blocks])
+        product, start = xp.empty((self._height, dense.shape[1]), np.float32), 0
+        for block in self._streamed([rows for rows, _ in self._blocks]):
+            stop = start + len(block[0]) - 1
+            sparse.join(self._product(block, panels), product[start:stop])
+            start = stop
+        return product
 
     def gram_times(self, dense: Array) -> Array:
         """(WA).T @ (WA) @ dense"""
@@ -150,7 +155,7 @@ class _Associations:
         sums = sparse.zeros(len(panels), len(dense), self._device.xp)
         for arrays in self._streamed([rows + turned for rows, turned in self._blocks if turned]):
             sparse.add_product(arrays[3:], self._product(arrays[:3], panels), sums, self._device, self._runtime)
-        return sparse.join(sums, dense.shape[1])
+        return sparse.join(sums, self._device.xp.empty_like(dense))
 
     def _product(self, block: tuple[Array, ...], panels: Array) -> Array:
         sums = sparse.zeros(len(panels), len(block[0]) - 1, self._device.xp)

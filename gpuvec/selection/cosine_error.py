@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpuvec.compute.device import Array, Device, to_host
+from gpuvec.compute.lengths import cosines, unit_rows
 from gpuvec.compute.masked_cosines import CpuMaskedCosines, CudaMaskedCosines
 from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError, ResourceError
@@ -91,21 +92,6 @@ class CosineError:
             errors -= self._exact_target
         errors *= errors
         return errors.sum()
-
-
-def unit_rows(rows: Array, xp: Any) -> Array:
-    """Each row at length 1, whatever its scale. A row of zeros stays so."""
-    if not rows.size:
-        return rows
-    largest = xp.maximum(rows.max(axis=1), -rows.min(axis=1))
-    unit = rows / (largest + (largest == 0))[:, None]
-    unit /= xp.sqrt(xp.maximum(xp.square(unit).sum(axis=1, dtype=np.float64), 1)).astype(unit.dtype)[:, None]
-    return unit
-
-
-def cosines(rows: Array, xp: Any) -> Array:
-    unit = unit_rows(rows, xp)
-    return unit @ unit.T
 
 
 def _checked_masks(masks: Any, width: int) -> np.ndarray:

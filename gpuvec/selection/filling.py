@@ -25,7 +25,7 @@ def filled(
 
     `options` override those with which `swap` gave the best vectors on the development pairs.
     """
-    best = {"spread": True, "candidates": 3 * max(dims or 0, BASIS_SIZE)}
+    best: dict[str, Any] = {"spread": True, "candidates": 3 * max(dims or 0, BASIS_SIZE)}
     options, size, candidates = best | dict(options or {}), dims, None
     if bases:
         named = set(_contexts(matrix, [word for basis in bases for word in basis.words]))

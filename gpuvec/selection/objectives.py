@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from gpuvec.compute.device import Array, Device
+from gpuvec.compute.lengths import cosines
 from gpuvec.compute.runtime import Runtime
 from gpuvec.selection import arrays
-from gpuvec.selection.cosine_error import CosineError, cosines
+from gpuvec.selection.cosine_error import CosineError
 from gpuvec.settings.select import Objective
 
 Cost = Callable[[Array], Array]

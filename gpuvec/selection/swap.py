@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpuvec.compute.device import Array, Device, to_host
+from gpuvec.compute.lengths import cosines, unit_rows
 from gpuvec.compute.runtime import Runtime
 from gpuvec.selection import arrays
-from gpuvec.selection.cosine_error import CosineError, cosine_device, cosines, unit_rows
+from gpuvec.selection.cosine_error import CosineError, cosine_device
 from gpuvec.selection.task import Choice, Task
 from gpuvec.settings.select import COSINE_WORDS
 

@@ -12,6 +12,7 @@ from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus
 from gpuvec.artifacts.foreign import as_model
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.output import replacing
+from gpuvec.compute.lengths import normalize
 from gpuvec.compute.runtime import Runtime
 from gpuvec.counting.subcorpus import Subcorpus
 from gpuvec.errors import InputError
@@ -33,8 +34,7 @@ def unit_vectors(
         vectors = _given(settings.vectors, matrix, rows)
     else:
         vectors = trained_vectors(matrix, settings, runtime, workspace)[rows]
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / np.where(lengths > 0, lengths, 1)
+    return normalize(vectors)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from gpuvec.settings.base import Settings, option
 from gpuvec.settings.rules import RuleSettings

@@ -68,7 +68,7 @@ def test_the_sparse_product_matches_scipy(rng, device, shape):
     sums = sparse_product.zeros(len(panels), rows, chosen.xp)
     for _ in range(2):
         sparse_product.add_product(block, panels, sums, chosen, runtime)
-    found = space.to_host(sparse_product.join(sums, columns))
+    found = space.to_host(sparse_product.join(sums, chosen.xp.empty((rows, columns), np.float32)))
     np.testing.assert_allclose(found, 2 * (left @ right.astype(float)), atol=2e-4)
 
 

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from gpuvec.compute import cuda, limits
+from gpuvec.compute.lengths import unit_rows
 from gpuvec.compute.masked_cosines import CpuMaskedCosines, CudaMaskedCosines
 from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError, ResourceError
-from gpuvec.selection.cosine_error import cosine_error, unit_rows
+from gpuvec.selection.cosine_error import cosine_error
 from gpuvec.settings.resources import ResourceSettings
 from tests.selection.samples import MATRICES, literal_cosines, literal_error, ppmi_like
 

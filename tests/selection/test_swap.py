@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from gpuvec.compute.lengths import unit_rows
 from gpuvec.compute.runtime import Runtime
 from gpuvec.selection import swap as module
-from gpuvec.selection.cosine_error import unit_rows
 from gpuvec.selection.swap import swap
 from gpuvec.selection.swarm import Swarms
 from gpuvec.settings.resources import ResourceSettings

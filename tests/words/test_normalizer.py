@@ -10,6 +10,8 @@ from gpuvec.words import tags
 from gpuvec.words.function_words import function_words
 from gpuvec.words.normalizer import Normalizer
 
+FORMS = "Zzyzx Dogs dog’s dog's WAS US mice XR-200 3.14 a_b _ - -x A Z @ [ É Häuser WÜRDE ... AT&T C++"
+
 
 @pytest.mark.parametrize(
     ("language", "pairs"),
@@ -27,7 +29,7 @@ def test_lemmas_keep_their_meaning(language, pairs):
 
 @pytest.mark.parametrize(("mode", "language"), [*itertools.product(["lemma", "stem", "lower", "none"], ["en", "de"])])
 def test_a_corpus_and_a_query_get_the_same_words(mode, language):
-    forms = "Zzyzx Dogs dog’s dog's WAS US mice XR-200 3.14 a_b _ - -x A Z @ [ É Häuser WÜRDE ... AT&T C++".split()
+    forms = FORMS.split()
     builder = WordTableBuilder(Normalizer(mode, language), keep_tags=False)
     builder.add(Strings.of(forms))
     table = builder.table(Strings.of(forms), np.ones(len(forms)))
