@@ -5,7 +5,7 @@ import itertools
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import h5py
 import numpy as np
@@ -56,12 +56,13 @@ class Corpus:
                 target[:, byte] = plane
         return interleaved.view("<u4").ravel()[start - first : stop - first]
 
-    def sentence_blocks(self) -> Iterator[tuple[int, np.ndarray]]:
-        """Runs of whole sentences: the position of the first token, and the tokens."""
+    def sentence_blocks(self, mapping: Callable[..., Iterable[np.ndarray]] = map) -> Iterator[tuple[int, np.ndarray]]:
+        """Runs of whole sentences: the position of the first token, and the tokens. `mapping` may use threads."""
         position = 0
         pending: list[np.ndarray] = []
-        for start in range(0, self.token_count, 4 * CHUNK):
-            tokens = self.tokens(start, start + 4 * CHUNK)
+        firsts = range(0, self.token_count, 4 * CHUNK)
+        blocks = mapping(lambda first: self.tokens(first, first + 4 * CHUNK), firsts)
+        for start, tokens in zip(firsts, blocks, strict=True):
             starts = np.flatnonzero(tokens >= SENTENCE_START)
             if len(starts) and start + starts[-1] > position:
                 yield position, np.concatenate([*pending, tokens[: starts[-1]]])

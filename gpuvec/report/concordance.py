@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.figure import Figure
 
-from gpuvec.report.plots import _NEGATIVE, _PLAIN, _POSITIVE, _NotebookFigure
+from gpuvec.report.plots import NEGATIVE, PLAIN, POSITIVE, NotebookFigure
 
 if TYPE_CHECKING:
     from gpuvec.spectral import Concordance
@@ -16,18 +16,18 @@ _LINES = 2048
 
 def plot_concordance(concordance: "Concordance") -> Figure:
     """Above, the signal by bin. Below, the coefficients of each level, from the approximation to the finest details."""
-    figure = _NotebookFigure((8, 5.5), layout="constrained")
+    figure = NotebookFigure((8, 5.5), layout="constrained")
     upper, lower = figure.subplots(2)
     signal, levels = concordance.signal, concordance.spectrum
     places, low, high = _extremes(signal)
-    upper.vlines(places * len(signal) - 0.5, low, high, _POSITIVE)
-    upper.set_title(f"{concordance.word} near {concordance.component}", loc="left", fontweight="bold", **_PLAIN)
+    upper.vlines(places * len(signal) - 0.5, low, high, POSITIVE)
+    upper.set_title(f"{concordance.word} near {concordance.component}", loc="left", fontweight="bold", **PLAIN)
     upper.set(xlabel="bin", ylabel="concordance", xlim=(-0.5 - len(signal) / 100, len(signal)))
     for index, level in enumerate(levels):
         places, low, high = _extremes(level)
-        lower.vlines(index - 0.5 + places, low, high, _POSITIVE if index else _NEGATIVE)
+        lower.vlines(index - 0.5 + places, low, high, POSITIVE if index else NEGATIVE)
         lower.axvspan(index - 0.5, index + 0.5, color="black", alpha=0.05 * (index % 2), linewidth=0)
-    lower.set_title(f"{concordance.wavelet} spectrum, magnitude {concordance.magnitude:,.1f}", loc="left", **_PLAIN)
+    lower.set_title(f"{concordance.wavelet} spectrum, magnitude {concordance.magnitude:,.1f}", loc="left", **PLAIN)
     lower.set_xticks(range(len(levels)), ["A", *(f"D{level}" for level in range(len(levels) - 1, 0, -1))])
     lower.set(xlabel="level, coarse to fine", ylabel="coefficient", xlim=(-0.5, len(levels) - 0.5))
     for ax in (upper, lower):

@@ -9,6 +9,7 @@ from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.model import TOP
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.word_table import written
+from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError
 
 # A sentence of up to _WHOLE tokens is shown whole, and a longer one for _CONTEXT tokens around each of the words.
@@ -57,7 +58,10 @@ def evidence(corpus: Corpus | PathLike, word: str, other: str, top: int = TOP) -
     first, second = (int(numbers[lexicon.row(query)]) for query in (word, other))
     words = table.form_words
     roles = (_WORD * (words >= 0) + _FIRST * (words == first) + _SECOND * (words == second)).astype(np.uint8)
-    meetings = np.concatenate([_meetings(start, tokens, roles) for start, tokens in corpus.sentence_blocks()])
+    runtime = Runtime()
+    meetings = np.concatenate(
+        list(runtime.map(lambda block: _meetings(*block, roles), corpus.sentence_blocks(runtime.map)))
+    )
     meetings = meetings[np.argsort(meetings[:, 0], kind="stable")]
     documents = np.searchsorted(corpus.document_bounds, meetings[:, 1], "right") - 1
     repeated = np.ones(len(meetings), bool)

@@ -23,17 +23,17 @@ HEATMAP_TOP = 3
 #: More labels than this along an axis cannot be read.
 LABEL_LIMIT = 200
 
-_POSITIVE, _NEGATIVE = COLOURS
+POSITIVE, NEGATIVE = COLOURS
 _MUTED = "#5f6b73"
-_RISING = ["#f7f9f9", "#a9d3dc", _POSITIVE, "#12394f"]
-_FALLING = ["#6e2315", _NEGATIVE, "#efbba6"]
+_RISING = ["#f7f9f9", "#a9d3dc", POSITIVE, "#12394f"]
+_FALLING = ["#6e2315", NEGATIVE, "#efbba6"]
 _LONGEST_LABEL = 30
 _CELL_INCHES, _LETTER_INCHES = 0.3, 0.08
 # A word is text: $x$ is no formula.
-_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
-class _NotebookFigure(Figure):
+class NotebookFigure(Figure):
     """A notebook shows a plain Figure only after pyplot has been started."""
 
     def _repr_png_(self) -> bytes:
@@ -49,7 +49,7 @@ def plot_profile(model: Model, word: str, top: int = TOP, ax: Axes | None = None
     ax = ax or _new_axes(6, 0.8 + _CELL_INCHES * len(names))
     bars = ax.barh(range(len(names)), values, 0.7, color=[COLOURS[value < 0] for value in values])
     ax.bar_label(bars, fmt="%.2f", padding=4, color=_MUTED)
-    ax.set_title(_short(model.words[model.lexicon.row(word)]), loc="left", fontweight="bold", **_PLAIN)
+    ax.set_title(_short(model.words[model.lexicon.row(word)]), loc="left", fontweight="bold", **PLAIN)
     _label(ax.yaxis, names)
     ax.set(xticks=[], ylim=(len(names) - 0.5, -0.5), xmargin=0.12)
     ax.spines[:].set_visible(False)
@@ -107,7 +107,7 @@ def plot_convergence(source: Basis | Sequence[float] | np.ndarray, ax: Axes | No
             raise InputError("This basis records no convergence. `gpuvec select --method bpso` makes one that does.")
         source = curves[-1]
     ax = ax or _new_axes(6, 3.5)
-    ax.plot(np.asarray(source), color=_POSITIVE, marker="o", markersize=4)
+    ax.plot(np.asarray(source), color=POSITIVE, marker="o", markersize=4)
     ax.set(xlabel="iteration", ylabel="best cost")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.ticklabel_format(axis="y", useOffset=False)
@@ -125,7 +125,7 @@ def save(figure: Figure, path: PathLike) -> None:
 
 
 def _new_axes(width: float, height: float) -> Axes:
-    return _NotebookFigure((width, height), layout="constrained").subplots()
+    return NotebookFigure((width, height), layout="constrained").subplots()
 
 
 def _room(labels: Sequence[str], cells: int, overhanging: Sequence[str] = ()) -> float:
@@ -148,5 +148,5 @@ def _short(word: str) -> str:
 
 
 def _label(axis: Axis, words: Sequence[str], **style: Any) -> None:
-    axis.set_ticks(range(len(words)), [_short(word) for word in words], **_PLAIN, **style)
+    axis.set_ticks(range(len(words)), [_short(word) for word in words], **PLAIN, **style)
     axis.set_tick_params(length=0)

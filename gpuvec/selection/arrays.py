@@ -60,3 +60,15 @@ def dense(values: Array, device: Device) -> Array:
 def highest(scores: np.ndarray, size: int) -> np.ndarray:
     """The positions of the `size` highest scores, highest first. The earlier of two equals wins."""
     return np.argsort(-scores, kind="stable")[:size]
+
+
+def unit_ranks(values: Array, xp: Any = np) -> Array:
+    """Ranks with mean 0 and length 1, so that a dot product of two is ρ. Ties share their mean rank."""
+    order = xp.argsort(values)
+    ascending = values[order]
+    opens = xp.ones(len(values) + 1, bool)
+    opens[1:-1] = ascending[1:] != ascending[:-1]
+    bounds = xp.flatnonzero(opens)
+    ranks = xp.empty(len(values))
+    ranks[order] = (bounds[:-1] + bounds[1:] - len(values))[xp.cumsum(opens[:-1]) - 1]
+    return ranks / xp.maximum(xp.sqrt(xp.square(ranks).sum()), 1)

@@ -12,10 +12,9 @@ _SHOWN = 8
 
 
 class Found(NamedTuple):
-    """Distinct `columns` in the order of the words, the words that name none, and a note if any word was left out."""
+    """Distinct `columns` in the order of the words, and a note if any word was left out."""
 
     columns: np.ndarray
-    missing: list[str]
     notes: list[str]
 
 
@@ -36,7 +35,7 @@ def find_columns(matrix: Matrix, words: Sequence[str]) -> Found:
         notes.append(f"Left out {len(missing):,} of {len(words):,} listed words, not contexts here: {shown}. {remedy}")
     if len(columns) < len(present):
         notes.append(f"Listed words that repeat an earlier one, and count once: {len(present) - len(columns):,}.")
-    return Found(np.array(columns, np.int64), missing, notes)
+    return Found(np.array(columns, np.int64), notes)
 
 
 def check_room(named: int, dims: int | None) -> None:

@@ -1,7 +1,6 @@
 """What a swarm minimises. A cost takes boolean masks, one a row, and gives a float64 for each, on the same device."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -42,7 +41,7 @@ def _rank_disagreement(rows: Array, runtime: Runtime, device: Device) -> Cost:
     threads = 1 if device.is_gpu else max(1, min(runtime.threads, device.memory // (48 * count * count)))
 
     def ranks(kept: Array) -> Array:
-        return _standard_ranks(cosines(kept, xp).take(pairs), xp)
+        return arrays.unit_ranks(cosines(kept, xp).take(pairs), xp)
 
     def cost(masks: Array) -> Array:
         def disagreement(mask: Array) -> Array:
@@ -54,15 +53,3 @@ def _rank_disagreement(rows: Array, runtime: Runtime, device: Device) -> Cost:
     with runtime.blas(1):
         unmasked = ranks(rows)
     return cost
-
-
-def _standard_ranks(values: Array, xp: Any) -> Array:
-    """Ranks with mean 0 and length 1, so that a dot product of two is ρ. Ties share their mean rank."""
-    order = xp.argsort(values)
-    ascending = values[order]
-    opens = xp.ones(len(values) + 1, bool)
-    opens[1:-1] = ascending[1:] != ascending[:-1]
-    bounds = xp.flatnonzero(opens)
-    ranks = xp.empty(len(values))
-    ranks[order] = (bounds[:-1] + bounds[1:] - len(values))[xp.cumsum(opens[:-1]) - 1]
-    return ranks / xp.maximum(xp.sqrt(xp.square(ranks).sum()), 1)

@@ -125,7 +125,8 @@ class Source:
                 if owner := turn % ranks.size:
                     messages: Iterable[Batch | Facts] = map(ranks.receive, itertools.repeat(owner))
                 else:
-                    messages = next(spools) if runtime.threads > 1 else read(group)
+                    # Token lists are read on the caller's thread: a database cursor, for one, works on no other.
+                    messages = next(spools) if runtime.threads > 1 and self.files else read(group)
                 for message in messages:
                     if not isinstance(message, Batch):
                         self.facts += message

@@ -1,99 +1,143 @@
-"""From text to a model on the CPU: ingest, count and the anchored build, beside gensim and hyperhyper."""
+"""From text to a model on the CPU: each stage and each method, beside gensim, hyperhyper and scikit-learn."""
 
 import argparse
+import csv
+import functools
 import itertools
-import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 import harness
 import peers
-from harness import GPUVEC, Row, process, timed
+from harness import GPUVEC, Peer, Row, once, process, timed
 
 import gpuvec
+from gpuvec.artifacts.matrix import COUNT_UNIT
 from gpuvec.compute.runtime import Runtime
+from gpuvec.embedding.anchored import default_dims
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text.files import open_text
 from gpuvec.text.source import Source
 
 # gensim's time grows in step with the text, so on a large corpus it gets one line or sentence in every few.
 PEER_WORDS = 4_000_000
+RECORDS = 200_000
+# For each dimension, the anchored method multiplies the matrix by about this many dense columns.
+_PRODUCT_COLUMNS = 9
 
 
 def measure(args: argparse.Namespace) -> Iterable[Row]:
-    corpus = gpuvec.load(harness.artefact(args, "corpus"))
+    corpus, matrix = (gpuvec.load(harness.artefact(args, kind)) for kind in ("corpus", "matrix"))
     step = max(1, round(corpus.table.word_counts().sum() / PEER_WORDS))
-    scaled = f" (1 in {step}, scaled)" if step > 1 else ""
-    gpuvec.build([["compile", "every", "kernel"]] * 9)
+    scaled, gensim = f" (1 in {step}, scaled)" * (step > 1), harness.importing("gensim")
     with tempfile.TemporaryDirectory(dir=args.work) as name:
         folder = Path(name)
-        flat = {"weighting": "flat", "device": "cpu"}
-        seconds = _gensim_tokens(args.text, step)
-        yield from _stage("text to ids", "ingest", args.text, folder, {}, f"gensim{scaled}", seconds)
-        seconds = _hyperhyper(corpus, folder)
-        yield from _stage("counts, window 10", "count", corpus.stored.path, folder, flat, "hyperhyper", seconds)
-        seconds = _skip_gram(corpus, folder, step)
-        yield from _stage(
-            "text to anchored model", "build", args.text, folder, {"device": "cpu"}, f"skip-gram{scaled}", seconds
+        output = folder / "out.h5"
+
+        def stage(work: str, name: str, source: Path, peer: Peer | None, floor: float, **options: object) -> Row:
+            options |= {"device": "cpu"} if name != "ingest" else {}
+            call = functools.partial(getattr(gpuvec, name), source, output=output, **options)
+            command = name, source, *harness.flags(options)
+            return harness.feature(work, call, command, output, peer, floor, threaded=True)
+
+        lines, characters = _lines(args.text, step)
+        reading = characters / harness.bandwidth() + harness.moving(corpus.stored.path)
+        yield stage("ingest", "ingest", args.text, Peer(f"gensim{scaled}", step * _ids(lines), gensim), reading)
+        table, records = _records(corpus, folder)
+        with table.open(encoding="utf-8", newline="") as file:
+            peer = Peer("csv and gensim", _ids(record["text"] for record in csv.DictReader(file)), gensim)
+        yield stage(f"ingest, CSV of {records:,} sentences", "ingest", table, peer, harness.moving(table))
+
+        flat = gpuvec.count(corpus, folder / "flat.h5", weighting="flat")
+        # Each pair reads and writes an 8-byte sum.
+        counting = 16 * COUNT_UNIT * flat.marginals[0].sum() / harness.bandwidth() + harness.moving(flat.stored.path)
+        yield stage(
+            "count, window 10", "count", corpus.stored.path, _hyperhyper(corpus, folder), counting, weighting="flat"
         )
-        command = "build", corpus.stored.path, "-o", folder / "out.h5", "--method", "explicit", "--device", "cpu", "-q"
-        seconds, peak = process(*GPUVEC, *command)
-        yield Row("corpus to explicit model, CLI", seconds, peak_bytes=peak)
+
+        dims, path = default_dims(matrix), matrix.stored.path
+        gpuvec.select(matrix, basis := folder / "basis.tsv", method="frequent")
+        written = 4 * matrix.shape[0] * len(gpuvec.load(basis)) + 6 * matrix.ppmi.nnz
+        yield stage("embed, explicit", "embed", path, None, written / harness.bandwidth(), basis=basis)
+        factorising = _PRODUCT_COLUMNS * 2 * dims * matrix.counts.nnz / harness.flops()
+        yield stage("embed, anchored", "embed", path, _svd(matrix, dims), factorising, method="anchored", dims=dims)
+
+        peer = Peer(f"skip-gram{scaled}", _skip_gram(corpus, folder, step), gensim)
+        yield stage("build, anchored", "build", args.text, peer, reading + counting + factorising)
+        for method in ("explicit", "spectral"):
+            yield stage(
+                f"build, {method}", "build", args.text, peer, reading + counting * (method == "explicit"), method=method
+            )
+        work, options = "build, six-step, 1 epoch and 3 small swarms", {"epochs": 1, "runs": 3, "iterations": 2}
+        options |= {"method": "six-step", "device": "cpu"}
+        call = functools.partial(gpuvec.build, args.text, output, **options)
+        yield harness.feature(work, call, ["build", args.text, *harness.flags(options)], output)
 
 
 def starting(_: argparse.Namespace) -> Iterable[Row]:
-    libraries, _ = process(sys.executable, "-c", "import numpy, h5py", repeats=5)
-    for work, command in [("import gpuvec", ["-c", "import gpuvec"]), ("gpuvec --help", [*GPUVEC[1:], "--help"])]:
-        yield Row(work, process(sys.executable, *command, repeats=5)[0], "import numpy, h5py", libraries)
+    peer = Peer("import numpy, h5py", harness.importing("numpy, h5py"))
+    yield Row("import gpuvec", peer=peer, command=harness.importing("gpuvec"))
+    yield Row("--help", peer=peer, command=harness.side_by_side(lambda: process(*GPUVEC, "--help")[0])[0])
     with tempfile.TemporaryDirectory() as cache:
-        for run in ("first run, compiling", "second run"):
-            seconds, peak = process("env", f"NUMBA_CACHE_DIR={cache}", *GPUVEC, "demo", "--quiet")
-            yield Row(f"gpuvec demo, {run}", seconds, peak_bytes=peak)
+
+        def compiled() -> dict[Path, int]:
+            return {path: path.stat().st_mtime_ns for path in Path(cache).rglob("*.nb?")}
+
+        demo = "env", f"NUMBA_CACHE_DIR={cache}", *GPUVEC, "demo", "--quiet"
+        (cold, _), before = process(*demo), compiled()
+        seconds, peak = process(*demo)
+        again = len(compiled().items() - before.items())
+        yield Row(f"demo; its second run compiles {again} kernels", command=seconds, cold=cold, peak_bytes=peak)
 
 
-def _stage(
-    work: str, stage: str, source: Path, folder: Path, options: dict, peer: str, peer_seconds: float
-) -> Iterable[Row]:
-    """One stage as a whole process, as a call in a warm process, and as that call on one thread."""
-
-    def call(**more: int) -> None:
-        getattr(gpuvec, stage)(source, output, **options, **more)
-        output.unlink()
-
-    output = folder / "out.h5"
-    flags = [f"--{name}={value}" for name, value in options.items()]
-    seconds, peak = process(*GPUVEC, stage, source, "-o", output, "--quiet", *flags)
-    output.unlink()
-    yield Row(f"{work}, CLI", seconds, peer, peer_seconds, peak)
-    seconds = timed(call, 3, warm_up=False)
-    yield Row(f"{work}, Python", seconds, peer, peer_seconds)
-    yield Row(f"{work}, {Runtime().threads} threads", seconds, "1 thread", timed(lambda: call(threads=1), 1, False))
-
-
-def _gensim_tokens(text: Path, step: int) -> float:
-    """simple_preprocess and Dictionary, on lines already in memory. It neither lemmatises nor writes anything."""
-    from gensim.corpora import Dictionary
-    from gensim.utils import simple_preprocess
-
+def _lines(text: Path, step: int) -> tuple[list[str], int]:
+    """One line in every `step`, and about how many characters the whole text has."""
     lines = []
     for file in Source(text, IngestSettings()).files:
         with open_text(file, "utf-8") as stream:
             lines += itertools.islice(stream, 0, None, step)
-    return step * timed(lambda: Dictionary(map(simple_preprocess, lines)), 1, warm_up=False)
+    return lines, step * sum(map(len, lines))
 
 
-def _hyperhyper(corpus: gpuvec.Corpus, folder: Path) -> float:
+def _ids(lines: Iterable[str]) -> float:
+    """gensim's simple_preprocess and Dictionary. It neither lemmatises nor writes anything."""
+    from gensim.corpora import Dictionary
+    from gensim.utils import simple_preprocess
+
+    return once(lambda: Dictionary(map(simple_preprocess, lines)))
+
+
+def _records(corpus: gpuvec.Corpus, folder: Path) -> tuple[Path, int]:
+    """Many short records with a label, as reviews or posts come."""
+    sentences = list(map(" ".join, itertools.islice(corpus, RECORDS)))
+    with (folder / "records.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("id", "stars", "text"), *((n, n % 5, text) for n, text in enumerate(sentences))])
+    return folder / "records.csv", len(sentences)
+
+
+def _hyperhyper(corpus: gpuvec.Corpus, folder: Path) -> Peer | None:
     """Its count of pairs alone, from ids on disk. Ours also gives PPMI and writes both matrices.
 
     It gets the whole corpus, because on a part it would not start its worker processes.
     """
+    if not harness.installed("hyperhyper"):
+        return None
     import hyperhyper
 
     prepared = hyperhyper.Corpus.from_sents(list(corpus), preproc_func=list, keep_n=45_000)
     bunch = hyperhyper.Bunch(folder / "bunch", prepared)
     options = {"window": 10, "dynamic_window": None, "subsample": None, "delete_oov": False}
-    return timed(lambda: hyperhyper.count_pairs(bunch.corpus, **options), 1, warm_up=False)
+    seconds = once(lambda: hyperhyper.count_pairs(bunch.corpus, **options))
+    return Peer("hyperhyper", seconds, harness.importing("hyperhyper"))
+
+
+def _svd(matrix: gpuvec.Matrix, dims: int) -> Peer:
+    """The SVD alone, with as many power iterations as ours, of the PPMI, which has fewer cells than ours factorises."""
+    from sklearn.utils.extmath import randomized_svd
+
+    seconds = timed(functools.partial(randomized_svd, matrix.ppmi, dims, n_iter=2, random_state=0))
+    return Peer("scikit-learn's SVD", seconds, harness.importing("sklearn.utils.extmath"))
 
 
 def _skip_gram(corpus: gpuvec.Corpus, folder: Path, step: int) -> float:
@@ -104,7 +148,7 @@ def _skip_gram(corpus: gpuvec.Corpus, folder: Path, step: int) -> float:
     peers.write_sentences(itertools.islice(corpus, 0, None, step), text)
     model = Word2Vec(workers=Runtime().threads, max_final_vocab=45_000, min_count=1, **peers.SKIP_GRAM)
     model.build_vocab(corpus_file=str(text))
-    epoch = timed(lambda: model.train(corpus_file=str(text), total_words=model.corpus_total_words, epochs=1), 1, False)
+    epoch = once(lambda: model.train(corpus_file=str(text), total_words=model.corpus_total_words, epochs=1))
     return step * peers.SKIP_GRAM["epochs"] * epoch
 
 

@@ -1,7 +1,7 @@
 """The GPU paths beside PyTorch, fast-cooc and gensim. With no argument, it makes a text of 40M invented words.
 
 It needs CuPy. A peer that is not installed leaves its cells empty. Words are only lower-cased, so it also runs
-without simplemma, PyStemmer, PyWavelets and gensim.
+without simplemma, PyStemmer, PyWavelets and gensim, and with no argument without smart_open.
 """
 
 import argparse
@@ -10,21 +10,21 @@ import importlib.util
 import itertools
 import runpy
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import harness
 import numpy as np
-from harness import Row
+from harness import Peer, Row
 
 import gpuvec
 from gpuvec.artifacts.corpus import FORM_MASK
-from gpuvec.artifacts.output import replacing
 from gpuvec.compute import cuda
 from gpuvec.compute.device import Device
 from gpuvec.compute.runtime import Runtime
-from gpuvec.counting.pairs import count_blocks, distance_weights
+from gpuvec.counting.pairs import count_blocks
 from gpuvec.counting.subcorpus import Subcorpus
 from gpuvec.counting.vocabulary import choose_vocabulary
 from gpuvec.selection.cosine_error import CosineError
@@ -32,24 +32,24 @@ from gpuvec.selection.task import default_size
 from gpuvec.settings.count import FLAT_WINDOW, CountSettings
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import COSINE_WORDS, DISTANCE_WORDS, SET_A, SelectSettings
+from gpuvec.text.source import Text
 
-INVENTED = Path("results/benchmarks/invented.txt")
+PRODUCT_SIDE = 8192
 SWARM = SelectSettings()
 
 
-def measure(args: argparse.Namespace) -> Iterable[Row]:
+def measure(text: Text, work: Path, **swarm: int) -> Iterable[Row]:
     runtime = Runtime(ResourceSettings("cuda"))
     device = runtime.choose_device(0)
     print(device.note, file=sys.stderr)
-    # Its own artefacts: the other benchmarks' are lemmatised.
-    corpus = gpuvec.ingest(args.text, args.work / "gpu-corpus.h5", normalize="lower")
-    matrix = gpuvec.count(corpus, args.work / "gpu-matrix.h5", device="cuda")
+    corpus = gpuvec.ingest(text, work / "corpus.h5", normalize="lower")
+    matrix = gpuvec.count(corpus, work / "matrix.h5", device="cuda")
     X = matrix.ppmi[:DISTANCE_WORDS, :SET_A].toarray()
     with device.current():
         for rows in (
             _leave_one_out(X),
-            _swarm(matrix, X[:COSINE_WORDS], runtime, device),
-            _counting(corpus, runtime, device, args.work),
+            _swarm(matrix, X[:COSINE_WORDS], runtime, device, swarm),
+            _counting(corpus, runtime, device, work),
             _streaming(matrix, device),
             _anchored(corpus, runtime),
             _small_job(X),
@@ -58,24 +58,22 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
             device.xp.get_default_memory_pool().free_all_blocks()  # The next peer may have a pool of its own.
 
 
-def timed(work: Callable[[], object], repeats: int = 3) -> float:
+def timed(work: Callable[[], object]) -> float:
     """The median seconds until the GPU has finished, after a first call that compiles."""
-    return harness.timed(lambda: (work(), cuda.cupy().cuda.Device().synchronize()), repeats)
+
+    def finished() -> None:
+        work()
+        cuda.cupy().cuda.Device().synchronize()
+
+    finished()
+    return harness.timed(finished)
 
 
 @functools.cache
 def flops() -> float:
     """Floating-point operations a second in a large float32 product, which CuPy keeps off the tensor cores."""
-    matrix = cuda.cupy().asarray(np.random.default_rng(0).random((8192, 8192), np.float32))
-    return 2 * 8192**3 / timed(lambda: matrix @ matrix)
-
-
-def _torch() -> Any:
-    if importlib.util.find_spec("torch") is None:
-        return None
-    import torch
-
-    return torch
+    matrix = cuda.cupy().asarray(np.random.default_rng(0).random((PRODUCT_SIDE, PRODUCT_SIDE), np.float32))
+    return 2 * PRODUCT_SIDE**3 / timed(lambda: matrix @ matrix)
 
 
 def _agree(ours: np.ndarray, theirs: np.ndarray, what: str) -> None:
@@ -91,10 +89,11 @@ def _leave_one_out(X: np.ndarray) -> Iterable[Row]:
     yield Row(f"{work}, from the host", timed(lambda: gpuvec.leave_one_out(X, "cuda")), floor=floor)
     yield Row(f"{work}, within 4 GiB", timed(lambda: gpuvec.leave_one_out(X, "cuda", "4G")), floor=floor)
     seconds = timed(lambda: gpuvec.leave_one_out(resident))
-    torch = _torch()
-    if torch is None:
+    if not harness.installed("torch"):
         yield Row(f"{work}, on the GPU", seconds, floor=floor)
         return
+    import torch
+
     rows = torch.from_numpy(X).cuda()
     columns, distances = rows.T.contiguous(), torch.cdist(rows, rows)
 
@@ -114,26 +113,37 @@ def _leave_one_out(X: np.ndarray) -> Iterable[Row]:
         return timed(lambda: downdate(left, right, tile)) * sides * (sides + 1) / 2
 
     work += ", on the GPU"
-    yield Row(work, seconds, "torch.cdist loop, scaled from one column", width * timed(literal), floor=floor)
+    yield Row(work, seconds, Peer("torch.cdist loop (scaled)", width * timed(literal)), floor)
     best = min(tiled(min(side, count)) for side in (256, 512, 1024))
-    yield Row(work, seconds, "torch.compile downdate, scaled from its best tile", best, floor=floor)
+    yield Row(work, seconds, Peer("torch.compile downdate (scaled from its best tile)", best), floor)
 
 
-def _swarm(matrix: gpuvec.Matrix, X: np.ndarray, runtime: Runtime, device: Device) -> Iterable[Row]:
+def _swarm(
+    matrix: gpuvec.Matrix, X: np.ndarray, runtime: Runtime, device: Device, options: dict[str, int]
+) -> Iterable[Row]:
     size = default_size(X.shape[1])
     masks = np.random.default_rng(0).permuted(np.tile(np.arange(X.shape[1]) < size, (SWARM.particles, 1)), axis=1)
     error, resident = CosineError(X, runtime, device), device.upload(masks)
     _agree(error(resident).get(), gpuvec.cosine_error(X, masks, "cpu"), "F")
-    work, seconds = f"swarm evaluation, {len(masks)} masks of {size:,}", timed(lambda: error(resident), 11)
-    torch, peer = _torch(), None
-    if torch is not None:
+    work, seconds = f"swarm evaluation, {len(masks)} masks of {size:,}", timed(lambda: error(resident))
+    peer = None
+    if harness.installed("torch"):
+        import torch
+
         gathered = torch.from_numpy(np.stack([X[:, mask] for mask in masks])).cuda()
-        peer = timed(lambda: torch.bmm(gathered, gathered.transpose(1, 2)), 11)
-    yield Row(work, seconds, "float32 torch.bmm alone, over columns already gathered", peer)
-    evaluations = SWARM.runs * (SWARM.iterations + 1)
-    seconds = timed(lambda: gpuvec.select(matrix, method="golden", device="cuda"), 1)
-    yield Row(f"golden words, {SWARM.runs} swarms", seconds, "its torch.bmm calls alone", peer and peer * evaluations)
-    yield Row("swap", timed(lambda: gpuvec.select(matrix, method="swap", device="cuda"), 1))
+        peer = Peer("float32 torch.bmm alone", timed(lambda: torch.bmm(gathered, gathered.transpose(1, 2))))
+    floor = len(masks) * len(X) ** 2 * size / flops()  # One triangle. The tensor cores can pass this rate.
+    yield Row(work, seconds, peer, floor)
+    swarm = SelectSettings(**options)
+    evaluations = swarm.runs * (swarm.iterations + 1)
+    seconds = timed(lambda: gpuvec.select(matrix, method="golden", device="cuda", **options))
+    yield Row(
+        f"golden words, {swarm.runs} swarms",
+        seconds,
+        peer and Peer(peer.name, peer.seconds * evaluations),
+        floor * evaluations,
+    )
+    yield Row("swap", timed(lambda: gpuvec.select(matrix, method="swap", device="cuda")))
 
 
 def _counting(corpus: gpuvec.Corpus, runtime: Runtime, device: Device, scratch: Path) -> Iterable[Row]:
@@ -143,7 +153,7 @@ def _counting(corpus: gpuvec.Corpus, runtime: Runtime, device: Device, scratch: 
     settings, table = CountSettings(weighting="flat"), corpus.table
     counts = table.word_counts()
     vocabulary = choose_vocabulary(table, counts, settings, ())
-    arguments = Subcorpus(corpus, ()), vocabulary, counts[vocabulary.numbers], distance_weights(settings)
+    arguments = Subcorpus(corpus, ()), vocabulary, counts[vocabulary.numbers], settings
     seconds = timed(lambda: sum(1 for _ in count_blocks(*arguments, device, runtime, scratch)))
     package, peer = importlib.util.find_spec("fast_cooc"), None
     if package is not None and package.origin is not None:
@@ -153,8 +163,8 @@ def _counting(corpus: gpuvec.Corpus, runtime: Runtime, device: Device, scratch: 
         rows[vocabulary.numbers] = np.arange(len(vocabulary.numbers))
         words = table.form_words[corpus.tokens(0, corpus.token_count) & FORM_MASK]
         ids = rows[words[words >= 0]]
-        peer = timed(lambda: count(ids, len(vocabulary.numbers), FLAT_WINDOW, device.memory / 2**30))
-    yield Row(f"counting, flat window {FLAT_WINDOW}, {corpus.token_count:,} tokens", seconds, "fast-cooc", peer)
+        peer = Peer("fast-cooc", timed(lambda: count(ids, len(vocabulary.numbers), FLAT_WINDOW, device.memory / 2**30)))
+    yield Row(f"counting, flat window {FLAT_WINDOW}, {corpus.token_count:,} tokens", seconds, peer)
 
 
 def _streaming(matrix: gpuvec.Matrix, device: Device) -> Iterable[Row]:
@@ -172,48 +182,46 @@ def _streaming(matrix: gpuvec.Matrix, device: Device) -> Iterable[Row]:
 
 
 def _anchored(corpus: gpuvec.Corpus, runtime: Runtime) -> Iterable[Row]:
-    seconds, peer = timed(lambda: gpuvec.build(corpus, method="anchored", device="cuda"), 1), None
-    if importlib.util.find_spec("gensim") is not None:
+    seconds, peer = timed(lambda: gpuvec.build(corpus, method="anchored", device="cuda")), None
+    if harness.installed("gensim"):
         from gensim.models import Word2Vec
 
         model = Word2Vec(sg=1, vector_size=300, window=10, sample=1e-4, max_final_vocab=45_000, workers=runtime.threads)
         model.build_vocab(corpus)
         sentences = list(itertools.islice(corpus, 400_000))
         words = sum(map(len, sentences))
-        peer = harness.timed(lambda: model.train(sentences, total_words=words, epochs=1), 1, warm_up=False)
-        peer *= model.epochs * model.corpus_total_words / words
-    name = f"skip-gram on {runtime.threads} threads, scaled from part of an epoch"
-    yield Row("anchored build, corpus.h5 to model", seconds, name, peer)
+        scale = model.epochs * model.corpus_total_words / words  # Training for one epoch overwrites `epochs`.
+        part = harness.once(lambda: model.train(sentences, total_words=words, epochs=1))
+        peer = Peer(f"skip-gram on {runtime.threads} threads (scaled)", scale * part)
+    yield Row("anchored build, corpus.h5 to model", seconds, peer)
 
 
 def _small_job(X: np.ndarray) -> Iterable[Row]:
     small = np.ascontiguousarray(X[::90, ::25])
-    auto, cpu = (timed(functools.partial(gpuvec.leave_one_out, small, device), 11) for device in ("auto", "cpu"))
-    yield Row(f"leave_one_out, {small.shape[0]} x {small.shape[1]}, on auto", auto, "the CPU", cpu)
+    auto, cpu = (timed(functools.partial(gpuvec.leave_one_out, small, device)) for device in ("auto", "cpu"))
+    yield Row(f"leave_one_out, {small.shape[0]} x {small.shape[1]}, on auto", auto, Peer("the CPU", cpu))
 
 
-def invent_text(path: Path, documents: int = 20_000, vocabulary: int = 200_000) -> None:
-    """Documents of 100 sentences of 20 words, by Zipf's law. A third of each one's words come from its topic."""
+def invented(documents: int = 20_000, vocabulary: int = 200_000) -> Iterable[list[str]]:
+    """Runs of 100 sentences of 20 words, by Zipf's law. A third of each run's words come from its topic."""
     rng = np.random.default_rng(0)
     syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
     spellings = np.array(
         list(map("".join, itertools.islice(itertools.product(syllables, repeat=3), vocabulary))), object
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as file:
-        for topic in rng.integers(200, size=documents):
-            words = (10 * (vocabulary / 10) ** rng.random((100, 20))).astype(int) - 10
-            words = np.where(rng.random(words.shape) < 1 / 3, words // 200 * 200 + topic, words)
-            file.writelines(" ".join(sentence) + ".\n" for sentence in spellings[words].tolist())
+    for topic in rng.integers(200, size=documents):
+        words = (10 * (vocabulary / 10) ** rng.random((100, 20))).astype(int) - 10
+        words = np.where(rng.random(words.shape) < 1 / 3, words // 200 * 200 + topic, words)
+        yield from spellings[words].tolist()
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("text", nargs="?", type=Path, help="a text file or folder")
+    text = parser.parse_args().text
     try:
         cuda.open_gpu(None, 0)
     except gpuvec.ResourceError as error:
         sys.exit(f"This benchmark needs a GPU: {error}.")
-    if len(sys.argv) == 1:
-        if not INVENTED.exists():
-            invent_text(INVENTED)
-        sys.argv.append(str(INVENTED))
-    harness.main(measure)
+    with tempfile.TemporaryDirectory() as work:
+        harness.print_table(measure(text or invented(), Path(work)))

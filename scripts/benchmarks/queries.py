@@ -2,115 +2,159 @@
 
 import argparse
 import contextlib
+import dataclasses
+import functools
+import itertools
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import harness
+import numpy as np
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
-from harness import GPUVEC, Row, process, timed
+from gensim.utils import simple_preprocess
+from harness import Peer, Row, feature, timed
+from scipy import stats
 
 import gpuvec
 from gpuvec.artifacts.model import Model
-from gpuvec.evaluation import Questions
+from gpuvec.evaluation.scores import RESAMPLES
 
-_GENSIM_QUERY = (
-    "import sys;from gensim.models import KeyedVectors as K;print(K.load(sys.argv[1]).most_similar(sys.argv[2]))"
-)
 _BATCH = 1000
 # gensim answers one question in this many, and writes or reads as text one word in this many.
 _SHARE = 8
+_TEXTS = 10_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Subject:
+    """One model, as both sides hold it. `start` is what a gensim program takes to import and to load it."""
+
+    path: Path
+    model: Model
+    keyed: KeyedVectors
+    start: float
+    folder: Path
+
+    def peer(self, name: str, work: Callable[[], object], scale: float = 1) -> Peer:
+        return Peer(name + " (scaled)" * (scale != 1), scale * timed(work), self.start)
 
 
 def measure(args: argparse.Namespace) -> Iterable[Row]:
-    path = harness.artefact(args, "model")
+    path, corpus = harness.artefact(args, "model"), harness.artefact(args, "corpus")
     model = gpuvec.load(path)
-    keyed = model.to_gensim()
-    with tempfile.TemporaryDirectory(dir=args.work) as folder:
-        yield from _queries(path, model, keyed, Path(folder))
-        yield from _evaluation(model, keyed, Path(folder))
-        yield from _files(model, keyed, Path(folder))
-        yield from _report(model, Path(folder).resolve())
+    with tempfile.TemporaryDirectory(dir=args.work) as name:
+        folder, keyed = Path(name).resolve(), model.to_gensim()
+        keyed.save(native := str(folder / "native.kv"))
+        start = harness.importing("gensim") + timed(lambda: KeyedVectors.load(native))
+        subject = Subject(path, model, keyed, start, folder)
+        for part in (_queries, _evaluation, _files, _views):
+            yield from part(subject)
+        yield from _texts(subject, corpus)
+        yield from _opening(model, folder)
 
 
-def _queries(path: Path, model: Model, keyed: KeyedVectors, folder: Path) -> Iterable[Row]:
+def _queries(subject: Subject) -> Iterable[Row]:
+    path, model, keyed = subject.path, subject.model, subject.keyed
     words = model.words[:: max(1, len(model) // _BATCH)][:_BATCH]
-    keyed.save(str(folder / "native.kv"))
-    seconds, peak = process(*GPUVEC, "similar", path, words[1], repeats=3)
-    peer, _ = process(sys.executable, "-c", _GENSIM_QUERY, folder / "native.kv", words[1], repeats=3)
-    yield Row("`gpuvec similar`, cold", seconds, "gensim load + most_similar", peer, peak)
+    a, b, c = words[1:4]
+    one_pass = model.vectors.nbytes / harness.bandwidth()
+    peer = subject.peer("most_similar", lambda: keyed.most_similar(a))
+    yield feature("similar", lambda: model.similar(a), ["similar", path, a], peer=peer, floor=one_pass)
     yield Row(
-        f"{len(words):,} nearest-word queries",
+        f"similar_batch, {len(words):,} words",
         timed(lambda: model.similar_batch(words)),
-        "most_similar loop",
-        timed(lambda: [keyed.most_similar(word) for word in words], repeats=1),
-        floor=2 * len(words) * model.vectors.size / harness.flops(),
+        subject.peer("most_similar loop", lambda: [keyed.most_similar(word) for word in words]),
+        2 * len(words) * model.vectors.size / harness.flops(),
     )
+    peer = subject.peer("most_similar", lambda: keyed.most_similar([b, c], [a]))
+    yield feature("analogy", lambda: model.analogy(a, b, c), ["analogy", path, a, b, c], peer=peer, floor=one_pass)
+    yield feature("explain", lambda: model.explain(a, b), ["explain", path, a, b])
+    yield feature("dimension", lambda: model.top_words(model.dimensions[0]), ["dimension", path, model.dimensions[0]])
+    yield feature("compare", lambda: gpuvec.compare(model, model).most_different(), ["compare", path, path])
 
 
-def _evaluation(model: Model, keyed: KeyedVectors, folder: Path) -> Iterable[Row]:
+def _evaluation(subject: Subject) -> Iterable[Row]:
+    path, model, keyed = subject.path, subject.model, subject.keyed
     simlex = datapath("simlex999.txt")
-    peer = timed(lambda: keyed.evaluate_word_pairs(simlex), 7)
-    ours = timed(lambda: gpuvec.evaluate(model, simlex, resamples=0), 7)
-    yield Row("SimLex-999", ours, "evaluate_word_pairs", peer)
-    ours = timed(lambda: gpuvec.evaluate(model, simlex), 7)
-    yield Row("SimLex-999 with 1,000 bootstrap resamples", ours, "evaluate_word_pairs, no interval", peer)
+    peer = subject.peer("evaluate_word_pairs", lambda: keyed.evaluate_word_pairs(simlex))
+    yield Row("evaluate, SimLex-999", timed(lambda: gpuvec.evaluate(model, simlex, resamples=0)), peer)
+
+    def with_interval() -> object:
+        pairs = [pair for pair in gpuvec.read_set(simlex).items if pair[0] in keyed and pair[1] in keyed]
+        columns = [keyed.similarity(a, b) for a, b, _ in pairs], [score for _, _, score in pairs]
+        return stats.bootstrap(columns, _spearman, paired=True, n_resamples=RESAMPLES, method="percentile")
+
+    peer = subject.peer("gensim and SciPy's bootstrap", with_interval)
+    yield feature(
+        "the same, with its interval", lambda: gpuvec.evaluate(model, simlex), ["evaluate", path, simlex], peer=peer
+    )
     # gensim does not lemmatise, so both sides get the questions whose words are in the vocabulary as they stand.
-    lowered = (tuple(map(str.lower, question)) for question in gpuvec.read_set("analogies").items)
-    questions = [question for question in lowered if all(word in keyed for word in question)]
+    lowered = (" ".join(question).lower() for question in gpuvec.read_set("analogies").items)
+    questions = [question for question in lowered if all(word in keyed for word in question.split())]
     if share := questions[::_SHARE]:
-        (folder / "share.txt").write_text(": all\n" + "".join(" ".join(q) + "\n" for q in share), encoding="utf-8")
-        peer = timed(lambda: keyed.evaluate_word_analogies(str(folder / "share.txt")), repeats=1, warm_up=False)
-        yield Row(
-            f"{len(questions):,} analogies, 3CosAdd and 3CosMul",
-            timed(lambda: gpuvec.evaluate(model, Questions("analogies", questions))),
-            f"evaluate_word_analogies, 3CosAdd (scaled from 1 in {_SHARE})",
-            peer * len(questions) / len(share),
+        ours, theirs = subject.folder / "all.txt", subject.folder / "share.txt"
+        for file, lines in (ours, questions), (theirs, share):
+            file.write_text("\n".join([": all", *lines, ""]), encoding="utf-8")
+        peer = subject.peer(
+            "evaluate_word_analogies", lambda: keyed.evaluate_word_analogies(str(theirs)), len(questions) / len(share)
         )
+        work = f"evaluate, {len(questions):,} analogies"
+        yield feature(work, lambda: gpuvec.evaluate(model, ours), ["evaluate", path, ours], peer=peer)
 
 
-def _files(model: Model, keyed: KeyedVectors, folder: Path) -> Iterable[Row]:
-    def fresh(name: str) -> Path:
-        """Both sides write a new file. Replacing one would make gpuvec, alone, wait for the disk."""
-        with contextlib.suppress(FileNotFoundError):
-            (folder / name).unlink()
-        return folder / name
+def _spearman(first: np.ndarray, second: np.ndarray, axis: int) -> np.ndarray:
+    return stats.pearsonr(stats.rankdata(first, axis=axis), stats.rankdata(second, axis=axis), axis=axis).statistic
 
+
+def _files(subject: Subject) -> Iterable[Row]:
+    model, keyed = subject.model, subject.keyed
     part = KeyedVectors(keyed.vector_size)
     part.add_vectors(model.words[::_SHARE], model.vectors[::_SHARE])
     part.expandos["count"] = model.lexicon.counts[::_SHARE]
-    scale, scaled = len(model) / len(part), f" (scaled from 1 word in {_SHARE})"
-    yield Row(
-        "export, word2vec text",
-        timed(lambda: gpuvec.export(model, fresh("ours.txt"))),
-        "save_word2vec_format" + scaled,
-        scale * timed(lambda: part.save_word2vec_format(str(fresh("theirs.txt"))), repeats=1, warm_up=False),
-    )
-    yield Row(
-        "export, word2vec binary",
-        timed(lambda: gpuvec.export(model, fresh("ours.bin")), 7),
-        "save_word2vec_format",
-        timed(lambda: keyed.save_word2vec_format(str(fresh("theirs.bin")), binary=True), 7),
-        floor=timed(lambda: model.vectors.tofile(fresh("bare")), 7),
-    )
-    yield Row(
-        "read word2vec text",
-        timed(lambda: gpuvec.as_model(folder / "ours.txt"), repeats=1),
-        "load_word2vec_format" + scaled,
-        scale * timed(lambda: KeyedVectors.load_word2vec_format(folder / "theirs.txt"), repeats=1),
-    )
-    yield Row(
-        "read word2vec binary",
-        timed(lambda: gpuvec.as_model(folder / "ours.bin")),
-        "load_word2vec_format",
-        timed(lambda: KeyedVectors.load_word2vec_format(folder / "ours.bin", binary=True)),
-    )
+    for kind, suffix, vectors in ("text", ".txt", part), ("binary", ".bin", keyed):
+        ours, theirs = subject.folder / f"ours{suffix}", subject.folder / f"theirs{suffix}"
+        scale, binary = len(model) / len(vectors), kind == "binary"
+        gpuvec.export(model, ours)
+        floor = model.vectors.nbytes / harness.bandwidth() + harness.moving(ours)
+        peer = subject.peer("save_word2vec_format", functools.partial(_save, vectors, theirs, binary), scale)
+        call = functools.partial(gpuvec.export, model, ours)
+        yield feature(f"export, word2vec {kind}", call, ["export", subject.path], ours, peer, floor)
+        load = functools.partial(KeyedVectors.load_word2vec_format, theirs, binary=binary)
+        seconds = timed(functools.partial(gpuvec.as_model, ours))
+        yield Row(f"as_model, word2vec {kind}", seconds, subject.peer("load_word2vec_format", load, scale), floor)
 
 
-def _report(model: Model, folder: Path) -> Iterable[Row]:
+def _save(vectors: KeyedVectors, path: Path, binary: bool) -> None:
+    path.unlink(missing_ok=True)
+    vectors.save_word2vec_format(str(path), binary=binary)
+
+
+def _views(subject: Subject) -> Iterable[Row]:
+    path, model, words = subject.path, subject.model, subject.model.words[:8]
+    page, picture = subject.folder / "page.html", subject.folder / "plot.png"
+    yield feature(
+        "report", lambda: gpuvec.write_report(model, page, scores=gpuvec.evaluate(model)), ["report", path], page
+    )
+    yield feature("plot", lambda: gpuvec.plot_heatmap(model, words).savefig(picture), ["plot", path, *words], picture)
+
+
+def _texts(subject: Subject, corpus: Path) -> Iterable[Row]:
+    model, keyed, (a, b) = subject.model, subject.keyed, subject.model.words[:2]
+    texts = list(map(" ".join, itertools.islice(gpuvec.load(corpus), _TEXTS)))
+    texts = [text for text, share in zip(texts, model.coverage(texts), strict=True) if share]
+    peer = subject.peer(
+        "get_mean_vector loop", lambda: [keyed.get_mean_vector(simple_preprocess(text) or [a]) for text in texts]
+    )
+    yield Row(f"transform, {len(texts):,} sentences", timed(lambda: model.transform(texts)), peer)
+    call = functools.partial(gpuvec.evidence, corpus, a, b)
+    yield feature("evidence", call, ["evidence", corpus, a, b], floor=harness.moving(corpus))
+
+
+def _opening(model: Model, folder: Path) -> Iterable[Row]:
     if program := shutil.which("chromium"):
         sys.path.append(str(Path(__file__).parents[2]))
         from tests.report.browser import Browser
@@ -119,10 +163,9 @@ def _report(model: Model, folder: Path) -> Iterable[Row]:
             browser.open(folder / "page.html")
             browser.press(model.words[0], "Enter")
 
-        gpuvec.write_report(model, folder / "page.html")
         with contextlib.closing(Browser(program, folder / "profile")) as browser:
             size = (folder / "page.html").stat().st_size / 2**20
-            yield Row(f"open the {size:.0f} MiB report in Chromium and search a word", timed(search, warm_up=False))
+            yield Row(f"open the {size:.0f} MiB report in Chromium and search a word", timed(search))
 
 
 if __name__ == "__main__":

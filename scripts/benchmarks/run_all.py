@@ -1,10 +1,11 @@
-"""Every CPU benchmark, as one table. Run it on a small and on a large text; gpu.py has the GPU's table."""
+"""Every feature on the CPU, with a table for each text. Give a small and a large one; gpu.py has the GPU's table."""
 
 import building
 import harness
 import queries
 import selection
 import spectral
+import tagging
 
 if __name__ == "__main__":
-    harness.main(building.measure, building.starting, selection.measure, queries.measure, spectral.measure)
+    harness.main(*(part.measure for part in (building, tagging, selection, queries, spectral)), building.starting)

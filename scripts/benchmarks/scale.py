@@ -10,7 +10,7 @@ from pathlib import Path
 
 import harness
 import numpy as np
-from harness import GPUVEC, Row, process
+from harness import GPUVEC, Peer, Row, process
 
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text.files import open_bytes
@@ -37,20 +37,20 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
                     text.replace(b"an", b"an" + letter).replace(b"ri", b"ri" + letter)
                 )
         once, peak = build(copies[0])
-        yield Row(f"the text, --memory {MEMORY}", once, peak_bytes=peak)
+        yield Row(f"the text, --memory {MEMORY}", command=once, peak_bytes=peak)
         seconds, peak = build(*copies)
-        yield Row("ten times the text", seconds, "ten times the time", 10 * once, peak)
+        yield Row("ten times the text", peer=Peer("ten times the time", 10 * once), command=seconds, peak_bytes=peak)
 
         rng = np.random.default_rng(0)
         junk = (f"x{number:x}{'.' * (number % 20 == 0)}" for number in rng.integers(2**62, size=JUNK_TOKENS).tolist())
         (folder / "junk.txt").write_text(" ".join(junk))
         seconds, peak = build(copies[0], folder / "junk.txt")
-        yield Row(f"the text and {JUNK_TOKENS:,} distinct junk tokens", seconds, peak_bytes=peak)
+        yield Row(f"the text and {JUNK_TOKENS:,} distinct junk tokens", command=seconds, peak_bytes=peak)
 
         words = np.array([f"w{number}" for number in range(50_000)], object)
         (folder / "line.txt").write_text(" ".join(words[rng.zipf(1.1, LINE_WORDS) % len(words)]))
         seconds, peak = build(folder / "line.txt")
-        yield Row(f"one line of {LINE_WORDS:,} words", seconds, peak_bytes=peak)
+        yield Row(f"one line of {LINE_WORDS:,} words", command=seconds, peak_bytes=peak)
 
 
 if __name__ == "__main__":

@@ -2,12 +2,13 @@
 
 import argparse
 import contextlib
+import dataclasses
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import harness
 import numpy as np
-from harness import Row, timed
+from harness import Peer, Row, once, timed
 from scipy.linalg.blas import ssyrk
 
 import gpuvec
@@ -22,19 +23,26 @@ SWARM = SwarmSettings()
 
 def measure(args: argparse.Namespace) -> Iterable[Row]:
     matrix = gpuvec.load(harness.artefact(args, "matrix"))
+    for method in ("loo", "bpso", "swap"):  # Loads their kernels.
+        gpuvec.select(matrix, method=method, device="cpu", training_words=100, iterations=0)
     X = matrix.ppmi[:DISTANCE_WORDS, :SET_A]
-    yield from _leave_one_out(args, matrix, X.toarray())
-    yield from _swarm(args, matrix, X[:COSINE_WORDS].toarray())
+    yield from _leave_one_out(args, X.toarray())
+    yield from _swarm(args, X[:COSINE_WORDS].toarray())
+    yield _select(args, "select, rules, 1 epoch", method="rules", epochs=1, threaded=False)
+    yield _select(args, "select, frequent", method="frequent", threaded=False)
 
 
-def _command(args: argparse.Namespace, matrix: gpuvec.Matrix, method: str) -> tuple[float, int, gpuvec.Basis]:
-    """The seconds, peak memory and result of a whole `gpuvec select`, with its kernels already compiled."""
-    gpuvec.select(matrix, method=method, device="cpu", training_words=100, iterations=0)
-    output = args.work / f"{method}.tsv"
-    options = "--method", method, "--device", "cpu", "--quiet"
-    return *harness.process(*harness.GPUVEC, "select", matrix.stored.path, "-o", output, *options), gpuvec.Basis.load(
-        output
-    )
+def _select(
+    args: argparse.Namespace,
+    work: str,
+    peer: Peer | None = None,
+    floor: float | None = None,
+    threaded: bool = True,
+    **options: object,
+) -> Row:
+    matrix, output, options = harness.artefact(args, "matrix"), args.work / "basis.tsv", options | {"device": "cpu"}
+    call = functools.partial(gpuvec.select, matrix, output, **options)
+    return harness.feature(work, call, ["select", matrix, *harness.flags(options)], output, peer, floor, threaded)
 
 
 def _distances(X: np.ndarray) -> np.ndarray:
@@ -46,8 +54,8 @@ def _distances(X: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
 
 
-def _literal_seconds(X: np.ndarray) -> float:
-    """Building every column's distance matrix, from the time for two columns."""
+def _literal(X: np.ndarray) -> Peer:
+    """Building every column's distance matrix, from the time for one."""
     full = np.ones((len(X), len(X)), np.float32)  # Its values do not change the time.
 
     def column() -> float:
@@ -55,51 +63,53 @@ def _literal_seconds(X: np.ndarray) -> float:
         change -= full
         return float(np.linalg.norm(change))
 
-    return X.shape[1] * timed(column, 2, warm_up=False)
+    return Peer("literal, on BLAS (scaled)", X.shape[1] * timed(column))
 
 
-def _leave_one_out(args: argparse.Namespace, matrix: gpuvec.Matrix, X: np.ndarray) -> Iterable[Row]:
-    peer, counts = "literal on BLAS, scaled from two columns", np.count_nonzero(X, axis=0).astype(float)
+def _leave_one_out(args: argparse.Namespace, X: np.ndarray) -> Iterable[Row]:
+    counts = np.count_nonzero(X, axis=0).astype(float)
     # A multiply and an add for each nonzero and later row, and 20 operations where both cells of a pair are nonzero.
     floor = (counts.sum() * len(X) + 10 * counts @ counts) / harness.flops()
-    seconds, peak, _ = _command(args, matrix, "loo")
-    yield Row(f"select --method loo, {_shape(X)}, whole command", seconds, peer, _literal_seconds(X), peak, floor)
+    yield _select(args, f"select, loo, {_shape(X)}", _literal(X), floor, method="loo")
     small = np.ascontiguousarray(X[::18, ::10])
-    seconds = timed(lambda: gpuvec.leave_one_out(small, "cpu"))
-    yield Row(f"leave_one_out, {_shape(small)}", seconds, peer, _literal_seconds(small))
-    part = X[::4]
-    one, every = (timed(functools.partial(gpuvec.leave_one_out, part, "cpu", threads=n), 1, False) for n in (1, None))
-    yield Row(f"leave_one_out, {_shape(part)}, {Runtime().threads} threads", every, "one thread", one)
+    yield Row(f"leave_one_out, {_shape(small)}", timed(lambda: gpuvec.leave_one_out(small, "cpu")), _literal(small))
 
 
-def _swarm(args: argparse.Namespace, matrix: gpuvec.Matrix, X: np.ndarray) -> Iterable[Row]:
+def _swarm(args: argparse.Namespace, X: np.ndarray) -> Iterable[Row]:
     size = default_size(X.shape[1])
     masks = np.random.default_rng(0).permuted(np.tile(np.arange(X.shape[1]) < size, (SWARM.particles, 1)), axis=1)
     gathered, product = [np.asfortranarray(X[:, mask]) for mask in masks], np.zeros((len(X), len(X)), np.float32, "F")
-    bare = timed(lambda: [ssyrk(1, kept, c=product, overwrite_c=True).size for kept in gathered])
+    bare = Peer(
+        "bare symmetric products",
+        timed(lambda: [ssyrk(1, kept, c=product, overwrite_c=True).size for kept in gathered]),
+    )
     floor = len(X) * sum(map(np.count_nonzero, gathered)) / harness.flops()
 
-    def evaluation(threads: int | None) -> float:
+    def evaluation(threads: int | None) -> Callable[[], float]:
         runtime = Runtime(ResourceSettings("cpu", threads=threads))
-        return timed(functools.partial(CosineError(X, runtime, runtime.choose_device(0)), masks))
+        return functools.partial(once, functools.partial(CosineError(X, runtime, runtime.choose_device(0)), masks))
 
-    work, seconds = f"{len(masks)} masks of {size:,}, {_shape(X)}", evaluation(None)
-    yield Row(f"swarm evaluation, {work}", seconds, "bare symmetric products", bare, floor=floor)
-    yield Row(f"swarm evaluation, {Runtime().threads} threads", seconds, "one thread", evaluation(1))
-    seconds = timed(lambda: gpuvec.cosine_error(X, masks, "cpu"), 1)
-    yield Row(f"cosine_error, {work}, with its set-up", seconds, "bare symmetric products", bare)
+    seconds, one_thread = harness.side_by_side(evaluation(None), evaluation(1))
+    yield Row(f"swarm evaluation, {len(masks)} masks of {size:,}, {_shape(X)}", seconds, bare, floor, one_thread)
+    yield Row("cosine_error: the same, with its set-up", timed(lambda: gpuvec.cosine_error(X, masks, "cpu")), bare)
 
-    swarm_seconds, peak, basis = _command(args, matrix, "bpso")
-    peer = "pyswarms BinaryPSO with NumPy, scaled from two iterations"
-    yield Row("select --method bpso, whole command", swarm_seconds, peer, _pyswarms_seconds(args, X, masks), peak)
-    swarm_cost = _cost(basis)
-    seconds, peak, basis = _command(args, matrix, "swap")
-    work = f"select --method swap, whole command, F = {_cost(basis):,.0f}"
-    yield Row(work, seconds, f"bpso, F = {swarm_cost:,.0f}", swarm_seconds, peak)
+    def pyswarms(evaluations: int) -> Peer | None:
+        return each and Peer("pyswarms (scaled)", evaluations * each, harness.importing("pyswarms"))
+
+    each = _pyswarms_seconds(args, X, masks) if harness.installed("pyswarms") else None
+    moves = SWARM.iterations + 1
+    swarm = _select(args, "select, bpso", pyswarms(moves), moves * floor, method="bpso")
+    peer = Peer(f"our bpso, F = {_cost(args):,.0f}", swarm.seconds, swarm.command - swarm.seconds)
+    yield swarm
+    yield _select(
+        args, "select, golden, 3 swarms of 5 moves", pyswarms(18), 18 * floor, method="golden", runs=3, iterations=5
+    )
+    swap = _select(args, "select, swap", peer, method="swap")
+    yield dataclasses.replace(swap, work=f"{swap.work}, F = {_cost(args):,.0f}")
 
 
 def _pyswarms_seconds(args: argparse.Namespace, X: np.ndarray, masks: np.ndarray) -> float:
-    """It starts from `masks`. It cannot hold their number of ones, so its later masks keep more and take longer."""
+    """For each move, from `masks`. It cannot hold their number of ones, so later masks keep more and take longer."""
 
     def cosines(rows: np.ndarray) -> np.ndarray:
         unit = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
@@ -115,11 +125,11 @@ def _pyswarms_seconds(args: argparse.Namespace, X: np.ndarray, masks: np.ndarray
 
         options = {"c1": SWARM.cognitive, "c2": SWARM.social, "w": SWARM.inertia, "k": len(masks), "p": 1}
         swarm = BinaryPSO(*masks.shape, options, init_pos=masks.astype(int))
-        return (SWARM.iterations + 1) / 2 * timed(lambda: swarm.optimize(costs, 2, verbose=False), 1, warm_up=False)
+        return once(lambda: swarm.optimize(costs, 2, verbose=False)) / 2
 
 
-def _cost(basis: gpuvec.Basis) -> float:
-    return basis.history[-1].settings["convergence"][-1]
+def _cost(args: argparse.Namespace) -> float:
+    return gpuvec.load(args.work / "basis.tsv").history[-1].settings["convergence"][-1]
 
 
 def _shape(X: np.ndarray) -> str:

@@ -13,7 +13,7 @@ import harness
 import numpy as np
 import pywt
 import smart_open
-from harness import GPUVEC, Row
+from harness import GPUVEC, Peer, Row
 
 sys.path.append(str(Path(__file__).parents[1] / "spectral"))
 from reporting import markdown
@@ -24,6 +24,7 @@ from gpuvec.artifacts.corpus import FORM_MASK
 from gpuvec.compute.runtime import Runtime
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.spectral import SpectralSettings
+from gpuvec.spectral import search
 from gpuvec.spectral.components import ontology_components
 from gpuvec.spectral.signals import Signals, map_signals
 from gpuvec.spectral.spectrum import magnitudes
@@ -109,7 +110,7 @@ def transforms(args: argparse.Namespace) -> Iterator[Row]:
         np.testing.assert_allclose(values, dense_magnitudes(dense, wavelet), rtol=1e-4)
         peer = harness.timed(functools.partial(dense_magnitudes, dense, wavelet)) * nonzero / len(dense)
         work = f"{wavelet} magnitudes of {nonzero:,} signals of {dense.shape[1]:,} bins, one thread"
-        yield Row(work, seconds[wavelet], f"PyWavelets, scaled from {len(dense):,} signals", peer)
+        yield Row(work, seconds[wavelet], Peer("PyWavelets (scaled)", peer))
 
 
 @functools.cache
@@ -120,9 +121,14 @@ def timing(corpus: Path, ranks: int) -> Timing:
 def ranks(args: argparse.Namespace) -> Iterator[Row]:
     alone = timing(stems(args), 1)
     for count in rank_counts()[1:]:
-        many, work = timing(stems(args), count), f"{LARGE_DIMS} dimensions on {count} ranks"
-        yield Row(f"{work}: concordance and spectra", many.spread, "one rank", alone.spread)
-        yield Row(f"{work}: with rank 0's vocabulary and PPMI", many.stage, "one rank", alone.stage, many.peak_bytes)
+        many, work = timing(stems(args), count), f"spectral, {LARGE_DIMS} dimensions, {count} ranks"
+        yield Row(f"{work}: concordance and spectra", many.spread, Peer("one rank", alone.spread))
+        yield Row(
+            f"{work}: with rank 0's vocabulary and PPMI",
+            many.stage,
+            Peer("one rank", alone.stage),
+            peak_bytes=many.peak_bytes,
+        )
 
 
 def commands(args: argparse.Namespace) -> Iterator[Row]:
@@ -130,14 +136,16 @@ def commands(args: argparse.Namespace) -> Iterator[Row]:
         options = "--dims", LARGE_DIMS, "--threads", 1, "--quiet", "-o", args.work / "spectral.h5"
         return harness.process(MPIEXEC, "-n", count, *GPUVEC, "spectral", stems(args, corpus), *options)
 
-    work, (alone, peak) = f"`gpuvec spectral`, {LARGE_DIMS} dimensions", run("stems", 1)
-    yield Row(f"{work}, one rank", alone, peak_bytes=peak)
+    work, (alone, peak) = f"spectral, {LARGE_DIMS} dimensions", run("stems", 1)
+    yield Row(f"{work}, one rank", command=alone, peak_bytes=peak)
     for count in rank_counts()[1:]:
         seconds, peak = run("stems", count)
-        yield Row(f"{work}, {count} ranks", seconds, "one rank", alone, peak)
+        yield Row(f"{work}, {count} ranks", peer=Peer("one rank", alone), command=seconds, peak_bytes=peak)
     seconds, peak = run("one-document", 1)
-    yield Row(f"{work}, one rank, the text as one document", seconds, peak_bytes=peak)
-    yield Row("`gpuvec search`", harness.process(*GPUVEC, "search", stems(args), "time", "--quiet")[0])
+    yield Row(f"{work}, one rank, the text as one document", command=seconds, peak_bytes=peak)
+    word = gpuvec.load(args.work / "spectral.h5").words[0]
+    call = functools.partial(search, stems(args), word)
+    yield harness.feature("search", call, ["search", stems(args), word, "--quiet"], floor=harness.moving(stems(args)))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -204,9 +212,9 @@ def cost(args: argparse.Namespace) -> Iterator[Row]:
 
 
 def measure(args: argparse.Namespace) -> Iterator[Row]:
-    for part in (transforms, ranks, commands, cost):
+    for part in (transforms, ranks, commands):
         yield from part(args)
 
 
 if __name__ == "__main__":
-    harness.main(measure)
+    harness.main(measure, cost)

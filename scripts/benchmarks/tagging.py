@@ -18,6 +18,8 @@ OPERATIONS_A_TOKEN = 4 * 288 * 288
 
 
 def measure(args: argparse.Namespace) -> Iterable[harness.Row]:
+    if not harness.installed(PIPELINE):
+        return
     import spacy
     from spacy.tokens import Doc
 
@@ -41,12 +43,11 @@ def measure(args: argparse.Namespace) -> Iterable[harness.Row]:
     def theirs() -> None:
         list(nlp.pipe((Doc(nlp.vocab, words[a:b]) for a, b in itertools.pairwise(bounds)), batch_size=64))
 
-    peer = harness.timed(theirs, 1, warm_up=False) * len(tokens) / len(sample) / runtime.threads
+    peer = harness.once(theirs) * len(tokens) / len(sample) / runtime.threads
     yield harness.Row(
-        f"tag {len(tokens):,} tokens",
-        harness.timed(ours, 1, warm_up=False),
-        f"spaCy (scaled from {len(sample):,} tokens in one process to {runtime.threads} ideal ones)",
-        peer,
+        f"tagging, {len(tokens):,} tokens",
+        harness.once(ours),
+        harness.Peer(f"spaCy (scaled to {runtime.threads} ideal processes)", peer),
         floor=OPERATIONS_A_TOKEN * len(tokens) / harness.flops(),
     )
 

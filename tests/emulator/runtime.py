@@ -105,5 +105,5 @@ def names():
     cuda = SimpleNamespace(
         runtime=runtime, Device=_Device, Stream=_Stream, get_current_stream=_Stream, alloc_pinned_memory=bytearray
     )
-    pool = SimpleNamespace(free_bytes=lambda: 0)
+    pool = SimpleNamespace(free_bytes=lambda: 0, free_all_blocks=lambda: None)
     return {"cuda": cuda, "RawKernel": RawKernel, "get_default_memory_pool": lambda: pool}

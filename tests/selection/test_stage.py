@@ -84,7 +84,8 @@ def test_a_typed_list_narrows_the_candidates(matrix, tmp_path):
 
 def test_columns_keep_the_order_of_the_words(matrix):
     found = find_columns(matrix, [matrix.contexts[9], "unicorn", matrix.contexts[2].upper(), matrix.contexts[9]])
-    assert (found.columns.tolist(), found.missing, len(found.notes)) == ([9, 2], ["unicorn"], 2)
+    assert (found.columns.tolist(), len(found.notes)) == ([9, 2], 2)
+    assert "not contexts here: unicorn." in found.notes[0]
 
 
 @pytest.mark.parametrize(("words", "cause"), [(["unicorn"], "unicorn.*--keep"), ([], "no words")])

@@ -1,6 +1,8 @@
 """Whole corpora: folders, token lists, languages, repeats and scale."""
 
+import contextlib
 import resource
+import sqlite3
 
 import numpy as np
 import pytest
@@ -117,3 +119,10 @@ def test_preview_shows_sentences_beside_their_words(tmp_path):
         ("Dogs ran (far).", ["dog", "run", "far"]),
         ('He said "no", twice.', ["he", "say", "no", "twice"]),
     ]
+
+
+def test_token_lists_may_come_from_a_database_cursor(tmp_path):
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        rows = database.execute("SELECT 'red apple' UNION ALL SELECT 'green pear'")
+        corpus = gpuvec.ingest((text.split() for (text,) in rows), tmp_path / "corpus.h5", threads=2)
+    assert list(corpus) == [["red", "apple"], ["green", "pear"]]

@@ -9,6 +9,7 @@ from gpuvec.artifacts.matrix import Matrix
 from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError
 from gpuvec.evaluation.sets import Pairs, read_set
+from gpuvec.selection.arrays import unit_ranks
 from gpuvec.selection.task import Task
 from gpuvec.settings.select import COSINE_WORDS
 
@@ -30,16 +31,9 @@ class PairJudge:
     def __call__(self, masks: np.ndarray) -> np.ndarray:
         """Spearman's ρ for each row of `masks`; 0 where the cosines are all alike."""
         with self.runtime.blas(1):
-            wanted = _unit_ranks(self.targets)
+            wanted = unit_ranks(self.targets)
             masked = cosines(self.rows, self.pairs, masks, self.runtime)
-            return np.array(list(self.runtime.map(lambda values: _unit_ranks(values) @ wanted, masked)))
-
-
-def _unit_ranks(values: np.ndarray) -> np.ndarray:
-    """Mid-ranks, centred and of length 1. This is quicker than SciPy's, whose sort is stable."""
-    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = (2.0 * np.cumsum(sizes) - sizes - len(values))[groups]
-    return ranks / max(1, np.linalg.norm(ranks))
+            return np.array(list(self.runtime.map(lambda values: unit_ranks(values) @ wanted, masked)))
 
 
 def cosines(rows: np.ndarray, pairs: np.ndarray, masks: np.ndarray, runtime: Runtime) -> np.ndarray:
