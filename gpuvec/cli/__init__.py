@@ -1,5 +1,7 @@
 """The command line: parse, call, print. Commands import what they need when they run, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -42,6 +44,9 @@ def _options(
 
 
 def main() -> None:
+    # Searching the libraries' objects for cycles, as they load and again at the end, takes a tenth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe's encoding may lack a word's letters.
     # A scheduler ends a job with SIGTERM. Unwinding removes the temporary files.
