@@ -14,6 +14,8 @@ from gpuvec.artifacts.output import PathLike
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+    from gpuvec.compute.runtime import Runtime
+
 # Counts are whole multiples of this, so that they add exactly in any order.
 COUNT_UNIT = 2.0**-24
 
@@ -72,19 +74,23 @@ class Matrix:
         with self.stored.open() as file:
             return read_block(file[part], start, stop)
 
-    def blocks(self, part: Part, memory: int, stop: int | None = None) -> Iterator[tuple[int, Block]]:
-        """The rows up to `stop` in blocks that suit a budget of `memory` bytes, each with its first row."""
+    def ranges(self, part: Part, memory: int, stop: int | None = None) -> Iterator[tuple[int, int]]:
+        """The rows up to `stop`, cut into blocks that suit a budget of `memory` bytes."""
         offsets = self.stored.array(f"{part}/offsets", slice(None if stop is None else stop + 1))
-        for start, end in row_ranges(offsets, block_cells(memory)):
-            yield start, self.block(part, start, end)
+        return row_ranges(offsets, block_cells(memory))
 
-    def dense_ppmi(self, rows: np.ndarray | None, columns: np.ndarray, memory: int) -> np.ndarray:
+    def dense_ppmi(self, rows: np.ndarray | None, columns: np.ndarray, runtime: "Runtime") -> np.ndarray:
         """ppmi[rows][:, columns] as a float32 array; None is every row. `columns` are distinct."""
-        rows = np.arange(len(self.words)) if rows is None else np.asarray(rows)
-        dense = np.zeros((len(rows), len(columns)), np.float32)
-        for start, block in self.blocks("ppmi", memory, int(rows.max(initial=-1)) + 1):
-            inside = np.flatnonzero((rows >= start) & (rows < start + len(block.offsets) - 1))
-            dense[inside] = block.to_scipy(self.shape[1])[rows[inside] - start][:, columns].toarray()
+        wanted = np.arange(len(self.words)) if rows is None else np.asarray(rows)
+        dense = np.zeros((len(wanted), len(columns)), np.float32)
+
+        def fill(start: int, stop: int) -> None:
+            if len(inside := np.flatnonzero((wanted >= start) & (wanted < stop))):
+                block = self.block("ppmi", start, stop).to_scipy(self.shape[1])
+                dense[inside] = block[:, columns][wanted[inside] - start].toarray()
+
+        ranges = self.ranges("ppmi", runtime.memory // runtime.threads, int(wanted.max(initial=-1)) + 1)
+        list(runtime.map(lambda bounds: fill(*bounds), ranges))
         return dense
 
 

@@ -50,8 +50,8 @@ class Interner:
         self.add(data, offsets[:-1], offsets[1:] - 1)  # Each string is copied onto itself.
 
 
-def padded(*parts: np.ndarray) -> np.ndarray:
-    return np.concatenate([*parts, np.zeros(PADDING, np.uint8)])
+def padded(data: np.ndarray) -> np.ndarray:
+    return np.concatenate([data, np.zeros(PADDING, np.uint8)])
 
 
 @inline

@@ -22,12 +22,13 @@ def _reciprocal(sums: np.ndarray) -> np.ndarray:
     return np.divide(1.0, sums, out=np.zeros(len(sums)), where=sums > 0)
 
 
-def dense_ppmi(counts: np.ndarray, smoothing: float = 1.0, shift: float = 0.0) -> np.ndarray:
+def dense_ppmi(counts: np.ndarray, smoothing: float, shift: float, runtime: Runtime) -> np.ndarray:
     """The PPMI of a whole array, as float32."""
     rows, columns = factors(counts.sum(1, np.float64), counts.sum(0, np.float64), smoothing, shift)
     values = np.empty(counts.shape, np.float32)
-    step = max(1, (1 << 15) // counts.shape[1])  # The temporaries stay in the cache.
-    for start in range(0, len(counts), step):
+    step = max(1, (1 << 17) // counts.shape[1])  # The temporaries stay in the cache.
+
+    def fill(start: int) -> None:
         part = slice(start, start + step)
         ratios = counts[part] * columns
         ratios *= rows[part, None]
@@ -35,6 +36,8 @@ def dense_ppmi(counts: np.ndarray, smoothing: float = 1.0, shift: float = 0.0) -
         excess = np.maximum(ratios - pmi.THRESHOLD, 0).astype(np.float32)
         rounded = excess + 1
         np.add(np.log(rounded), (excess - (rounded - 1)) / rounded, out=values[part])
+
+    list(runtime.map(fill, range(0, len(counts), step)))
     return values
 
 

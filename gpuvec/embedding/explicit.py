@@ -14,6 +14,6 @@ def explicit_vectors(matrix: Matrix, words: Sequence[str], runtime: Runtime) -> 
     found = find_columns(matrix, words)
     shape = f"{len(matrix.words):,} words by {len(found.columns):,} dimensions"
     runtime.require(4 * len(matrix.words) * len(found.columns), f"A model of {shape}", "Use fewer words or dimensions.")
-    vectors = matrix.dense_ppmi(None, found.columns, runtime.memory)
+    vectors = matrix.dense_ppmi(None, found.columns, runtime)
     notes = [*found.notes, "A value is the word's PPMI with the dimension's word."]
     return [matrix.contexts[column] for column in found.columns], vectors, notes

@@ -36,7 +36,7 @@ def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime) -> Model
     values, layout = map_signals(score, corpus, pairing, settings, runtime)
     assert values is not None
     if not settings.raw:
-        values = dense_ppmi(values, *settings.ppmi(pairing.dims))
+        values = dense_ppmi(values, *settings.ppmi(pairing.dims), runtime.alone())
 
     lexicon = terms.lexicon(numbers)
     names = components.names or [lexicon.words[row] for row in np.argsort(pairing.components)[-pairing.dims :]]

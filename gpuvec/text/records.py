@@ -8,6 +8,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from json.encoder import encode_basestring_ascii as _quoted
 from typing import IO, Any
 
 from gpuvec.errors import InputError
@@ -58,9 +59,10 @@ def _csv_records(stream: IO[str], reading: Reading) -> Iterator[tuple[int, dict[
     try:
         for row in rows:
             start, line = line, rows.line_num + 1
-            filled = sum(1 for cell in row if cell and not cell.isspace())
+            filled = any(map(str.strip, row))
             if not header:
-                if filled >= min(width, 2) and len(row) >= width:  # Anything before that is a title.
+                # Anything before the header is a title.
+                if sum(map(bool, map(str.strip, row))) >= min(width, 2) and len(row) >= width:
                     header = [name.strip() or f"column {place}" for place, name in enumerate(row, 1)]
                     _check_header(header, start, reading)
             elif len(row) == len(header) or (len(row) > len(header) and not any(row[len(header) :])):
@@ -129,11 +131,13 @@ def _pieces(records: Iterator[tuple[int, dict[str, Any]]], reading: Reading) -> 
         if text is None or text == "":
             reading.facts["records with no text", ""] += 1
             continue
-        if isinstance(text, list | dict):
+        if isinstance(text, (list, dict)):
             raise reading.error(line, f"the field {field!r} holds a list or an object. Give text there.")
         labels = {name: label for name, value in record.items() if (label := _label(value)) is not None}
-        name, metadata = labels.get("title") or f"line {line}", json.dumps(labels) if labels else ""
-        if len(text := _HTML.sub(_unmarked, str(text))) > PIECE_CHARACTERS:
+        name, metadata, text = labels.get("title") or f"line {line}", _as_json(labels) if labels else "", str(text)
+        if "<" in text or "&" in text:
+            text = _HTML.sub(_unmarked, text)
+        if len(text) > PIECE_CHARACTERS:
             yield from document([text], layout, name, metadata)
         else:
             yield Piece(text, layout, name, metadata)
@@ -143,10 +147,18 @@ def _unmarked(match: re.Match[str]) -> str:
     return html.unescape(match[0]) if match[0][0] == "&" else "\n\n" if match[1] else ""
 
 
+def _as_json(labels: dict[str, str]) -> str:
+    """What json.dumps gives, in a third of the time: it sets up an encoder for every record."""
+    return "{" + ", ".join([f"{_quoted(name)}: {_quoted(label)}" for name, label in labels.items()]) + "}"
+
+
 def _label(value: object) -> str | None:
-    if value is None or isinstance(value, list | dict):
+    if isinstance(value, str):
+        label = value.strip()
+    elif value is None or isinstance(value, list | dict):
         return None
-    label = value.strip() if isinstance(value, str) else json.dumps(value)
+    else:
+        label = json.dumps(value)
     return label if len(label) <= METADATA_LIMIT else None
 
 

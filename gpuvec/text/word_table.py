@@ -43,16 +43,19 @@ class WordTableBuilder:
             self._add(Strings(forms.data[bounds[0] : bounds[-1]]))
 
     def _add(self, forms: Strings) -> None:
-        """Most forms need only lower case, and never become Python strings."""
+        """Most forms need no dictionary, and are done in bulk."""
         lower, is_regular = lower_ascii(forms.data, forms.offsets)
         irregular = _irregular(self.normalizer)
         is_regular &= irregular is not None and ~irregular.has(lower, forms.offsets)
-        others = np.flatnonzero(~is_regular)
-        words = Strings.of(map(self.word, forms.take(others).tolist()))
-        starts, stops = forms.offsets[:-1].copy(), forms.offsets[1:] - 1
-        starts[others], stops[others] = len(lower) + words.offsets[:-1], len(lower) + words.offsets[1:] - 1
+        regular, others = np.flatnonzero(is_regular), np.flatnonzero(~is_regular)
+        lowered = Strings(lower).take(regular)
+        if self.normalizer.mode == "stem":
+            lowered = Strings.of(self.normalizer.stems(lowered.tolist()))
+        words = Strings(np.concatenate([lowered.data, Strings.of(map(self.word, forms.take(others).tolist())).data]))
+        places = np.argsort(np.concatenate([regular, others]), kind="stable")
+        starts, stops = words.offsets[places], words.offsets[places + 1] - 1
         is_word, numbers = stops > starts, np.full(len(forms), PUNCTUATION, np.int32)
-        numbers[is_word] = self._words.add(padded(lower, words.data), starts[is_word], stops[is_word])
+        numbers[is_word] = self._words.add(padded(words.data), starts[is_word], stops[is_word])
         self._numbers.append(numbers)
 
     def table(self, forms: Strings, form_counts: np.ndarray) -> WordTable:

@@ -40,17 +40,20 @@ class Normalizer:
         if self.language == "en" and len(form) > 2 and form.endswith(("'s", "'S")):
             form = form[:-2]
         if self.mode == "stem":
-            return _stemmer(self.language)(form.lower()) or form.lower()
+            return self.stems([form.lower()])[0]
         return self._lemma(form, tag)
 
     def irregular(self) -> Iterable[str] | None:
-        """In lower case, every ASCII form without an apostrophe whose word may be more than its lower case.
+        """In lower case, every ASCII form without an apostrophe that needs more than lower case and `stems`.
 
         None if that is any form. Most distinct English forms are in no dictionary.
         """
         if self.mode == "lemma" and self.language == "en":
             return [*(form.lower() for form, lemma in _lemmas("en").items() if form != lemma), *_english_corrections()]
-        return [] if self.mode == "lower" else None
+        return [] if self.mode in ("lower", "stem") else None
+
+    def stems(self, lowered: list[str]) -> list[str]:
+        return [stem or word for word, stem in zip(lowered, _stemmer(self.language)(lowered), strict=True)]
 
     def _lemma(self, form: str, tag: str) -> str:
         lemmas, lower = _lemmas(self.language), form.lower()
@@ -106,11 +109,11 @@ def _english_corrections() -> dict[str, str]:
 
 
 @functools.cache
-def _stemmer(language: str) -> Callable[[str], str]:
+def _stemmer(language: str) -> Callable[[list[str]], list[str]]:
     import Stemmer
 
     try:
-        return Stemmer.Stemmer({"en": "porter", "nb": "no"}.get(language, language), 0).stemWord
+        return Stemmer.Stemmer({"en": "porter", "nb": "no"}.get(language, language), 0).stemWords
     except KeyError as error:
         raise _unsupported("stems", language, "lemma or lower") from error
 

@@ -171,7 +171,7 @@ def _streaming(matrix: gpuvec.Matrix, device: Device) -> Iterable[Row]:
     """The share of the limit is that of the slower of reading the arrays alone and one pinned copy of them."""
 
     def blocks() -> Iterable[tuple[np.ndarray, ...]]:
-        return (block for _, block in matrix.blocks("ppmi", device.memory))
+        return (matrix.block("ppmi", *rows) for rows in matrix.ranges("ppmi", device.memory))
 
     size = sum(array.nbytes for block in blocks() for array in block)
     pinned = np.frombuffer(device.xp.cuda.alloc_pinned_memory(size), np.uint8, size)

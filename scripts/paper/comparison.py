@@ -10,6 +10,7 @@ from study import StudiedCorpus, Study
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.model import Model
+from gpuvec.compute.runtime import Runtime
 from gpuvec.evaluation.scores import RESAMPLES
 from gpuvec.evaluation.similarity import resampled_rho
 
@@ -63,7 +64,7 @@ class Scored:
         models = {}
         for name in names:
             matrix = corpus.baseline_matrix if name == "baseline" else corpus.matrix
-            for seed, model in enumerate(small_models(matrix, corpus.bases(name), words, corpus.study.runtime.memory)):
+            for seed, model in enumerate(small_models(matrix, corpus.bases(name), words, corpus.study.runtime)):
                 models[f"{name}/{seed}"] = model
         bounds = np.cumsum([len(corpus.bases(name)) for name in names])[:-1]
         rho, covered = {}, {}
@@ -99,10 +100,10 @@ def _drawn(rho: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     return np.take_along_axis(resamples, generator.integers(len(rho), size=resamples.shape), axis=0).mean(axis=0)
 
 
-def small_models(matrix: Matrix, bases: list[Basis], words: set[str], memory: int) -> Iterator[Model]:
+def small_models(matrix: Matrix, bases: list[Basis], words: set[str], runtime: Runtime) -> Iterator[Model]:
     """What `gpuvec.embed` gives for each basis, with rows for `words` alone: a whole model of A takes 900 MB."""
     kept = np.isin(np.arange(len(matrix.words)), [row for row in map(matrix.lexicon.find, words) if row is not None])
-    ppmi = matrix.dense_ppmi(np.flatnonzero(kept), np.arange(matrix.shape[1]), memory)
+    ppmi = matrix.dense_ppmi(np.flatnonzero(kept), np.arange(matrix.shape[1]), runtime)
     lexicon, columns = matrix.lexicon.with_vectors(kept), {word: n for n, word in enumerate(matrix.contexts)}
     for basis in bases:
         # A golden word of the other corpus is a context of both, and the baseline has the same contexts.

@@ -10,6 +10,7 @@ import pytest
 import gpuvec
 from gpuvec import InputError, UnknownWordError
 from gpuvec.artifacts.matrix import Block, append_block, read_block, row_ranges
+from gpuvec.compute.runtime import Runtime
 from gpuvec.counting.ppmi import dense_ppmi
 
 
@@ -110,7 +111,9 @@ def test_rows_past_two_billion_cells_are_written_and_read_whole(tmp_path):
 
 def test_dense_ppmi_matches_the_definition(rng):
     counts = rng.poisson(0.7, (1500, 9)) * (np.arange(9) > 0)
-    np.testing.assert_allclose(dense_ppmi(counts, 0.75, 0.2), literal_ppmi(counts, 0.75, 0.2), rtol=1e-6, atol=1e-11)
+    np.testing.assert_allclose(
+        dense_ppmi(counts, 0.75, 0.2, Runtime()), literal_ppmi(counts, 0.75, 0.2), rtol=1e-6, atol=1e-11
+    )
 
 
 def test_rows_are_the_commonest_content_words_and_ties_break_by_spelling(count, sentences):

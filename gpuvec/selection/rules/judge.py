@@ -58,7 +58,7 @@ def agreement_with_columns(task: Task, reference: np.ndarray, columns: np.ndarra
     # Pair k(k - 1)/2 + j is (k, j), for j < k.
     first = ((1 + np.sqrt(1 + 8 * numbers)) / 2).astype(np.int64)
     pairs = np.column_stack([first, numbers - first * (first - 1) // 2])
-    full, rows = (task.matrix.dense_ppmi(words, part, task.runtime.memory) for part in (reference, columns))
+    full, rows = (task.matrix.dense_ppmi(words, part, task.runtime) for part in (reference, columns))
     return PairJudge(
         rows, pairs, cosines(full, pairs, np.ones((1, len(reference)), bool), task.runtime)[0], task.runtime
     )
@@ -82,5 +82,5 @@ def development_pairs(path: Path, matrix: Matrix) -> list[tuple[int, int, float]
 def agreement_with_scores(task: Task, scored: list[tuple[int, int, float]], columns: np.ndarray) -> PairJudge:
     """Judges subsets of `columns` by a development set."""
     words, pairs = np.unique([pair[:2] for pair in scored], return_inverse=True)
-    rows = task.matrix.dense_ppmi(words, columns, task.runtime.memory)
+    rows = task.matrix.dense_ppmi(words, columns, task.runtime)
     return PairJudge(rows, pairs.reshape(-1, 2), np.array([score for _, _, score in scored]), task.runtime)
