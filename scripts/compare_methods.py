@@ -1,4 +1,4 @@
-"""gpuvec's methods beside skip-gram, fastText, plain PPMI + SVD and SINr, on the same tokens, words and pairs.
+"""gpuvec's methods beside skip-gram, CBOW, fastText, plain PPMI + SVD and SINr, on the same tokens, words and pairs.
 
 Each model is scored on the items that all cover. Differences from skip-gram have paired 95% intervals.
 """
@@ -16,7 +16,7 @@ from reporting import write_table
 import gpuvec
 from gpuvec.workspace import Workspace
 
-PEERS = ["skip-gram", "fasttext", "svd", "sinr"]
+PEERS = ["skip-gram", "cbow", "fasttext", "svd", "sinr"]
 
 
 def main() -> None:
@@ -38,6 +38,7 @@ def main() -> None:
     matrix = gpuvec.count(corpus, args.work / "baseline.h5", weighting="flat", **rows)
     trainers = {
         "skip-gram": lambda: peers.gensim_vectors("Word2Vec", corpus, matrix, workspace),
+        "cbow": lambda: peers.cbow_vectors(matrix, workspace),
         "fasttext": lambda: peers.gensim_vectors("FastText", corpus, matrix, workspace),
         "svd": lambda: peers.svd_vectors(matrix, workspace),
         "sinr": lambda: peers.sinr_vectors(corpus, matrix, workspace),

@@ -14,6 +14,8 @@ from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.output import replacing
 from gpuvec.compute.runtime import Runtime
+from gpuvec.selection.word2vec import trained_vectors
+from gpuvec.settings.select import SelectSettings
 from gpuvec.workspace import Workspace, fingerprint
 
 SKIP_GRAM = {"sg": 1, "vector_size": 300, "window": 10, "negative": 5, "sample": 1e-4, "epochs": 5, "seed": 1}
@@ -47,6 +49,16 @@ def gensim_vectors(kind: str, corpus: Corpus, matrix: Matrix, workspace: Workspa
             return model.wv[matrix.words], time.process_time() - start
 
         return _cached(workspace, kind, [fingerprint(text), matrix.words, json.dumps(settings)], train)
+
+
+def cbow_vectors(matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, float]:
+    """The word2vec of the rules and of the paper's table 8: CBOW under gensim's defaults, on the matrix's words."""
+
+    def train() -> tuple[np.ndarray, float]:
+        start = time.process_time()
+        return trained_vectors(matrix, SelectSettings(), Runtime(), None), time.process_time() - start
+
+    return _cached(workspace, "cbow", fingerprint(matrix.stored.path), train)
 
 
 def svd_vectors(matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, float]:
