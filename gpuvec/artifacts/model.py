@@ -145,12 +145,11 @@ class Model:
     def analogy(self, a: str, b: str, c: str, top: int = TOP, method: Literal["add", "mul"] = "add") -> Ranking:
         """a is to b as c is to what? `add` gives cosines with b - a + c (3CosAdd), and `mul` 3CosMul's scores."""
         rows = [self.lexicon.row(word) for word in (a, b, c)]
-        cosines = self.cosines(rows)
         if method == "add":
-            signs = np.array([-1, 1, 1], np.float32)
-            scores = signs @ cosines / np.linalg.norm(signs @ self.unit_vectors(rows))
+            target = np.array([-1, 1, 1], np.float32) @ self.unit_vectors(rows)
+            scores = self.vectors @ (target / np.linalg.norm(target)) * self.inverse_norms
         elif method == "mul":
-            shifted = (cosines + 1) / 2
+            shifted = (self.cosines(rows) + 1) / 2
             scores = shifted[1] * shifted[2] / (shifted[0] + COSMUL_EPSILON)
         else:
             raise InputError(f"--method cannot be {method!r}. Give add or mul.")

@@ -11,6 +11,7 @@ from gpuvec.compute.device import Array, Device
 from gpuvec.compute.intrinsics import kernel
 from gpuvec.compute.panels import LANES, add_columns
 from gpuvec.compute.runtime import Runtime
+from gpuvec.compute.tall import Tall
 
 # The CPU takes this many rows of a panel at a time, 320 KiB, so that they stay in the second-level cache.
 _STRIP = 1280
@@ -27,12 +28,9 @@ def split(dense: Array, xp: Any) -> Array:
     return panels
 
 
-def join(panels: Array, dense: Array) -> Array:
+def join(panels: Array, dense: Array, tall: Tall) -> Array:
     """Copy the panels into `dense`, as far as it has columns."""
-    for number in range(len(panels)):
-        part = dense[:, number * LANES : (number + 1) * LANES]
-        part[...] = panels[number, :, : part.shape[1]]
-    return dense
+    return tall.fill(dense, lambda rows: rows.reshape(len(rows), -1)[:, : dense.shape[1]], panels.transpose(1, 0, 2))
 
 
 def zeros(count: int, rows: int, xp: Any) -> Array:

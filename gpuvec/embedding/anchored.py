@@ -6,6 +6,7 @@ import numpy as np
 
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.compute.runtime import Runtime
+from gpuvec.compute.tall import Tall
 from gpuvec.embedding import axes
 from gpuvec.embedding.space import space_device, unit_space
 from gpuvec.errors import InputError
@@ -46,11 +47,11 @@ def anchored_vectors(
     check_dims(rank, matrix)
     device = space_device(matrix, rank, runtime)
     space = unit_space(matrix, rank, settings, device, runtime)
-    pinned = len(names)
-    with runtime.blas():
+    pinned, tall = len(names), Tall(rank, runtime)
+    with tall.blas():
         if pinned < rank and (settings.dims or not words):
-            names, _ = axes.choose_names(space, matrix.lexicon, names, matrix.context_rows, device)
-        vectors = space @ axes.axes_towards(space, names, pinned)
-    vectors *= axes.familiarity(matrix.lexicon)[:, None]
+            names, _ = axes.choose_names(space, matrix.lexicon, names, matrix.context_rows, tall, device)
+        turn = axes.axes_towards(space, names, pinned, tall)
+        vectors = axes.project(space, turn, axes.familiarity(matrix.lexicon), tall)
     notes += ["A value is the word's closeness to the dimension's axis, scaled down for a rare word.", device.note]
     return [matrix.words[row] for row in names], vectors, notes

@@ -1,6 +1,6 @@
 """The dense space behind anchored vectors: a truncated SVD of the words' associations with their contexts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from gpuvec.compute.lengths import normalize
 from gpuvec.compute.panels import LANES
 from gpuvec.compute.runtime import Runtime
 from gpuvec.compute.shelf import Reader, Shelf
+from gpuvec.compute.tall import Tall
 from gpuvec.counting import ppmi
 from gpuvec.settings.embed import EmbedSettings
 
@@ -45,32 +46,33 @@ def unit_space(matrix: Matrix, rank: int, settings: EmbedSettings, device: Devic
         np.interp(np.log(matrix.lexicon.counts.sum()), np.log([*SINGULAR_POWERS]), [*SINGULAR_POWERS.values()])
     )
     advance = runtime.track("Factorising", 2 * _POWER_ITERATIONS + 3)
-    with Shelf(max(runtime.memory // 2 - dense_bytes, 0)) as shelf, device.current(), runtime.blas():
-        associations = _Associations(matrix, settings, weights.astype(np.float32), shelf, device, runtime)
+    tall = Tall(size, runtime)
+    with Shelf(max(runtime.memory // 2 - dense_bytes, 0)) as shelf, device.current(), tall.blas():
+        associations = _Associations(matrix, settings, weights.astype(np.float32), shelf, tall, device, runtime)
         advance(1)
         basis = xp.asarray(_dealt(width, size))
         for _ in range(_POWER_ITERATIONS):
             basis = associations.gram_times(basis)
-            basis = basis @ _whitening(basis, size, 0, xp)
+            tall.fill(basis, _whitening(basis, xp.ones(width), size, 0, tall, xp), basis)
             advance(2)
         projected = associations.times(basis)
-        space = normalize(projected @ _whitening(projected[:TRAINING_WORDS], rank, power, xp, weights), xp)
+        whiten = _whitening(projected[:TRAINING_WORDS], xp.asarray(weights[:TRAINING_WORDS]), rank, power, tall, xp)
+        space = tall.fill(xp.empty((height, rank), np.float32), lambda rows: normalize(whiten(rows), xp), projected)
         del projected
         advance(1)
-        pull = normalize(associations.times(_centred(space[xp.asarray(matrix.context_rows)], space, xp)), xp)
-        pull = _centred(pull, pull, xp)
-        pull *= np.float32(CONTEXT_PULL)
-        space += pull
+        pull = associations.times(_centred(space[xp.asarray(matrix.context_rows)], space, tall, xp))
+        tall.fill(pull, lambda rows: normalize(rows, xp), pull)
+        _centred(pull, pull, tall, xp)
+        tall.fill(space, lambda own, towards: normalize(own + np.float32(CONTEXT_PULL) * towards, xp), space, pull)
         advance(1)
-        return to_host(normalize(space, xp))
+        return to_host(space)
 
 
-def _centred(rows: Array, every: Array, xp: Any) -> Array:
+def _centred(rows: Array, every: Array, tall: Tall, xp: Any) -> Array:
     """In place: unit rows without the common direction of `every` row, which says only that a word is a word."""
-    empty = xp.flatnonzero(~rows.any(axis=1))
-    rows -= every.sum(axis=0) / (len(every) + 10)  # Shrunk, so that a few words cannot cancel to nothing.
-    rows[empty] = 0
-    return normalize(rows, xp)
+    # Shrunk, so that a few words cannot cancel to nothing.
+    mean = tall.sum(lambda block: block.sum(axis=0), every) / (len(every) + 10)
+    return tall.fill(rows, lambda block: normalize(block - mean * block.any(axis=1)[:, None], xp), rows)
 
 
 def _dealt(width: int, size: int) -> np.ndarray:
@@ -83,21 +85,24 @@ def _dealt(width: int, size: int) -> np.ndarray:
     return start
 
 
-def _whitening(columns: Array, rank: int, power: float, xp: Any, weights: np.ndarray | None = None) -> Array:
-    """W such that columns @ W are the first `rank` left singular vectors, times their singular values ** `power`.
+def _whitening(
+    columns: Array, weights: Array, rank: int, power: float, tall: Tall, xp: Any
+) -> Callable[[Array], Array]:
+    """The map of rows that turns `columns` into their first `rank` left singular vectors, times the values ** `power`.
 
     `weights` scale the rows first. A direction that the columns do not span gives zeros.
     """
-    gram = xp.zeros((columns.shape[1],) * 2)
-    for start in range(0, len(columns), 2048):
-        part = columns[start : start + 2048].astype(np.float64)
-        if weights is not None:
-            part *= xp.asarray(weights[start : start + len(part), None])
-        gram += part.T @ part
-    squares, directions = np.linalg.eigh(to_host(gram))
+
+    def gram(rows: Array, scales: Array) -> Array:
+        scaled = rows.astype(np.float64)
+        scaled *= scales[:, None]
+        return scaled.T @ scaled
+
+    squares, directions = np.linalg.eigh(to_host(tall.sum(gram, columns, weights)))
     squares, directions = squares[::-1][:rank], directions[:, ::-1][:, :rank]
     spanned = squares > 1e-11 * squares[0]
-    return xp.asarray(directions * spanned * np.where(spanned, squares, 1) ** ((power - 1) / 2), np.float32)
+    transform = xp.asarray(directions * spanned * np.where(spanned, squares, 1) ** ((power - 1) / 2), np.float32)
+    return lambda rows: rows @ transform
 
 
 class _Associations:
@@ -112,10 +117,11 @@ class _Associations:
         settings: EmbedSettings,
         weights: np.ndarray,
         shelf: Shelf,
+        tall: Tall,
         device: Device,
         runtime: Runtime,
     ) -> None:
-        self._height, self._device, self._runtime = matrix.shape[0], device, runtime
+        self._height, self._tall, self._device, self._runtime = matrix.shape[0], tall, device, runtime
         rows, columns = (part.astype(np.float32) for part in ppmi.factors(*matrix.marginals, *settings.association))
 
         def prepare(bounds: tuple[int, int]) -> tuple[list[tuple[Reader, int]], list[tuple[Reader, int]]]:
@@ -145,7 +151,7 @@ class _Associations:
         product, start = xp.empty((self._height, dense.shape[1]), np.float32), 0
         for block in self._streamed([rows for rows, _ in self._blocks]):
             stop = start + len(block[0]) - 1
-            sparse.join(self._product(block, panels), product[start:stop])
+            sparse.join(self._product(block, panels), product[start:stop], self._tall)
             start = stop
         return product
 
@@ -155,7 +161,7 @@ class _Associations:
         sums = sparse.zeros(len(panels), len(dense), self._device.xp)
         for arrays in self._streamed([rows + turned for rows, turned in self._blocks if turned]):
             sparse.add_product(arrays[3:], self._product(arrays[:3], panels), sums, self._device, self._runtime)
-        return sparse.join(sums, self._device.xp.empty_like(dense))
+        return sparse.join(sums, self._device.xp.empty_like(dense), self._tall)
 
     def _product(self, block: tuple[Array, ...], panels: Array) -> Array:
         sums = sparse.zeros(len(panels), len(block[0]) - 1, self._device.xp)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gpuvec.compute.tall import Tall
 from gpuvec.embedding import anchored, axes, space
 from gpuvec.selection.task import Choice, Task
 from gpuvec.settings.embed import EmbedSettings
@@ -14,8 +15,9 @@ def select_anchors(task: Task) -> Choice:
     anchored.check_dims(size, matrix)
     device = space.space_device(matrix, size, runtime)
     rows = space.unit_space(matrix, size, EmbedSettings("anchored"), device, runtime)
-    with runtime.blas():
+    tall = Tall(size, runtime)
+    with tall.blas():
         candidates = matrix.context_rows[task.candidates]
-        names, scores = axes.choose_names(rows, matrix.lexicon, candidates[:0], candidates, device)
+        names, scores = axes.choose_names(rows, matrix.lexicon, candidates[:0], candidates, tall, device)
     task.notes.append(device.note)
     return Choice(np.searchsorted(matrix.context_rows, names), scores)

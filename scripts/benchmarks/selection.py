@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import dataclasses
 import functools
+import logging
 from collections.abc import Callable, Iterable
 
 import harness
@@ -125,6 +126,7 @@ def _pyswarms_seconds(args: argparse.Namespace, X: np.ndarray, masks: np.ndarray
 
         options = {"c1": SWARM.cognitive, "c2": SWARM.social, "w": SWARM.inertia, "k": len(masks), "p": 1}
         swarm = BinaryPSO(*masks.shape, options, init_pos=masks.astype(int))
+        logging.disable(logging.INFO)  # It turns on every library's log, which would slow the other peers.
         return once(lambda: swarm.optimize(costs, 2, verbose=False)) / 2
 
 

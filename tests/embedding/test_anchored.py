@@ -6,6 +6,7 @@ from scipy import sparse
 
 import gpuvec
 from gpuvec.compute import sparse_product
+from gpuvec.compute.tall import Tall
 from gpuvec.embedding import space
 from gpuvec.stages import runtime_for
 from tests import topics
@@ -68,8 +69,17 @@ def test_the_sparse_product_matches_scipy(rng, device, shape):
     sums = sparse_product.zeros(len(panels), rows, chosen.xp)
     for _ in range(2):
         sparse_product.add_product(block, panels, sums, chosen, runtime)
-    found = space.to_host(sparse_product.join(sums, chosen.xp.empty((rows, columns), np.float32)))
-    np.testing.assert_allclose(found, 2 * (left @ right.astype(float)), atol=2e-4)
+    found = sparse_product.join(sums, chosen.xp.empty((rows, columns), np.float32), Tall(columns, runtime))
+    np.testing.assert_allclose(space.to_host(found), 2 * (left @ right.astype(float)), atol=2e-4)
+
+
+def test_the_model_is_the_same_to_the_bit_for_any_thread_count(rng):
+    sentences = [[f"word{number}" for number in row] for row in (1500 ** rng.random((6000, 12))).astype(int)]
+    options = {"normalize": "lower", "min_count": 1, "dims": 70, "device": "cpu"}
+    alone, shared = (gpuvec.build(sentences, threads=threads, **options) for threads in (1, 3))
+    assert len(alone) > 1200
+    assert alone.dimensions == shared.dimensions
+    np.testing.assert_array_equal(alone.vectors, shared.vectors)
 
 
 def test_each_topic_gets_an_axis_that_its_name_heads(matrix):
