@@ -13,11 +13,11 @@ SIZE_LIMIT = 64 << 20
 
 _SEPARATORS = "\t;,"
 _QUOTED = re.compile(r'(?<![^\n\t;, ])"(?:[^"]|"")+"(?![^\n\t;, ])')
-_RECORD = re.compile(rf"(?:{_QUOTED.pattern}|[^\n])+")
+_RECORD = re.compile(rf'((?:[^\n"]+|{_QUOTED.pattern}|")*)\n?')
 # A hash starts a comment only if prose follows it, and no score, because #tag is a word. sep=; is Excel's, and
 # ``` Markdown's.
 _COMMENT = re.compile(r"^\s*(?:#(?:[#\s]|$|(?!.* [\d.,]+\s*$)[^\t;,]* \S).*|sep=.\s*$|```.*)|\s#\s.*", re.DOTALL)
-_NUMBER = re.compile(r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _SPACED_DECIMAL = re.compile(r"(?<= )[-+−]?\d+,\d+(?![^ ])")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -60,21 +60,18 @@ def read_rows(path: PathLike) -> list[Row]:
 
     Spaces do not split: only the caller knows whether "ice cream" is one cell.
     """
-    text = read_text(path).replace("\xa0", " ")
-    records, line, position = [], 1, 0
-    for match in _RECORD.finditer(text):
-        line += text.count("\n", position, match.start())
-        position = match.start()
-        record = _COMMENT.sub("", match[0]) if "#" in match[0] or match[0].startswith(("sep=", "```")) else match[0]
+    records, bares, line = [], [], 1
+    for whole in _RECORD.findall(read_text(path).replace("\xa0", " ")):
+        record = _COMMENT.sub("", whole) if "#" in whole or whole.startswith(("sep=", "```")) else whole
         if record.strip():
             bare = _QUOTED.sub("", record) if '"' in record else record
-            records.append(
-                (line, record.replace("\n", " "), _SPACED_DECIMAL.sub("", bare) if _is_spaced(bare) else bare)
-            )
-    usual = [mark for mark in _SEPARATORS if 2 * sum(mark in bare for _, _, bare in records) >= len(records)]
-    rows = []
-    for line, record, bare in records:
-        separator = next((mark for mark in (*usual, *_SEPARATORS) if mark in bare), "\t")
+            records.append((line, record.replace("\n", " ")))
+            bares.append(_SPACED_DECIMAL.sub("", bare) if "," in bare and _is_spaced(bare) else bare)
+        line += 1 + whole.count("\n")
+    usual = [mark for mark in _SEPARATORS if 2 * len([1 for bare in bares if mark in bare]) >= len(bares)]
+    marks, rows = [*usual, *_SEPARATORS], []
+    for (line, record), bare in zip(records, bares, strict=True):
+        separator = marks[0] if marks[0] in bare else next((mark for mark in marks if mark in bare), "\t")
         cells = _split(record, separator)
         while cells and not cells[-1]:
             cells.pop()
@@ -85,7 +82,7 @@ def read_rows(path: PathLike) -> list[Row]:
 
 def _is_spaced(record: str) -> bool:
     """Whether the record's only commas are decimal, as in "cat dog 7,5"."""
-    return "," in record and "," not in _SPACED_DECIMAL.sub("", record)
+    return "," not in _SPACED_DECIMAL.sub("", record)
 
 
 def _split(record: str, separator: str) -> list[str]:
@@ -94,13 +91,13 @@ def _split(record: str, separator: str) -> list[str]:
     cells = (
         next(csv.reader([record], delimiter=separator, skipinitialspace=True)) if quoted else record.split(separator)
     )
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
 
 
 def number(cell: str) -> float | None:
     """The number in a cell, with a decimal point or comma. `nan` and `inf` are words."""
-    cell = cell if cell.isascii() else unicodedata.normalize("NFKC", cell)
-    return float(cell.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(cell) else None
+    cell = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
 def spreadsheet_safe(text: str) -> str:

@@ -80,7 +80,7 @@ def tokenize(texts: Iterable[str], language: str) -> Iterator[list[str]]:
             batch = batches.tokenize_batch(run, language)
             forms = np.array(batch.forms.tolist(), object)[batch.tokens & FORM_MASK].tolist()
             bounds = itertools.pairwise([*batch.documents.starts.tolist(), len(forms)])
-            yield from ((number, forms[start:stop]) for (number, _), (start, stop) in zip(run, bounds, strict=True))
+            yield from ((number, forms[start:stop]) for number, (start, stop) in zip(run.files, bounds, strict=True))
 
     for _, of_one_text in itertools.groupby(parts(), lambda part: part[0]):
         yield [form for _, forms in of_one_text for form in forms]

@@ -1,8 +1,7 @@
 """Pieces of text to token numbers, a batch at a time and without the GIL."""
 
-import itertools
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,33 +47,52 @@ class Batch(NamedTuple):
     documents: Documents
 
 
-def gather(pieces: Iterable[tuple[int, Piece]], characters: int) -> Iterator[list[tuple[int, Piece]]]:
+class Run(NamedTuple):
+    """Consecutive pieces, as a list for each field of `Piece`, and the number of each one's file.
+
+    Many thousands of small objects that lived until their turn would set off full garbage collections.
+    """
+
+    texts: list[str]
+    layouts: list[str]
+    names: list[str | None]
+    metadata: list[str]
+    continues: list[bool]
+    is_last: list[bool]
+    files: list[int]
+
+    @classmethod
+    def of(cls, cells: list[Any]) -> "Run":
+        return cls._make(cells[place :: len(cls._fields)] for place in range(len(cls._fields)))
+
+
+def gather(pieces: Iterable[tuple[int, Piece]], characters: int) -> Iterator[Run]:
     """Runs of (file number, piece) that one scanner can take together. A run ends between sentences if it can."""
-    for _, run in itertools.groupby(pieces, lambda item: item[1].layout in _LINE_ENDS or item[1].layout):
-        batch: list[tuple[int, Piece]] = []
-        size = 0
-        for item in run:
-            if size >= (4 * max(characters, PIECE_CHARACTERS) if item[1].continues else characters):
-                yield batch
-                batch, size = [], 0
-            batch.append(item)
-            size += len(item[1].text) + 100
-        if batch:
-            yield batch
+    cells: list[Any] = []
+    size, scanner, longest = 0, None, 4 * max(characters, PIECE_CHARACTERS)
+    for number, piece in pieces:
+        wanted = piece.layout in _LINE_ENDS or piece.layout
+        if cells and (wanted != scanner or size >= (longest if piece.continues else characters)):
+            yield Run.of(cells)
+            cells, size = [], 0
+        cells += piece
+        cells.append(number)
+        size, scanner = size + len(piece.text) + 100, wanted
+    if cells:
+        yield Run.of(cells)
 
 
-def tokenize_batch(items: list[tuple[int, Piece]], language: str, tagger: str | None = None) -> Batch:
-    pieces = [piece for _, piece in items]
-    layout = pieces[0].layout
-    texts = [piece.text.encode("utf-8", "replace") for piece in pieces]
+def tokenize_batch(run: Run, language: str, tagger: str | None = None) -> Batch:
+    layout = run.layouts[0]
+    texts = [text.encode("utf-8", "replace") for text in run.texts]
     if layout not in _LINE_ENDS:
         texts = [text.removesuffix(b"\n").replace(b"\0", b" ") for text in texts]
     buffer = np.frombuffer(b"\n".join([*texts, bytes(PADDING)]), np.uint8)
-    bounds = np.cumsum([0, *(len(text) + 1 for text in texts)])
-    continues = np.array([piece.continues for piece in pieces])
+    bounds = np.append(0, np.cumsum(np.fromiter(map(len, texts), np.int64) + 1))
+    continues = np.array(run.continues)
     found = np.empty(len(buffer), np.int64), np.empty(len(buffer), np.int64), np.empty(len(buffer), np.bool_)
     if layout in _LINE_ENDS:
-        line_ends = np.array([_LINE_ENDS[piece.layout] for piece in pieces])
+        line_ends = np.array([_LINE_ENDS[each] for each in run.layouts])
         rules = scanning.character_kinds(), _ENDINGS, language in _ORDINALS
         firsts = scanning.scan_text(buffer, bounds, line_ends, continues, *rules, *found)
     else:
@@ -92,15 +110,14 @@ def tokenize_batch(items: list[tuple[int, Piece]], language: str, tagger: str | 
     tokens |= opens * SENTENCE_START
 
     # An empty line or record is no document.
-    filled = (np.diff(firsts) > 0).tolist()
-    opening = [
-        index for index, piece in enumerate(pieces) if piece.name is not None and (filled[index] or not piece.is_last)
-    ]
+    is_named = np.array([name is not None for name in run.names])
+    opening = is_named & ((np.diff(firsts) > 0) | ~np.array(run.is_last))
+    places = np.flatnonzero(opening).tolist()
     documents = Documents(
-        firsts[opening],
-        np.array([items[index][0] for index in opening], np.int32),
-        Strings.of(str(pieces[index].name).replace("\0", " ") for index in opening),
-        Strings.of(pieces[index].metadata for index in opening),
+        firsts[:-1][opening],
+        np.array(run.files, np.int32)[opening],
+        Strings.of([str(run.names[place]).replace("\0", " ") for place in places]),
+        Strings.of([run.metadata[place] for place in places]),
     )
     return Batch(tokens, forms, counts, documents)
 

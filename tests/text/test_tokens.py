@@ -71,7 +71,7 @@ def test_no_letter_of_any_text_is_lost(text):
 @pytest.mark.parametrize("layout", ["wrapped", "paragraph", "sentence"])
 def test_cutting_a_document_into_pieces_changes_nothing(layout, words):
     def scanned(found):
-        batch = batches.tokenize_batch([(0, piece) for piece in found], "en")
+        batch = batches.tokenize_batch(batches.Run.of([cell for piece in found for cell in (*piece, 0)]), "en")
         return batch.tokens.tolist(), batch.forms.tolist()
 
     text = " ".join(word + " on we go" * (place % 3 == 0) for place, word in enumerate(words))
