@@ -47,7 +47,7 @@ def anchored_vectors(
     check_dims(rank, matrix)
     device = space_device(matrix, rank, runtime)
     space = unit_space(matrix, rank, settings, device, runtime)
-    pinned, tall = len(names), Tall(rank, runtime)
+    pinned, tall = len(names), Tall(runtime, rank)
     with tall.blas():
         if pinned < rank and (settings.dims or not words):
             names, _ = axes.choose_names(space, matrix.lexicon, names, matrix.context_rows, tall, device)

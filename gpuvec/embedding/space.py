@@ -46,7 +46,7 @@ def unit_space(matrix: Matrix, rank: int, settings: EmbedSettings, device: Devic
         np.interp(np.log(matrix.lexicon.counts.sum()), np.log([*SINGULAR_POWERS]), [*SINGULAR_POWERS.values()])
     )
     advance = runtime.track("Factorising", 2 * _POWER_ITERATIONS + 3)
-    tall = Tall(size, runtime)
+    tall = Tall(runtime, size)
     with Shelf(max(runtime.memory // 2 - dense_bytes, 0)) as shelf, device.current(), tall.blas():
         associations = _Associations(matrix, settings, weights.astype(np.float32), shelf, tall, device, runtime)
         advance(1)

@@ -15,7 +15,7 @@ def select_anchors(task: Task) -> Choice:
     anchored.check_dims(size, matrix)
     device = space.space_device(matrix, size, runtime)
     rows = space.unit_space(matrix, size, EmbedSettings("anchored"), device, runtime)
-    tall = Tall(size, runtime)
+    tall = Tall(runtime, size)
     with tall.blas():
         candidates = matrix.context_rows[task.candidates]
         names, scores = axes.choose_names(rows, matrix.lexicon, candidates[:0], candidates, tall, device)

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpuvec.compute.device import Array, Device, to_host
-from gpuvec.compute.lengths import cosines, unit_rows
+from gpuvec.compute.lengths import unit_rows
 from gpuvec.compute.runtime import Runtime
+from gpuvec.compute.tall import Tall
 from gpuvec.selection import arrays
 from gpuvec.selection.cosine_error import CosineError, cosine_device
 from gpuvec.selection.task import Choice, Task
@@ -51,12 +52,13 @@ def swap(values: Array, size: int, runtime: Runtime) -> Swapped:
     pool_size = min(width, max(POOL, 2 * size))
     # The products take about as long as masks that keep every column thirty times over.
     device = cosine_device(values, 30 * width, runtime, extra_bytes=2 * values.dtype.itemsize * pool_size**2)
-    xp, advance = device.xp, runtime.track("Swap", _ROUNDS + 1)
-    with device.current(), runtime.blas():
+    xp, tall, advance = device.xp, Tall(runtime), runtime.track("Swap", _ROUNDS + 1)
+    with device.current(), tall.blas():
         error, unit = CosineError(values, runtime, device), unit_rows(arrays.dense(values, device), xp)
-        target, weights = unit @ unit.T, to_host(xp.square(unit).sum(axis=0))
-        pool = arrays.highest(weights, pool_size)
-        unit = unit.take(xp.asarray(pool), axis=1)
+        target = _products(unit, tall, xp)
+        pool = arrays.highest(to_host(tall.sum(lambda rows: xp.square(rows).sum(axis=0), unit)), pool_size)
+        columns = xp.empty((pool_size, len(unit)), unit.dtype)
+        tall.fill(columns, lambda numbers: unit.take(numbers, axis=1).T, xp.asarray(pool))
 
         def lowest(masks: np.ndarray) -> tuple[np.ndarray, float]:
             whole = np.zeros((len(masks), width), bool)
@@ -67,10 +69,10 @@ def swap(values: Array, size: int, runtime: Runtime) -> Swapped:
         # Two starts: the weightiest columns suit very sparse rows, and an even spread suits fuller ones.
         places = np.arange(size)
         mask, cost = lowest(np.array([np.isin(range(pool_size), at) for at in (places, places * pool_size // size)]))
-        curvature, convergence = to_host(_curvature(unit, target, xp)), [cost]
+        curvature, convergence = to_host(_curvature(columns, target, tall, xp)), [cost]
         advance(1)
         for number in range(_ROUNDS + 1):
-            slopes, stretch = _slopes(unit, mask, target, xp)
+            slopes, stretch = _slopes(columns, mask, target, tall, xp)
             if number == _ROUNDS or (number and cost > (1 - _SMALLEST_GAIN) * convergence[-2]):
                 break
             mask, cost = lowest(_exchanges(mask, slopes / stretch, curvature))
@@ -81,32 +83,48 @@ def swap(values: Array, size: int, runtime: Runtime) -> Swapped:
     return Swapped(np.isin(range(width), pool[mask]), np.array(convergence), losses[np.argsort(pool[mask])], device)
 
 
-def _slopes(unit: Array, mask: np.ndarray, target: Array, xp: Any) -> tuple[np.ndarray, float]:
+def _slopes(columns: Array, mask: np.ndarray, target: Array, tall: Tall, xp: Any) -> tuple[np.ndarray, float]:
     """F's gradient at `mask`, and how much more curved F is there than where every column is kept.
 
     With z the rows divided by their masked lengths, a column's weight moves the cosine of rows a and b at the rate
     z[a]·z[b] − cosine·(z[a]² + z[b]²)/2.
     """
-    kept = unit.take(xp.asarray(np.flatnonzero(mask)), axis=1)
+    kept = columns.take(xp.asarray(np.flatnonzero(mask)), axis=0).T
     shares = xp.square(kept).sum(axis=1)
-    rows = unit * ((shares > 1e-12) / xp.sqrt(xp.maximum(shares, 1e-12)))[:, None]
-    masked = cosines(kept, xp)
+    scales = (shares > 1e-12) / xp.sqrt(xp.maximum(shares, 1e-12))
+    masked = _products(kept * scales[:, None], tall, xp)
     errors = masked - target
-    slopes = 2 * (rows * (errors @ rows - rows * (errors * masked).sum(axis=1)[:, None])).sum(axis=0)
+    through_lengths = xp.einsum("ij,ij->i", errors, masked)
+
+    def slope(block: Array) -> Array:
+        z = block * scales
+        return 2 * (z * (z @ errors - z * through_lengths)).sum(axis=1)
+
     mean_share = float(shares.sum()) / max(1, int((shares > 0).sum()))
-    return to_host(slopes).astype(np.float64), max(mean_share, 1e-6) ** -2
+    return to_host(tall.fill(xp.empty(len(columns)), slope, columns)), max(mean_share, 1e-6) ** -2
 
 
-def _curvature(unit: Array, target: Array, xp: Any) -> Array:
+def _curvature(columns: Array, target: Array, tall: Tall, xp: Any) -> Array:
     """For each two columns, the dot product of their rates over all pairs of rows, where every column is kept."""
-    squares, squared_target = xp.square(unit), xp.square(target)
-    through_lengths = squared_target.sum(axis=1)[:, None] * squares + squared_target @ squares
-    cross = squares.T @ (through_lengths / 4 - unit * (target @ unit))
-    curvature = unit.T @ unit
-    curvature *= curvature
-    curvature += cross
-    curvature += cross.T
-    return curvature
+    squared_target, squares = xp.square(target), tall.fill(xp.empty_like(columns), xp.square, columns)
+    totals = squared_target.sum(axis=1)
+
+    def partner(block: Array, squared: Array) -> Array:
+        return (totals * squared + squared @ squared_target) / 4 - block * (block @ target)
+
+    partners = tall.fill(xp.empty_like(columns), partner, columns, squares)
+
+    def cells(own: slice, others: slice) -> Array:
+        found = xp.square(columns[own] @ columns[others].T)
+        found += squares[own] @ partners[others].T
+        found += partners[own] @ squares[others].T
+        return found
+
+    return tall.symmetric(xp.empty((len(columns),) * 2, columns.dtype), cells)
+
+
+def _products(rows: Array, tall: Tall, xp: Any) -> Array:
+    return tall.symmetric(xp.empty((len(rows),) * 2, rows.dtype), lambda own, others: rows[own] @ rows[others].T)
 
 
 def _exchanges(start: np.ndarray, slopes: np.ndarray, curvature: np.ndarray) -> np.ndarray:

@@ -69,7 +69,7 @@ def test_the_sparse_product_matches_scipy(rng, device, shape):
     sums = sparse_product.zeros(len(panels), rows, chosen.xp)
     for _ in range(2):
         sparse_product.add_product(block, panels, sums, chosen, runtime)
-    found = sparse_product.join(sums, chosen.xp.empty((rows, columns), np.float32), Tall(columns, runtime))
+    found = sparse_product.join(sums, chosen.xp.empty((rows, columns), np.float32), Tall(runtime))
     np.testing.assert_allclose(space.to_host(found), 2 * (left @ right.astype(float)), atol=2e-4)
 
 

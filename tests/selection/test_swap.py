@@ -3,6 +3,7 @@ import pytest
 
 from gpuvec.compute.lengths import unit_rows
 from gpuvec.compute.runtime import Runtime
+from gpuvec.compute.tall import Tall
 from gpuvec.selection import swap as module
 from gpuvec.selection.swap import swap
 from gpuvec.selection.swarm import Swarms
@@ -19,12 +20,19 @@ def relaxed_cosines(X, weights):
 
 def test_the_slopes_and_the_curvature_are_those_of_finite_differences(rng):
     X, mask, steps = rng.normal(size=(9, 8)), np.arange(8) % 2 == 0, 1e-7 * np.eye(8)
-    unit, target = unit_rows(X, np), literal_cosines(X)
+    columns, target = unit_rows(X, np).T, literal_cosines(X)
     errors = [((relaxed_cosines(X, mask + step) - target) ** 2).sum() for step in steps]
     slopes = (np.array(errors) - literal_error(X, mask)) / 1e-7
-    np.testing.assert_allclose(module._slopes(unit, mask, target, np)[0], slopes, rtol=1e-4)
+    np.testing.assert_allclose(module._slopes(columns, mask, target, Tall(CPU), np)[0], slopes, rtol=1e-4)
     rates = np.array([(relaxed_cosines(X, 1 + step) - target).ravel() for step in steps]) / 1e-7
-    np.testing.assert_allclose(module._curvature(unit, target, np), rates @ rates.T, atol=1e-5)
+    np.testing.assert_allclose(module._curvature(columns, target, Tall(CPU), np), rates @ rates.T, atol=1e-5)
+
+
+def test_the_result_is_the_same_to_the_bit_for_any_thread_count(rng):
+    X = np.maximum(rng.standard_normal((600, 1100), np.float32), 0)
+    alone, shared = (swap(X, 200, Runtime(ResourceSettings("cpu", threads=threads))) for threads in (1, 3))
+    np.testing.assert_array_equal(alone.mask, shared.mask)
+    np.testing.assert_array_equal(alone.losses, shared.losses)
 
 
 def test_it_ends_a_tenth_below_the_published_swarm(rng):
