@@ -16,7 +16,7 @@ from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike
-from gpuvec.errors import InputError
+from gpuvec.errors import InputError, ResourceError
 
 _BOM = b"\xef\xbb\xbf"
 _HEADER = re.compile(rb"(\d+) (\d+)\s*")
@@ -45,11 +45,12 @@ def as_model(source: Any, words: Sequence[str] | None = None, like: Model | Matr
         if words is None or vectors.ndim != 2 or len(vectors) != len(words):
             raise InputError("Give a model, a file, gensim's vectors, or an array with `words`, one for each row.")
         vectors, dimensions = vectors.astype(np.float32, copy=False), [str(n) for n in range(vectors.shape[1])]
-        if not np.isfinite(vectors.sum(dtype=np.float64)):
-            word = words[int(np.argmin(np.isfinite(vectors).all(axis=1)))]
-            raise InputError(f"The vector of {word!r} holds NaN or infinity. Remove it, or train again.")
+    largest = np.maximum(vectors.max(axis=1, initial=0), -vectors.min(axis=1, initial=0))
+    if not np.isfinite(largest).all():
+        word = words[int(np.argmin(np.isfinite(largest)))]
+        raise InputError(f"The vector of {word!r} holds NaN or infinity. Remove it, or train again.")
     rows: dict[str, int] = {}
-    for row in np.flatnonzero(vectors.any(axis=1)).tolist():
+    for row in np.flatnonzero(largest).tolist():
         rows.setdefault(str(words[row]), row)
     if like is None:
         lexicon = Lexicon.of_words(list(rows))
@@ -107,6 +108,8 @@ def _read(path: Path) -> Model:
             raise ValueError(f"it announces {int(header[1]):,} words and holds {len(words):,}")
     except InputError:
         raise
+    except MemoryError as error:
+        raise ResourceError(f"{path} is too large for this machine's memory, or damaged ({error}).") from error
     except (ValueError, KeyError, EOFError, OSError, zlib.error, zipfile.BadZipFile) as error:
         remedy = "Copy it again. A binary word2vec file must end in .bin, and words must be in UTF-8."
         raise InputError(f"{path} is truncated or damaged ({error}). {remedy}") from error
@@ -115,16 +118,20 @@ def _read(path: Path) -> Model:
 
 def _read_binary(file: IO[bytes], count: int, width: int) -> tuple[list[str], np.ndarray]:
     words: list[str] = []
-    values, pending = bytearray(), b""
-    while len(words) < count and (more := file.read(1 << 22)):
+    vectors, pending, size = np.empty((count, width), "<f4"), b"", 4 * width
+    target = vectors.reshape(-1).view(np.uint8).data
+    while len(words) < count and (more := file.read(max(1 << 18, len(pending)))):
         pending, start = pending + more, 0
-        while 0 <= (space := pending.find(b" ", start)) < len(pending) - 4 * width:
+        source, last = memoryview(pending), len(pending) - size
+        while 0 <= (space := pending.find(b" ", start)) < last:
+            if (row := len(words)) == count:
+                raise ValueError(f"it announces {count:,} words and holds more")
             # The original tool cuts long words in the middle of a character.
             words.append(pending[start:space].lstrip(b"\n").decode("utf-8", "replace"))
-            start = space + 1 + 4 * width
-            values += pending[space + 1 : start]
+            start = space + 1 + size
+            target[row * size : (row + 1) * size] = source[space + 1 : start]
         pending = pending[start:]
-    return words, np.frombuffer(values, "<f4").reshape(-1, width)
+    return words, vectors
 
 
 def _read_text(file: IO[bytes], first: list[bytes], width: int) -> tuple[list[str], np.ndarray]:

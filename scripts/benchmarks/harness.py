@@ -33,8 +33,8 @@ GPUVEC = [sys.executable, "-m", "gpuvec"]
 _PEAK = "import resource,subprocess,sys,time;t=time.perf_counter();subprocess.run(sys.argv[1:],check=True,stdout=-3);"
 _PEAK += "print(time.perf_counter()-t,resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 HEADER = ["work", "Python", "threads", "CLI", "CLI, cold", "peak GiB", "peer", "speed-up", "CLI speed-up", "of limit"]
-# A measurement is repeated until it has taken this long.
-PATIENCE = 6.0
+# A measurement is repeated until it has taken this long, and a brief one for at least the shorter time.
+PATIENCE, SHORTEST = 6.0, 0.3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,8 +95,10 @@ def once(work: Callable[[], object]) -> float:
 def side_by_side(*measures: Callable[[], float], most: int = 7) -> list[float]:
     """The median of each measure, taken in turns, so that a drift in the machine's speed meets them alike."""
     rounds: list[list[float]] = []
-    while len(rounds) < most and sum(map(sum, rounds)) < PATIENCE * len(measures) ** 2:
+    spent = 0.0
+    while spent < (PATIENCE * len(measures) ** 2 if len(rounds) < most else SHORTEST):
         rounds.append([measure() for measure in measures])
+        spent += sum(rounds[-1])
     return [statistics.median_low(times) for times in zip(*rounds, strict=True)]
 
 

@@ -8,7 +8,7 @@ from gensim.models import KeyedVectors
 from gpuvec.artifacts import export as exporting
 from gpuvec.artifacts.export import export
 from gpuvec.artifacts.foreign import as_model, holds_vectors
-from gpuvec.errors import InputError
+from gpuvec.errors import InputError, ResourceError
 from tests.models import ODD_WORDS, model_of
 
 
@@ -93,6 +93,8 @@ def test_spaced_repeated_and_zero_words_in_a_glove_file(tmp_path):
         ("v.txt", b"Once upon a time", "not a gpuvec model"),
         ("v.bin", b"2 1\na \0\0\x80\x3fb \0", "truncated"),
         ("v.txt.gz", gzip.compress(b"a 1 2\n" * 99, mtime=0)[:-9], "truncated"),
+        ("v.bin", b"1 1\na \0\0\x80\x3fb \0\0\x80\x3f", "announces 1 words and holds more"),
+        ("v.txt", b"a 1 2\nb 1 -inf", "'b' holds NaN or infinity"),
         ("v.kv", b"", "pickle"),
     ],
 )
@@ -100,6 +102,12 @@ def test_a_bad_vector_file_is_refused_with_the_cause(tmp_path, name, content, me
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
         as_model(tmp_path / name)
+
+
+def test_a_binary_file_too_large_to_hold_is_refused_before_it_is_read(tmp_path):
+    (tmp_path / "v.bin").write_bytes(b"999999999999 9999\na ")
+    with pytest.raises(ResourceError, match="too large"):
+        as_model(tmp_path / "v.bin")
 
 
 def test_a_peer_takes_the_vocabulary_and_the_normalising_of_a_model():
