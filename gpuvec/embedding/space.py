@@ -28,6 +28,7 @@ CONTEXT_PULL = 0.5
 _POWER_ITERATIONS = 2
 _OVERSAMPLING = 1.7
 _SECONDS_PER_CELL_AND_PANEL = 3e-8
+_BLOCK_CELLS, _CELL_BYTES = 1 << 22, 256
 
 
 def space_device(matrix: Matrix, rank: int, runtime: Runtime) -> Device:
@@ -140,9 +141,11 @@ class _Associations:
             arrays = turned.indptr.astype(np.int64), turned.indices.astype(np.int32, copy=False), turned.data
             return stored, [(shelf.put(array), len(array)) for array in arrays]
 
-        cells = max(1, min(min(runtime.memory // runtime.threads, device.memory) // 256, 1 << 22))
+        # The blocks decide the rounding, and rounding some of the names, so their size does not depend on the threads.
+        cells = max(1, min(min(runtime.memory, device.memory) // _CELL_BYTES, _BLOCK_CELLS))
+        threads = max(1, min(runtime.threads, runtime.memory // (_CELL_BYTES * cells)))
         ranges = row_ranges(matrix.stored.array("counts/offsets"), cells)
-        self._blocks = list(runtime.map(prepare, ranges))
+        self._blocks = list(runtime.map(prepare, ranges, threads))
 
     def times(self, dense: Array) -> Array:
         """A @ dense"""

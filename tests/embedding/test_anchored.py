@@ -75,7 +75,7 @@ def test_the_sparse_product_matches_scipy(rng, device, shape):
 
 def test_the_model_is_the_same_to_the_bit_for_any_thread_count(rng):
     sentences = [[f"word{number}" for number in row] for row in (1500 ** rng.random((6000, 12))).astype(int)]
-    options = {"normalize": "lower", "min_count": 1, "dims": 70, "device": "cpu"}
+    options = {"normalize": "lower", "min_count": 1, "dims": 70, "device": "cpu", "memory": "4M"}
     alone, shared = (gpuvec.build(sentences, threads=threads, **options) for threads in (1, 3))
     assert len(alone) > 1200
     assert alone.dimensions == shared.dimensions
