@@ -16,6 +16,7 @@ from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike
+from gpuvec.compute.lengths import largest_magnitudes
 from gpuvec.errors import InputError, ResourceError
 
 _BOM = b"\xef\xbb\xbf"
@@ -45,7 +46,7 @@ def as_model(source: Any, words: Sequence[str] | None = None, like: Model | Matr
         if words is None or vectors.ndim != 2 or len(vectors) != len(words):
             raise InputError("Give a model, a file, gensim's vectors, or an array with `words`, one for each row.")
         vectors, dimensions = vectors.astype(np.float32, copy=False), [str(n) for n in range(vectors.shape[1])]
-    largest = np.maximum(vectors.max(axis=1, initial=0), -vectors.min(axis=1, initial=0))
+    largest = largest_magnitudes(vectors)
     if not np.isfinite(largest).all():
         word = words[int(np.argmin(np.isfinite(largest)))]
         raise InputError(f"The vector of {word!r} holds NaN or infinity. Remove it, or train again.")

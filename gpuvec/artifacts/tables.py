@@ -66,7 +66,7 @@ def read_rows(path: PathLike) -> list[Row]:
         if record.strip():
             bare = _QUOTED.sub("", record) if '"' in record else record
             records.append((line, record.replace("\n", " ")))
-            bares.append(_SPACED_DECIMAL.sub("", bare) if "," in bare and _is_spaced(bare) else bare)
+            bares.append(_without_decimal_commas(bare) if "," in bare else bare)
         line += 1 + whole.count("\n")
     usual = [mark for mark in _SEPARATORS if 2 * len([1 for bare in bares if mark in bare]) >= len(bares)]
     marks, rows = [*usual, *_SEPARATORS], []
@@ -80,9 +80,10 @@ def read_rows(path: PathLike) -> list[Row]:
     return rows
 
 
-def _is_spaced(record: str) -> bool:
-    """Whether the record's only commas are decimal, as in "cat dog 7,5"."""
-    return "," not in _SPACED_DECIMAL.sub("", record)
+def _without_decimal_commas(record: str) -> str:
+    """The record less its numbers if they hold its only commas, as in "cat dog 7,5"."""
+    rest = _SPACED_DECIMAL.sub("", record)
+    return record if "," in rest else rest
 
 
 def _split(record: str, separator: str) -> list[str]:

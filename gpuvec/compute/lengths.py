@@ -14,11 +14,16 @@ def normalize(rows: Array, xp: Any = np) -> Array:
     return rows
 
 
+def largest_magnitudes(rows: Array, xp: Any = np) -> Array:
+    """Each row's largest absolute value, without a copy of the rows. NaN if it holds one."""
+    return xp.maximum(rows.max(axis=1), -rows.min(axis=1)) if rows.size else xp.zeros(len(rows), rows.dtype)
+
+
 def unit_rows(rows: Array, xp: Any = np) -> Array:
     """A copy, whatever the scale of each row."""
     if not rows.size:
         return rows
-    largest = xp.maximum(rows.max(axis=1), -rows.min(axis=1))
+    largest = largest_magnitudes(rows, xp)
     return normalize(rows / (largest + (largest == 0))[:, None], xp)
 
 

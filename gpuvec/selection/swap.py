@@ -54,11 +54,8 @@ def swap(values: Array, size: int, runtime: Runtime) -> Swapped:
     device = cosine_device(values, 30 * width, runtime, extra_bytes=2 * values.dtype.itemsize * pool_size**2)
     xp, tall, advance = device.xp, Tall(runtime), runtime.track("Swap", _ROUNDS + 1)
     with device.current(), tall.blas():
-        error, unit = CosineError(values, runtime, device), unit_rows(arrays.dense(values, device), xp)
-        target = _products(unit, tall, xp)
-        pool = arrays.highest(to_host(tall.sum(lambda rows: xp.square(rows).sum(axis=0), unit)), pool_size)
-        columns = xp.empty((pool_size, len(unit)), unit.dtype)
-        tall.fill(columns, lambda numbers: unit.take(numbers, axis=1).T, xp.asarray(pool))
+        error = CosineError(values, runtime, device)
+        target, pool, columns = _pooled(unit_rows(arrays.dense(values, device), xp), pool_size, tall, xp)
 
         def lowest(masks: np.ndarray) -> tuple[np.ndarray, float]:
             whole = np.zeros((len(masks), width), bool)
@@ -81,6 +78,14 @@ def swap(values: Array, size: int, runtime: Runtime) -> Swapped:
         advance(_ROUNDS - number)
     losses = (stretch * curvature.diagonal() - slopes)[mask]
     return Swapped(np.isin(range(width), pool[mask]), np.array(convergence), losses[np.argsort(pool[mask])], device)
+
+
+def _pooled(unit: Array, size: int, tall: Tall, xp: Any) -> tuple[Array, np.ndarray, Array]:
+    """The cosines of the unit rows, the numbers of the `size` weightiest columns, and those columns as rows."""
+    pool = arrays.highest(to_host(tall.sum(lambda rows: xp.square(rows).sum(axis=0), unit)), size)
+    columns = xp.empty((size, len(unit)), unit.dtype)
+    tall.fill(columns, lambda numbers: unit.take(numbers, axis=1).T, xp.asarray(pool))
+    return _products(unit, tall, xp), pool, columns
 
 
 def _slopes(columns: Array, mask: np.ndarray, target: Array, tall: Tall, xp: Any) -> tuple[np.ndarray, float]:
