@@ -121,7 +121,7 @@ def _read_binary(file: IO[bytes], count: int, width: int) -> tuple[list[str], np
     words: list[str] = []
     vectors, pending, size = np.empty((count, width), "<f4"), b"", 4 * width
     target = vectors.reshape(-1).view(np.uint8).data
-    while len(words) < count and (more := file.read(max(1 << 18, len(pending)))):
+    while more := file.read(max(1 << 18, len(pending))):
         pending, start = pending + more, 0
         source, last = memoryview(pending), len(pending) - size
         while 0 <= (space := pending.find(b" ", start)) < last:

@@ -104,6 +104,13 @@ def test_a_bad_vector_file_is_refused_with_the_cause(tmp_path, name, content, me
         as_model(tmp_path / name)
 
 
+def test_a_surplus_word_is_noticed_however_long_the_binary_records_are(tmp_path):
+    vector = np.ones(100_000, "<f4").tobytes()
+    (tmp_path / "v.bin").write_bytes(b"1 100000\na " + vector + b"b " + vector)
+    with pytest.raises(InputError, match="holds more"):
+        as_model(tmp_path / "v.bin")
+
+
 def test_a_binary_file_too_large_to_hold_is_refused_before_it_is_read(tmp_path):
     (tmp_path / "v.bin").write_bytes(b"999999999999 9999\na ")
     with pytest.raises(ResourceError, match="too large"):
