@@ -9,42 +9,42 @@ from typing import TYPE_CHECKING, Any
 from gpuvec.errors import GpuvecError, InputError, ResourceError, UnknownWordError
 
 if TYPE_CHECKING:
+    from gpuvec.analysis.evidence import evidence
     from gpuvec.artifacts.basis import Basis
     from gpuvec.artifacts.corpus import Corpus
-    from gpuvec.artifacts.export import export
     from gpuvec.artifacts.matrix import Matrix
     from gpuvec.artifacts.model import Model
     from gpuvec.estimators.vectorizer import TextVectorizer
     from gpuvec.evaluation import as_model, evaluate, read_set
     from gpuvec.evaluation.comparison import compare
-    from gpuvec.pipeline import build
+    from gpuvec.interchange.export import export
+    from gpuvec.pipeline.build import build
+    from gpuvec.pipeline.stages import count, embed, ingest, load, select
     from gpuvec.report.concordance import plot_concordance
-    from gpuvec.report.evidence import evidence
     from gpuvec.report.page import write_report
     from gpuvec.report.plots import plot_convergence, plot_heatmap, plot_profile
     from gpuvec.selection.cosine_error import cosine_error
     from gpuvec.selection.leave_one_out import leave_one_out
-    from gpuvec.stages import count, embed, ingest, load, select
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "artifacts.basis": ["Basis"],
     "artifacts.corpus": ["Corpus"],
-    "artifacts.export": ["export"],
+    "interchange.export": ["export"],
     "artifacts.matrix": ["Matrix"],
     "artifacts.model": ["Model"],
     "estimators.vectorizer": ["TextVectorizer"],
     "evaluation": ["as_model", "evaluate", "read_set"],
     "evaluation.comparison": ["compare"],
-    "pipeline": ["build"],
+    "pipeline.build": ["build"],
     "report.concordance": ["plot_concordance"],
-    "report.evidence": ["evidence"],
+    "analysis.evidence": ["evidence"],
     "report.page": ["write_report"],
     "report.plots": ["plot_convergence", "plot_heatmap", "plot_profile"],
     "selection.cosine_error": ["cosine_error"],
     "selection.leave_one_out": ["leave_one_out"],
-    "stages": ["count", "embed", "ingest", "load", "select"],
+    "pipeline.stages": ["count", "embed", "ingest", "load", "select"],
 }
 
 __all__ = [

@@ -14,7 +14,7 @@ import peers
 from reporting import write_table
 
 import gpuvec
-from gpuvec.workspace import Workspace
+from gpuvec.artifacts.workspace import Workspace
 
 PEERS = ["skip-gram", "cbow", "fasttext", "svd", "sinr"]
 

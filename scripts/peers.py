@@ -13,10 +13,10 @@ import gpuvec
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.output import replacing
-from gpuvec.compute.runtime import Runtime
+from gpuvec.artifacts.workspace import Workspace, fingerprint
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.word2vec import trained_vectors
 from gpuvec.settings.select import SelectSettings
-from gpuvec.workspace import Workspace, fingerprint
 
 SKIP_GRAM = {"sg": 1, "vector_size": 300, "window": 10, "negative": 5, "sample": 1e-4, "epochs": 5, "seed": 1}
 # The resolution of the communities, which sets the number of dimensions.

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from gpuvec.compute import cuda
 from gpuvec.errors import ResourceError
+from gpuvec.runtime import cuda
 from tests import emulator
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import gpuvec
-from gpuvec.compute import limits, ranks
-from gpuvec.compute.runtime import Runtime
+from gpuvec.runtime import limits, ranks
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.resources import ResourceSettings
 
 

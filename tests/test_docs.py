@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import gpuvec
 from gpuvec.cli import app
-from gpuvec.evaluation.sets import gensim_data
+from gpuvec.interchange.sets import gensim_data
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

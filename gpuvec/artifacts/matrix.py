@@ -14,7 +14,7 @@ from gpuvec.artifacts.output import PathLike
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-    from gpuvec.compute.runtime import Runtime
+    from gpuvec.runtime.resources import Runtime
 
 # Counts are whole multiples of this, so that they add exactly in any order.
 COUNT_UNIT = 2.0**-24

@@ -14,8 +14,8 @@ import typer
 
 import gpuvec
 from gpuvec.cli import about, bases, evaluation, queries, spectral, stages, views
-from gpuvec.compute import ranks
 from gpuvec.errors import GpuvecError, ResourceError
+from gpuvec.runtime import ranks
 
 app = typer.Typer(
     help="Word vectors that you can read: every dimension is a word.",

@@ -26,7 +26,7 @@ def demo(
     **options: Any,
 ) -> None:
     """Build a small model from the Wikipedia sample that gensim ships, and read a few of its vectors."""
-    from gpuvec.evaluation.sets import gensim_data
+    from gpuvec.interchange.sets import gensim_data
 
     with display.progress_bars(quiet) as progress:
         model = gpuvec.build(gensim_data() / _SAMPLE, output, progress=progress, **options)
@@ -54,7 +54,7 @@ def info(
 ) -> None:
     """Show how a file was made; with no file, the cores, GPUs and MPI that gpuvec finds here."""
     if path is None:
-        from gpuvec.compute.environment import describe
+        from gpuvec.runtime.environment import describe
 
         facts = {"gpuvec": gpuvec.__version__} | describe()
         display.show(as_json, facts, display.table(facts.items(), "<<"))

@@ -31,7 +31,7 @@ def step_lines(steps: Iterable["Step"]) -> list[str]:
 
 def show_steps(path: object, steps: Sequence["Step"], as_json: bool, quiet: bool) -> None:
     """End a stage with what it decided. Under MPI only rank 0 prints."""
-    from gpuvec.compute.ranks import world
+    from gpuvec.runtime.ranks import world
 
     if world().is_root and (as_json or not quiet):
         data = {"output": str(path), "stages": [vars(step) for step in steps]}

@@ -40,7 +40,7 @@ def evaluate(
 ) -> None:
     """Score models on similarity, analogy and interpretability sets, on the items that all of them cover."""
     from gpuvec import evaluation
-    from gpuvec.artifacts.foreign import holds_vectors
+    from gpuvec.interchange.foreign import holds_vectors
 
     models = [path for path in paths if holds_vectors(path)] or paths[:1]
     sets = [path for path in paths if path not in models]

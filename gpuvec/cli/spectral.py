@@ -21,8 +21,8 @@ def spectral(corpus: CorpusPath, output: Output, as_json: Json = False, quiet: Q
     """Build spectral vectors: wavelet magnitudes of each word's concordance with SUMO's terms, or with your own."""
     from gpuvec.artifacts.corpus import Corpus
     from gpuvec.artifacts.output import check_output
+    from gpuvec.pipeline.stages import runtime_for
     from gpuvec.spectral import embed
-    from gpuvec.stages import runtime_for
 
     settings = SpectralSettings.pick(options)
     with display.progress_bars(quiet) as progress:
@@ -46,7 +46,7 @@ def search(
 ) -> None:
     """List the files and bins that hold a term."""
     from gpuvec import spectral
-    from gpuvec.stages import runtime_for
+    from gpuvec.pipeline.stages import runtime_for
 
     with display.progress_bars(quiet) as progress:
         runtime = runtime_for(options, progress, mpi=True)

@@ -36,8 +36,8 @@ def export(
     quiet: Quiet = False,
 ) -> None:
     """Write a model for gensim, NumPy, a spreadsheet or the Embedding Projector."""
-    from gpuvec.artifacts import export as exporting
     from gpuvec.artifacts.output import check_output
+    from gpuvec.interchange import export as exporting
 
     for target in exporting.targets(output, format)[1]:
         check_output(target, [path])
@@ -117,7 +117,7 @@ def evidence(
     as_json: Json = False,
 ) -> None:
     """Show sentences in which a word and a dimension's word meet."""
-    from gpuvec.report.evidence import evidence as find_evidence
+    from gpuvec.analysis.evidence import evidence as find_evidence
 
     found = find_evidence(path, word, other, top)
     names = " and ".join(f"{name} ({count:,})" for name, count in zip(found.words, found.counts, strict=True))

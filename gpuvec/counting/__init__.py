@@ -11,14 +11,14 @@ from gpuvec.artifacts import storage
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import append_block, block_cells, read_block, row_ranges
-from gpuvec.compute.device import Device
-from gpuvec.compute.pmi import add_marginals
-from gpuvec.compute.runtime import Runtime
+from gpuvec.artifacts.subcorpus import Subcorpus
 from gpuvec.counting import ppmi
 from gpuvec.counting.pairs import count_blocks, distance_weights
-from gpuvec.counting.subcorpus import Subcorpus
+from gpuvec.counting.pmi import add_marginals
 from gpuvec.counting.vocabulary import choose_vocabulary
 from gpuvec.errors import InputError
+from gpuvec.runtime.device import Device
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.count import CountSettings
 
 # The part of the work that a GPU takes over, in seconds of one core.

@@ -10,12 +10,12 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START
 from gpuvec.artifacts.matrix import COUNT_UNIT, Block, block_cells, row_ranges
-from gpuvec.compute import cooccurrence
-from gpuvec.compute.device import Device
-from gpuvec.compute.runtime import Runtime
-from gpuvec.compute.spool import Spool
-from gpuvec.counting.subcorpus import Subcorpus
+from gpuvec.artifacts.subcorpus import Subcorpus
+from gpuvec.counting import cooccurrence
 from gpuvec.counting.vocabulary import Vocabulary
+from gpuvec.runtime.device import Device
+from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.spool import Spool
 from gpuvec.settings.count import FLAT_WINDOW, LONGEST_WINDOW, CountSettings
 
 # Entry numbers are 32-bit, and a longer stretch would be no faster.

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from gpuvec.artifacts.matrix import Block
-from gpuvec.compute import pmi
-from gpuvec.compute.device import Device
-from gpuvec.compute.runtime import Runtime
+from gpuvec.counting import pmi
+from gpuvec.runtime.device import Device
+from gpuvec.runtime.resources import Runtime
 
 
 def factors(

@@ -1,14 +1,13 @@
 """Which words get a row, and which a column."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.word_table import WordTable
+from gpuvec.counting.listed import spellings_of, stop_mask, word_mask
 from gpuvec.errors import InputError
 from gpuvec.settings.count import CountSettings
 from gpuvec.words import tags
@@ -16,7 +15,6 @@ from gpuvec.words.function_words import function_words
 
 # Pakzad and Analoui's 20,000 nouns, 10,000 verbs, 10,000 adjectives and 5,000 adverbs.
 ROW_SHARES = {"n": 4, "v": 2, "j": 2, "r": 1}
-_LETTER = re.compile(r"[^\W\d_]")
 
 
 class Vocabulary(NamedTuple):
@@ -33,7 +31,7 @@ def choose_vocabulary(
 ) -> Vocabulary:
     stop = stop_mask(table, settings.stopwords)
     wanted = [*(read_words(settings.keep) if settings.keep else []), *also_keep]
-    kept = word_mask(table, _spellings(table, wanted)) & (counts > 0)
+    kept = word_mask(table, spellings_of(table, wanted)) & (counts > 0)
     chosen = kept.copy()
     eligible = ~stop & (counts >= settings.min_count)
     if table.tagged:
@@ -62,51 +60,6 @@ def choose_vocabulary(
     if settings.stopwords == "auto" and not function_words(table.normalizer.language):
         notes.append(f"There is no stop list for the language {table.normalizer.language}; --stopwords FILE gives one.")
     found = set(table.words.take(np.flatnonzero(kept)))
-    if missing := [word for word in wanted if found.isdisjoint(_spellings(table, [word]))]:
+    if missing := [word for word in wanted if found.isdisjoint(spellings_of(table, [word]))]:
         notes.append(f"Not in the text, so not kept: {', '.join(missing[:10])} ({len(missing):,} in all).")
     return Vocabulary(numbers, context_rows, stop, notes)
-
-
-def stop_mask(table: WordTable, stopwords: str) -> np.ndarray:
-    """Which words are stop words. `stopwords` is auto, none, or a file."""
-    if stopwords == "none":
-        return np.zeros(len(table.words), bool)
-    if stopwords != "auto":
-        return word_mask(table, _spellings(table, read_words(stopwords)))
-    # Only the normal forms are stopped: "us" is counted as "we", which leaves the word "us" to the country. A tagged
-    # noun is never a function word (will, can, might).
-    listed = {table.normalizer(word) for word in function_words(table.normalizer.language)}
-    if table.normalizer.mode == "none":
-        listed |= {spelling for word in listed for spelling in (word.capitalize(), word.upper())}
-    stop = word_mask(table, listed | {tags.join(word, tag) for word in listed for tag in "vjr" if table.tagged})
-    first_bytes = table.words.data[table.words.offsets[:-1]]
-    numeric = np.flatnonzero((first_bytes >= ord("0")) & (first_bytes <= ord("9")))
-    stop[numeric] |= np.fromiter(
-        (not _LETTER.search(tags.split(word)[0]) for word in table.words.take(numeric)), bool, len(numeric)
-    )
-    return stop
-
-
-def _spellings(table: WordTable, typed: Iterable[str]) -> set[str]:
-    """The words of the corpus that typed words may mean. One with no tag means every part of speech."""
-    spellings = set()
-    for word in typed:
-        base, tag = tags.split(word)
-        normal = {table.normalizer(base, tag), base if table.normalizer.mode == "none" else base.lower()}
-        suffixes = [""] if not table.tagged else [tag] if tag else ["", *tags.TAGS]
-        spellings |= {word, *(tags.join(spelling, suffix) for spelling in normal for suffix in suffixes)}
-    return spellings
-
-
-def word_mask(table: WordTable, words: set[str]) -> np.ndarray:
-    """Which of the table's words are among these."""
-    # Only the words that start and end as a wanted one does, and are as long, have to be decoded.
-    candidates = np.flatnonzero(np.isin(_outlines(table.words), _outlines(Strings.of(words))))
-    mask = np.zeros(len(table.words), bool)
-    mask[candidates] = [word in words for word in table.words.take(candidates)]
-    return mask
-
-
-def _outlines(strings: Strings) -> np.ndarray:
-    starts, ends = strings.offsets[:-1], strings.offsets[1:]
-    return ((ends - starts) % 32) << 16 | strings.data[starts].astype(np.int64) << 8 | strings.data[ends - 2]

@@ -6,8 +6,8 @@ from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.storage import Step
-from gpuvec.compute.runtime import Runtime
 from gpuvec.embedding.explicit import explicit_vectors
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.embed import EmbedSettings
 
 

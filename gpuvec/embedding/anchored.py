@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gpuvec.artifacts.columns import check_room, find_columns
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.compute.runtime import Runtime
-from gpuvec.compute.tall import Tall
 from gpuvec.embedding import axes
 from gpuvec.embedding.space import space_device, unit_space
 from gpuvec.errors import InputError
-from gpuvec.selection.columns import check_room, find_columns
-from gpuvec.selection.task import default_size
+from gpuvec.linalg.tall import Tall
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.embed import ANCHORED_DIMS, MAX_ANCHORED_DIMS, EmbedSettings
+from gpuvec.settings.select import default_size
 
 
 def default_dims(matrix: Matrix) -> int:

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import linalg, optimize
 
 from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.compute.device import Array, Device, to_host
-from gpuvec.compute.lengths import normalize
-from gpuvec.compute.tall import Tall
+from gpuvec.linalg.lengths import normalize
+from gpuvec.linalg.tall import Tall
+from gpuvec.runtime.device import Array, Device, to_host
 from gpuvec.words import tags
 
 # Axes are fitted to this many of the commonest words, and named from among them.

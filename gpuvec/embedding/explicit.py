@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gpuvec.artifacts.columns import find_columns
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.compute.runtime import Runtime
-from gpuvec.selection import find_columns
+from gpuvec.runtime.resources import Runtime
 
 
 def explicit_vectors(matrix: Matrix, words: Sequence[str], runtime: Runtime) -> tuple[list[str], np.ndarray, list[str]]:

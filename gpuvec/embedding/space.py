@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from gpuvec.artifacts.matrix import Block, Matrix, row_ranges
-from gpuvec.compute import sparse_product as sparse
-from gpuvec.compute.device import Array, Device, to_host
-from gpuvec.compute.lengths import normalize
-from gpuvec.compute.panels import LANES
-from gpuvec.compute.runtime import Runtime
-from gpuvec.compute.shelf import Reader, Shelf
-from gpuvec.compute.tall import Tall
 from gpuvec.counting import ppmi
+from gpuvec.linalg import sparse_product as sparse
+from gpuvec.linalg.lengths import normalize
+from gpuvec.linalg.panels import LANES
+from gpuvec.linalg.tall import Tall
+from gpuvec.runtime.device import Array, Device, to_host
+from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.shelf import Reader, Shelf
 from gpuvec.settings.embed import EmbedSettings
 
 # Names of people and places would otherwise take many axes for themselves.

@@ -9,16 +9,15 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gpuvec.compute.device import Array
-from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError
+from gpuvec.runtime.device import Array
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection import arrays
 from gpuvec.selection.leave_one_out import leave_one_out
 from gpuvec.selection.swap import swap
 from gpuvec.selection.swarm import Swarms
-from gpuvec.selection.task import default_size
 from gpuvec.settings.resources import ResourceSettings
-from gpuvec.settings.select import COSINE_WORDS, DISTANCE_WORDS, Objective, SwarmSettings
+from gpuvec.settings.select import COSINE_WORDS, DISTANCE_WORDS, Objective, SwarmSettings, default_size
 
 
 class _Selector(SelectorMixin, BaseEstimator):

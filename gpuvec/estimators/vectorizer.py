@@ -78,7 +78,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 
 
 def _build(texts: Iterable[str], settings: dict[str, Any]) -> Model:
-    from gpuvec.pipeline import build
+    from gpuvec.pipeline.build import build
 
     # Through a file, so that texts are split into sentences exactly as any other corpus is.
     with tempfile.TemporaryDirectory(prefix="gpuvec-") as folder:

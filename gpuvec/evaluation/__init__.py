@@ -4,14 +4,14 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from gpuvec.artifacts.foreign import as_model
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
 from gpuvec.evaluation.analogy import analogy_scores
 from gpuvec.evaluation.interpretability import interpretability_scores
 from gpuvec.evaluation.scores import RESAMPLES, Score
-from gpuvec.evaluation.sets import SHIPPED, BenchmarkSet, Categories, Pairs, Questions, Split, read_set
 from gpuvec.evaluation.similarity import similarity_scores
+from gpuvec.interchange.foreign import as_model
+from gpuvec.interchange.sets import SHIPPED, BenchmarkSet, Categories, Pairs, Questions, Split, read_set
 
 __all__ = ["Categories", "Pairs", "Questions", "Score", "as_model", "evaluate", "read_set"]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gpuvec.artifacts.model import COSMUL_EPSILON, Model
 from gpuvec.evaluation.scores import Score, look_up, scores_of
-from gpuvec.evaluation.sets import Questions
+from gpuvec.interchange.sets import Questions
 
 _TABLE_CELLS = 1 << 24
 

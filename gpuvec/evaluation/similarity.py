@@ -6,7 +6,7 @@ import numpy as np
 
 from gpuvec.artifacts.model import Model
 from gpuvec.evaluation.scores import Score, look_up, scores_of
-from gpuvec.evaluation.sets import Pairs
+from gpuvec.interchange.sets import Pairs
 
 _FEWEST_PAIRS = 3
 # Small enough for the cache.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gpuvec.compute.tall import Tall
 from gpuvec.embedding import anchored, axes, space
+from gpuvec.linalg.tall import Tall
 from gpuvec.selection.task import Choice, Task
 from gpuvec.settings.embed import EmbedSettings
 

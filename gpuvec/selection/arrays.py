@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gpuvec.compute.device import Array, Device, is_on_gpu
-from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError
+from gpuvec.runtime.device import Array, Device, is_on_gpu
+from gpuvec.runtime.resources import Runtime
 
 
 def checked(values: Any) -> Array:

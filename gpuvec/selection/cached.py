@@ -5,10 +5,10 @@ from pathlib import Path
 
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.compute.runtime import Runtime
+from gpuvec.artifacts.workspace import Workspace, fingerprint
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.stage import select
 from gpuvec.settings.select import SelectSettings
-from gpuvec.workspace import Workspace, fingerprint
 
 
 def cached_select(

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.compute.device import Array, Device, to_host
-from gpuvec.compute.lengths import cosines, unit_rows
-from gpuvec.compute.masked_cosines import CpuMaskedCosines, CudaMaskedCosines
-from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError, ResourceError
+from gpuvec.linalg.lengths import cosines, unit_rows
+from gpuvec.runtime.device import Array, Device, to_host
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection import arrays
+from gpuvec.selection.masked_cosines import CpuMaskedCosines, CudaMaskedCosines
 from gpuvec.settings.resources import ResourceSettings, format_size
 
 # A float32 cosine is within about 1e-6 of itself. F is good to 1e-4 while the errors that it sums are a fiftieth of

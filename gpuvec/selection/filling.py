@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.columns import check_room, find_columns
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.compute.runtime import Runtime
+from gpuvec.artifacts.workspace import Workspace
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.cached import cached_select
-from gpuvec.selection.columns import check_room, find_columns
 from gpuvec.selection.stage import select
 from gpuvec.settings.select import BASIS_SIZE, SelectSettings
-from gpuvec.workspace import Workspace
 
 
 def filled(

@@ -7,13 +7,13 @@ import numpy as np
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.output import replacing
 from gpuvec.artifacts.storage import Step
+from gpuvec.artifacts.workspace import fingerprint
 from gpuvec.errors import InputError
 from gpuvec.selection import arrays
 from gpuvec.selection.objectives import COST_NAMES
 from gpuvec.selection.swarm import BIT_BYTES, Flight, Swarms, swarms_for
 from gpuvec.selection.task import Choice, Task
 from gpuvec.settings.select import SwarmSettings
-from gpuvec.workspace import fingerprint
 
 # A larger batch of swarms is no faster on a GPU, and an interruption would lose more.
 _GPU_BATCH = 128

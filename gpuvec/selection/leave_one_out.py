@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.compute.device import Array, Device, to_host
-from gpuvec.compute.distance_terms import SERIES_REACH, Block, CpuBlock, CudaBlock
-from gpuvec.compute.panels import LANES
-from gpuvec.compute.runtime import Runtime
+from gpuvec.linalg.panels import LANES
+from gpuvec.runtime.device import Array, Device, to_host
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection import arrays
+from gpuvec.selection.distance_terms import SERIES_REACH, Block, CpuBlock, CudaBlock
 from gpuvec.selection.task import Choice, Task
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import DISTANCE_WORDS

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gpuvec.compute.device import Array, Device
-from gpuvec.compute.lengths import cosines
-from gpuvec.compute.runtime import Runtime
+from gpuvec.linalg.lengths import cosines
+from gpuvec.runtime.device import Array, Device
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection import arrays
 from gpuvec.selection.cosine_error import CosineError
 from gpuvec.settings.select import Objective

@@ -5,13 +5,13 @@ import importlib
 import numpy as np
 
 from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.columns import find_columns
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.storage import Step
-from gpuvec.compute.runtime import Runtime
-from gpuvec.selection.columns import find_columns
+from gpuvec.artifacts.workspace import Workspace
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.task import Task
 from gpuvec.settings.select import SET_A, SET_C, SelectSettings
-from gpuvec.workspace import Workspace
 
 # The method NAME is the function `select_NAME(task) -> Choice` of this module, which is imported only when it is used.
 _MODULES = {

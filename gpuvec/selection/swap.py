@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpuvec.compute.device import Array, Device, to_host
-from gpuvec.compute.lengths import unit_rows
-from gpuvec.compute.runtime import Runtime
-from gpuvec.compute.tall import Tall
+from gpuvec.linalg.lengths import unit_rows
+from gpuvec.linalg.tall import Tall
+from gpuvec.runtime.device import Array, Device, to_host
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection import arrays
 from gpuvec.selection.cosine_error import CosineError, cosine_device
 from gpuvec.selection.task import Choice, Task

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from gpuvec.compute.device import Array, Device, to_host
-from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError
+from gpuvec.runtime.device import Array, Device, to_host
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection import arrays
 from gpuvec.selection.cosine_error import cosine_device
 from gpuvec.selection.objectives import COST_NAMES, Cost, cost_of

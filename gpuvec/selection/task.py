@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.compute.runtime import Runtime
+from gpuvec.artifacts.workspace import Workspace
 from gpuvec.errors import InputError
-from gpuvec.settings.select import BASIS_SIZE, SelectSettings
+from gpuvec.runtime.resources import Runtime
+from gpuvec.settings.select import BASIS_SIZE, SelectSettings, default_size
 from gpuvec.words import tags
-from gpuvec.workspace import Workspace
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -82,8 +82,3 @@ class Task:
         """The candidates' cells in these ascending rows."""
         block = self.matrix.block("ppmi", rows[0], rows[-1] + 1)
         return block.to_scipy(self.matrix.shape[1])[rows - rows[0]][:, self.candidates]
-
-
-def default_size(candidates: int, usual: int = BASIS_SIZE) -> int:
-    """Half of the candidates, where that is less than the usual size."""
-    return min(usual, (candidates + 1) // 2)

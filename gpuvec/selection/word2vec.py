@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus
-from gpuvec.artifacts.foreign import as_model
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.output import replacing
-from gpuvec.compute.lengths import normalize
-from gpuvec.compute.runtime import Runtime
-from gpuvec.counting.subcorpus import Subcorpus
+from gpuvec.artifacts.subcorpus import Subcorpus
+from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.errors import InputError
+from gpuvec.interchange.foreign import as_model
+from gpuvec.linalg.lengths import normalize
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.select import SelectSettings
 from gpuvec.words import tags
-from gpuvec.workspace import Workspace, fingerprint
 
 DIMENSIONS = 300
 # gensim silently drops whatever follows this many words of a sentence.

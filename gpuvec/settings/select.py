@@ -16,6 +16,11 @@ BASIS_SIZE, SET_A, SET_C = 1000, 5000, 10_000
 DISTANCE_WORDS, COSINE_WORDS = 18_000, 2000
 
 
+def default_size(candidates: int, usual: int = BASIS_SIZE) -> int:
+    """Half of the candidates, where that is less than the usual size."""
+    return min(usual, (candidates + 1) // 2)
+
+
 @dataclass(frozen=True)
 class SwarmSettings(Settings):
     particles: int = option(30, "bpso, golden: masks in a swarm.", minimum=1, maximum=10_000)

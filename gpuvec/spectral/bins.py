@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.corpus import FORM_MASK, Corpus
-from gpuvec.compute.binning import fill_bins, kept_terms
-from gpuvec.compute.runtime import Runtime
-from gpuvec.compute.shelf import Shelf
 from gpuvec.errors import InputError
+from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.shelf import Shelf
+from gpuvec.spectral.binning import fill_bins, kept_terms
 
 MAX_DOCUMENT_TERMS = 1 << 30
 # Larger blocks fall out of the cache, and smaller ones inflate more of the chunks at their ends twice.

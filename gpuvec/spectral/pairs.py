@@ -7,7 +7,7 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.output import PathLike
-from gpuvec.compute.runtime import Runtime
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.base import refuse_unknown
 from gpuvec.settings.spectral import SignalSettings
 from gpuvec.spectral.signals import Pairing, Signals, map_signals

@@ -6,8 +6,8 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.output import PathLike
-from gpuvec.compute.runtime import Runtime
-from gpuvec.compute.shelf import Shelf
+from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.base import refuse_unknown
 from gpuvec.settings.spectral import BinSettings
 from gpuvec.spectral.bins import Layout

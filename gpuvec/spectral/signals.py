@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.corpus import Corpus
-from gpuvec.compute.concordance import partial_signals, sum_signals
-from gpuvec.compute.runtime import Runtime
-from gpuvec.compute.shelf import Reader, Shelf
 from gpuvec.errors import ResourceError
+from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.shelf import Reader, Shelf
 from gpuvec.settings.spectral import SignalSettings
 from gpuvec.spectral.bins import Bins, Layout
+from gpuvec.spectral.concordance import partial_signals, sum_signals
 
 # Items of records that are summed at a time, and the memory that each takes: itself, its cell and its sort keys.
 _BATCH_ITEMS = 1 << 20

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpuvec.compute import wavelets
+from gpuvec.spectral import wavelets
 from gpuvec.spectral.signals import Signals
 
 

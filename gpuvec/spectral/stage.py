@@ -6,9 +6,9 @@ from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.storage import Step
-from gpuvec.compute.runtime import Runtime
 from gpuvec.counting.ppmi import dense_ppmi
 from gpuvec.errors import InputError
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.spectral import SpectralSettings
 from gpuvec.spectral.components import Components, listed_components, ontology_components
 from gpuvec.spectral.signals import Pairing, Signals, map_signals

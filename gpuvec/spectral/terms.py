@@ -10,11 +10,11 @@ from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, Corpus
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.word_table import WordTable
-from gpuvec.compute.binning import DROPPED, UNTRACKED
-from gpuvec.compute.runtime import Runtime
-from gpuvec.counting.vocabulary import stop_mask, word_mask
+from gpuvec.counting.listed import stop_mask, word_mask
 from gpuvec.errors import InputError, UnknownWordError
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.spectral import BinSettings
+from gpuvec.spectral.binning import DROPPED, UNTRACKED
 from gpuvec.text.word_table import renormalized
 from gpuvec.words import tags
 from gpuvec.words.normalizer import Normalizer

@@ -11,8 +11,8 @@ from gpuvec.artifacts import storage
 from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, as_text
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import WordTable
-from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text import batches
 from gpuvec.text.assembly import Assembler

@@ -11,14 +11,14 @@ from gpuvec.artifacts import corpus, storage
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import WordTable
-from gpuvec.compute.interning import Interner, renumber
-from gpuvec.compute.runtime import Runtime
-from gpuvec.compute.sequences import SequenceSet
 from gpuvec.errors import InputError, ResourceError
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import format_size
 from gpuvec.text.batches import Batch
+from gpuvec.text.interning import Interner, renumber
 from gpuvec.text.language import choose_normalizer
+from gpuvec.text.sequences import SequenceSet
 from gpuvec.text.word_table import WordTableBuilder, renormalized
 
 # The language is judged on this many tokens.

@@ -7,9 +7,8 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import SENTENCE_START
 from gpuvec.artifacts.strings import Strings
-from gpuvec.compute import scanning
-from gpuvec.compute.interning import PADDING, Interner
-from gpuvec.text import tagged
+from gpuvec.text import scanning, tagged
+from gpuvec.text.interning import PADDING, Interner
 from gpuvec.text.pieces import PIECE_CHARACTERS, Piece
 from gpuvec.words.normalizer import clean
 

@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from gpuvec.artifacts.output import PathLike
-from gpuvec.compute.runtime import Runtime
-from gpuvec.compute.spool import read_ahead
+from gpuvec.artifacts.workspace import fingerprint
 from gpuvec.errors import InputError
+from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.spool import read_ahead
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text import batches, formats, tagged
 from gpuvec.text.batches import Batch
 from gpuvec.text.files import find_files
 from gpuvec.text.pieces import Facts, Piece
 from gpuvec.words.normalizer import Normalizer
-from gpuvec.workspace import fingerprint
 
 # One path, several, or lists of tokens.
 Text = PathLike | Iterable[PathLike] | Iterable[Iterable[str]]

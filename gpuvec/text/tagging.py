@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.compute import convolution
 from gpuvec.errors import InputError, ResourceError
+from gpuvec.text import convolution
 from gpuvec.words import tags
 
 _UNUSED = ["parser", "senter", "ner", "lemmatizer"]

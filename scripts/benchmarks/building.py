@@ -14,8 +14,8 @@ from harness import GPUVEC, Peer, Row, once, process, timed
 
 import gpuvec
 from gpuvec.artifacts.matrix import COUNT_UNIT
-from gpuvec.compute.runtime import Runtime
 from gpuvec.embedding.anchored import default_dims
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text.files import open_text
 from gpuvec.text.source import Source

@@ -21,17 +21,16 @@ from harness import Peer, Row
 
 import gpuvec
 from gpuvec.artifacts.corpus import FORM_MASK
-from gpuvec.compute import cuda
-from gpuvec.compute.device import Device
-from gpuvec.compute.runtime import Runtime
+from gpuvec.artifacts.subcorpus import Subcorpus
 from gpuvec.counting.pairs import count_blocks
-from gpuvec.counting.subcorpus import Subcorpus
 from gpuvec.counting.vocabulary import choose_vocabulary
+from gpuvec.runtime import cuda
+from gpuvec.runtime.device import Device
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.cosine_error import CosineError
-from gpuvec.selection.task import default_size
 from gpuvec.settings.count import FLAT_WINDOW, CountSettings
 from gpuvec.settings.resources import ResourceSettings
-from gpuvec.settings.select import COSINE_WORDS, DISTANCE_WORDS, SET_A, SelectSettings
+from gpuvec.settings.select import COSINE_WORDS, DISTANCE_WORDS, SET_A, SelectSettings, default_size
 from gpuvec.text.source import Text
 
 PRODUCT_SIDE = 8192

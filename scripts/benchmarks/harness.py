@@ -23,7 +23,7 @@ import numpy as np
 from reporting import markdown
 
 import gpuvec
-from gpuvec.compute.runtime import Runtime
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.base import flag
 
 T = TypeVar("T")

@@ -13,11 +13,10 @@ from harness import Peer, Row, once, timed
 from scipy.linalg.blas import ssyrk
 
 import gpuvec
-from gpuvec.compute.runtime import Runtime
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.cosine_error import CosineError
-from gpuvec.selection.task import default_size
 from gpuvec.settings.resources import ResourceSettings
-from gpuvec.settings.select import COSINE_WORDS, DISTANCE_WORDS, SET_A, SwarmSettings
+from gpuvec.settings.select import COSINE_WORDS, DISTANCE_WORDS, SET_A, SwarmSettings, default_size
 
 SWARM = SwarmSettings()
 

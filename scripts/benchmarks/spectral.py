@@ -21,7 +21,7 @@ from scaling import MPIEXEC, Timing, rank_counts, time_job
 
 import gpuvec
 from gpuvec.artifacts.corpus import FORM_MASK
-from gpuvec.compute.runtime import Runtime
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.spectral import SpectralSettings
 from gpuvec.spectral import search

@@ -8,7 +8,7 @@ import harness
 import numpy as np
 
 from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus
-from gpuvec.compute.runtime import Runtime
+from gpuvec.runtime.resources import Runtime
 from gpuvec.text import tagging
 
 PIPELINE = "en_core_web_sm"

@@ -20,8 +20,10 @@ from gpuvec.artifacts import storage
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.output import check_output
+from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.errors import GpuvecError
 from gpuvec.evaluation import Categories, Pairs, read_set
+from gpuvec.pipeline.stages import runtime_for
 from gpuvec.selection import select
 from gpuvec.selection.cached import cached_select
 from gpuvec.selection.golden import common_words
@@ -31,9 +33,7 @@ from gpuvec.selection.rules.selector import measure
 from gpuvec.selection.task import Task
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.select import BASIS_SIZE, SET_A, SET_C, SelectSettings
-from gpuvec.stages import runtime_for
 from gpuvec.text.source import Source
-from gpuvec.workspace import Workspace, fingerprint
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,9 +8,9 @@ from comparison import mean_and_spread
 from study import StudiedCorpus, Study, main
 
 import gpuvec
+from gpuvec.artifacts.workspace import fingerprint
 from gpuvec.evaluation import as_model, evaluate
 from gpuvec.selection import word2vec
-from gpuvec.workspace import fingerprint
 
 BASES = ["SA+G_c", "SA+published G_c", "SA", "A", "frequent", "random of A"]
 

@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from reporting import write_table
 
 import gpuvec
-from gpuvec.compute.limits import allowed_cores, core_quota
+from gpuvec.runtime.limits import allowed_cores, core_quota
 
 MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 
@@ -45,9 +45,9 @@ def time_job(corpus: Path, ranks: int, repeats: int = 3, **options: object) -> T
 
 
 def run_job(corpus: Path, repeats: int, **options: object) -> None:
+    from gpuvec.pipeline.stages import runtime_for
     from gpuvec.settings.spectral import SpectralSettings
     from gpuvec.spectral import embed
-    from gpuvec.stages import runtime_for
 
     # Progress is reported from the first block that is read to the last spectrum: the part that is spread.
     moments: list[float] = []

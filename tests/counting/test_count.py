@@ -10,8 +10,8 @@ import pytest
 import gpuvec
 from gpuvec import InputError, UnknownWordError
 from gpuvec.artifacts.matrix import Block, append_block, read_block, row_ranges
-from gpuvec.compute.runtime import Runtime
 from gpuvec.counting.ppmi import dense_ppmi
+from gpuvec.runtime.resources import Runtime
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ import pytest
 from scipy import sparse
 
 import gpuvec
-from gpuvec.compute import sparse_product
-from gpuvec.compute.tall import Tall
 from gpuvec.embedding import space
-from gpuvec.stages import runtime_for
+from gpuvec.linalg import sparse_product
+from gpuvec.linalg.tall import Tall
+from gpuvec.pipeline.stages import runtime_for
 from tests import topics
 
 

@@ -6,7 +6,7 @@ about speed, about races between blocks or streams, or about CuPy and the hardwa
 
 import sys
 
-from gpuvec.compute import cuda
+from gpuvec.runtime import cuda
 from tests.emulator import arrays, runtime
 
 

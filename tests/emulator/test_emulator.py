@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gpuvec.compute import cuda
+from gpuvec.runtime import cuda
 
 REVERSE = """
 extern "C" __global__ void reverse(int* values, int shift) {

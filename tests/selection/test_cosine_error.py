@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from gpuvec.compute import cuda, limits
-from gpuvec.compute.lengths import unit_rows
-from gpuvec.compute.masked_cosines import CpuMaskedCosines, CudaMaskedCosines
-from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError, ResourceError
+from gpuvec.linalg.lengths import unit_rows
+from gpuvec.runtime import cuda, limits
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.cosine_error import cosine_error
+from gpuvec.selection.masked_cosines import CpuMaskedCosines, CudaMaskedCosines
 from gpuvec.settings.resources import ResourceSettings
 from tests.selection.samples import MATRICES, literal_cosines, literal_error, ppmi_like
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from gpuvec.artifacts.basis import Basis
-from gpuvec.compute.runtime import Runtime
+from gpuvec.artifacts.workspace import Workspace
 from gpuvec.errors import InputError
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection import select
 from gpuvec.selection.golden import common_words
 from gpuvec.selection.swarm import Swarms
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import SelectSettings
-from gpuvec.workspace import Workspace
 from tests.selection.samples import literal_error, topic_matrix
 
 SMALL = {"method": "golden", "size": 24, "runs": 5, "particles": 2, "iterations": 1}

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from gpuvec.compute import cuda
 from gpuvec.errors import InputError
+from gpuvec.runtime import cuda
 from gpuvec.selection.leave_one_out import leave_one_out
 from tests.selection.samples import MATRICES, literal_leave_one_out, ppmi_like
 

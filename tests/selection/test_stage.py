@@ -3,8 +3,9 @@ import pytest
 
 import gpuvec
 from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.columns import find_columns
 from gpuvec.errors import InputError
-from gpuvec.selection import find_columns, stage
+from gpuvec.selection import stage
 from tests.selection.samples import literal_error, literal_leave_one_out, topic_matrix
 
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from gpuvec.compute.lengths import unit_rows
-from gpuvec.compute.runtime import Runtime
-from gpuvec.compute.tall import Tall
+from gpuvec.linalg.lengths import unit_rows
+from gpuvec.linalg.tall import Tall
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection import swap as module
 from gpuvec.selection.swap import swap
 from gpuvec.selection.swarm import Swarms

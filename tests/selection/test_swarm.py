@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gpuvec.compute.device import to_host
-from gpuvec.compute.runtime import Runtime
+from gpuvec.runtime.device import to_host
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.swarm import Swarms, _largest
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import SwarmSettings

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import gpuvec
-from gpuvec.compute.runtime import Runtime
-from gpuvec.counting.subcorpus import Subcorpus
+from gpuvec.artifacts.subcorpus import Subcorpus
+from gpuvec.artifacts.workspace import Workspace
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection import word2vec
 from gpuvec.settings.select import SelectSettings
-from gpuvec.workspace import Workspace
 from tests import topics
 
 

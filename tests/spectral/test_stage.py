@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 import gpuvec
 from gpuvec.cli import app
-from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError, UnknownWordError
 from gpuvec.report.concordance import plot_concordance
+from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.spectral import SpectralSettings
 from gpuvec.spectral import concordance, embed, search

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.compute.runtime import Runtime
 from gpuvec.errors import InputError
-from gpuvec.evaluation.sets import Pairs, read_set
+from gpuvec.interchange.sets import Pairs, read_set
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.arrays import unit_ranks
 from gpuvec.selection.task import Task
 from gpuvec.settings.select import COSINE_WORDS

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cosine
 from scipy.stats import spearmanr
 
-from gpuvec.compute.runtime import Runtime
+from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.rules import final, trees
 from gpuvec.selection.rules.features import NZ, WF, WS, Features
 from gpuvec.selection.rules.judge import PairJudge

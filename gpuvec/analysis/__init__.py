@@ -1,0 +1,1 @@
+"""Questions that need a corpus as well as a model."""

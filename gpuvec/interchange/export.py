@@ -1,0 +1,173 @@
+"""A model in the formats that other tools read."""
+
+import re
+import zipfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from gpuvec.artifacts.model import Model
+from gpuvec.artifacts.output import PathLike, check_output, replacing
+from gpuvec.artifacts.tables import spreadsheet_safe
+from gpuvec.errors import InputError
+
+SUFFIXES = {
+    ".glove.txt": "glove",
+    ".glove": "glove",
+    ".txt": "word2vec",
+    ".vec": "word2vec",
+    ".bin": "word2vec-binary",
+    ".kv": "gensim",
+    ".npz": "npz",
+    ".npy": "npy",
+    ".csv": "csv",
+    ".tsv": "projector",
+}
+
+_BLOCK_CELLS = 1 << 18
+_SPACE = re.compile(r"\s")
+
+
+def targets(path: PathLike, format: str | None = None) -> tuple[str, list[Path]]:
+    """The format that `path` asks for, and the files that it takes."""
+    path = Path(path)
+    format = format or next((name for suffix, name in SUFFIXES.items() if path.name.lower().endswith(suffix)), None)
+    if format not in _WRITERS:
+        cause = f"--format cannot be {format!r}" if format else f"The suffix of {path} names no format"
+        raise InputError(f"{cause}. End the name in {', '.join(SUFFIXES)}, or give --format {', '.join(_WRITERS)}.")
+    return format, [path, *([path.with_name(f"{path.stem}.metadata.tsv")] if format == "projector" else [])]
+
+
+def export(model: Model, path: PathLike, format: str | None = None) -> list[Path]:
+    """Write `model` in the format that the suffix names, and return the files written."""
+    format, paths = targets(path, format)
+    for target in paths:
+        check_output(target)
+    with replacing(path) as temporary:
+        with temporary.open("wb") as file:
+            _WRITERS[format](model, file)
+        if format == "projector":
+            with replacing(paths[1]) as metadata:
+                metadata.write_bytes(_metadata(model).encode())
+    return paths
+
+
+def _without_spaces(words: list[str]) -> list[str]:
+    """Spaces end a word in these formats, so they become underscores. A word that then collides gets one more."""
+    if not _SPACE.search("".join(words)):
+        return words
+    taken, spelt = set(words), []
+    for word in words:
+        if _SPACE.search(word):
+            word = _SPACE.sub("_", word)
+            while word in taken:
+                word += "_"
+            taken.add(word)
+        spelt.append(word)
+    return spelt
+
+
+def _blocks(model: Model) -> list[slice]:
+    step = max(1, _BLOCK_CELLS // len(model.dimensions))
+    return [slice(start, start + step) for start in range(0, len(model), step)]
+
+
+def _joined(labels: list[bytes], rows: Iterable[memoryview]) -> bytes:
+    pieces: list[bytes | memoryview] = [b""] * (2 * len(labels))
+    pieces[::2], pieces[1::2] = labels, rows
+    return b"".join(pieces)
+
+
+def _write_decimals(model: Model, file: BinaryIO, labels: list[bytes], separator: str) -> None:
+    from gpuvec.interchange.decimals import decimal_rows
+    from gpuvec.runtime.resources import Runtime
+
+    def lines(block: slice) -> bytes:
+        return _joined(labels[block], decimal_rows(model.vectors[block], separator))
+
+    if not np.isfinite(model.vectors.sum(dtype=np.float64)):
+        raise InputError("The vectors hold NaN or infinity. Load the model again.")
+    file.writelines(Runtime().map(lines, _blocks(model)))
+
+
+def _glove(model: Model, file: BinaryIO) -> None:
+    _write_decimals(model, file, [f"{word} ".encode() for word in _without_spaces(model.words)], " ")
+
+
+def _word2vec(model: Model, file: BinaryIO) -> None:
+    file.write(b"%d %d\n" % model.vectors.shape)
+    _glove(model, file)
+
+
+def _word2vec_binary(model: Model, file: BinaryIO) -> None:
+    # Each label starts with the line end that closes the header or the previous vector, as the original tool's do.
+    labels = ("\n" + " \0\n".join(_without_spaces(model.words)) + " ").encode().split(b"\0")
+    file.write(b"%d %d" % model.vectors.shape)
+    for block in _blocks(model):
+        file.write(_joined(labels[block], np.ascontiguousarray(model.vectors[block], "<f4")))
+    file.write(b"\n")
+
+
+def _gensim(model: Model, file: BinaryIO) -> None:
+    model.to_gensim().save(file)  # Given a name, and not a file, gensim would put the vectors in a second file.
+
+
+def _npy(model: Model, file: BinaryIO) -> None:
+    np.save(file, model.vectors)
+
+
+def _npz(model: Model, file: BinaryIO) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, array in ("vectors", model.vectors), ("counts", model.lexicon.counts):
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array)
+        # NumPy pads every string to the longest, so one huge token would take gigabytes unless streamed and deflated.
+        archive.compression, archive.compresslevel = zipfile.ZIP_DEFLATED, 1
+        for name, strings in ("words", model.words), ("dimensions", model.dimensions):
+            longest = max(map(len, strings))
+            step = max(1, _BLOCK_CELLS // longest)
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                header = {"descr": f"<U{longest}", "fortran_order": False, "shape": (len(strings),)}
+                np.lib.format.write_array_header_1_0(member, header)
+                for start in range(0, len(strings), step):
+                    member.write(np.array(strings[start : start + step], f"<U{longest}").tobytes())
+
+
+def _csv_cell(text: str) -> str:
+    text = spreadsheet_safe(text)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\s]', text) else text
+
+
+def _csv(model: Model, file: BinaryIO) -> None:
+    first = "(word)" if "word" in model.dimensions else "word"
+    file.write(",".join(map(_csv_cell, [first, *model.dimensions])).encode() + b"\n")
+    _write_decimals(model, file, [f"{_csv_cell(word)},".encode() for word in model.words], ",")
+
+
+def _projector(model: Model, file: BinaryIO) -> None:
+    _write_decimals(model, file, [b""] * len(model), "\t")
+
+
+def _metadata(model: Model) -> str:
+    """The Projector knows no quoting, and can colour points by any column."""
+
+    def cell(text: str) -> str:
+        return spreadsheet_safe(_SPACE.sub(" ", text))
+
+    rows = zip(model.words, model.lexicon.counts.tolist(), model.vectors.argmax(axis=1).tolist(), strict=True)
+    names = list(map(cell, model.dimensions))
+    return "word\tcount\tdimension\n" + "".join(f"{cell(word)}\t{count}\t{names[top]}\n" for word, count, top in rows)
+
+
+_WRITERS: dict[str, Callable[[Model, BinaryIO], None]] = {
+    "word2vec": _word2vec,
+    "word2vec-binary": _word2vec_binary,
+    "glove": _glove,
+    "gensim": _gensim,
+    "npz": _npz,
+    "npy": _npy,
+    "csv": _csv,
+    "projector": _projector,
+}

@@ -1,0 +1,151 @@
+"""Vectors that other tools made, as a Model whose dimensions are only numbered."""
+
+import itertools
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from gpuvec.artifacts import storage, tables
+from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.matrix import Matrix
+from gpuvec.artifacts.model import Model
+from gpuvec.artifacts.output import PathLike
+from gpuvec.errors import InputError, ResourceError
+from gpuvec.linalg.lengths import largest_magnitudes
+
+_BOM = b"\xef\xbb\xbf"
+_HEADER = re.compile(rb"(\d+) (\d+)\s*")
+_PICKLES = (".kv", ".model", ".wordvectors")
+_LINE_LIMIT = 1 << 20
+_BLOCK_LINES = 4096
+
+
+def as_model(source: Any, words: Sequence[str] | None = None, like: Model | Matrix | None = None) -> Model:
+    """A Model from a file (gpuvec, word2vec, GloVe, .npz), gensim's vectors, or an array and its `words`.
+
+    With `like`, only its words are kept, in its order, and a query is normalised as it would normalise one. That
+    suits a peer that was trained on the same corpus.
+    """
+    if isinstance(source, str | os.PathLike):
+        source = Model.load(source) if storage.is_hdf5(source) else _read(Path(source))
+    if isinstance(source, Model):
+        if like is None:
+            return source
+        words, vectors, dimensions = source.words, source.vectors, source.dimensions
+    else:
+        keyed = getattr(source, "wv", source)
+        if hasattr(keyed, "index_to_key"):
+            words, source = keyed.index_to_key, keyed.vectors
+        vectors = np.asarray(source.toarray() if hasattr(source, "toarray") else source)
+        if words is None or vectors.ndim != 2 or len(vectors) != len(words):
+            raise InputError("Give a model, a file, gensim's vectors, or an array with `words`, one for each row.")
+        vectors, dimensions = vectors.astype(np.float32, copy=False), [str(n) for n in range(vectors.shape[1])]
+    largest = largest_magnitudes(vectors)
+    if not np.isfinite(largest).all():
+        word = words[int(np.argmin(np.isfinite(largest)))]
+        raise InputError(f"The vector of {word!r} holds NaN or infinity. Remove it, or train again.")
+    rows: dict[str, int] = {}
+    for row in np.flatnonzero(largest).tolist():
+        rows.setdefault(str(words[row]), row)
+    if like is None:
+        lexicon = Lexicon.of_words(list(rows))
+    else:
+        lexicon = like.lexicon.with_vectors(np.array([word in rows for word in like.words]))
+    if not lexicon.words:
+        raise InputError(
+            "No word has a vector that is not all zeros" + (" among the words of `like`." if like else ".")
+        )
+    kept = np.array([rows[word] for word in lexicon.words])
+    return Model(lexicon, dimensions, vectors if np.array_equal(kept, np.arange(len(vectors))) else vectors[kept], ())
+
+
+def holds_vectors(path: PathLike) -> bool:
+    """Whether a file looks like a model of any kind, and not like a benchmark set."""
+    path = Path(path)
+    if storage.is_hdf5(path) or path.suffix in (".h5", ".bin", ".npz", ".npy", ".gz", ".bz2", ".xz", *_PICKLES):
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        first = file.readline(_LINE_LIMIT).removeprefix(_BOM)
+    return bool(_HEADER.fullmatch(first)) or _width(first) > 1
+
+
+def _width(line: bytes) -> int:
+    """How many numbers follow the word on a line of GloVe's format, or 0 if it is no such line."""
+    cells = line.decode("utf-8", "replace").rstrip().split(" ")[1:]
+    return len(cells) if all(tables.number(cell) is not None for cell in cells) else 0
+
+
+def _read(path: Path) -> Model:
+    import smart_open
+
+    if not path.is_file():
+        raise InputError(f"{path} does not exist or is a folder. `gpuvec build` makes a model.")
+    if path.suffix in _PICKLES:
+        raise InputError(f"{path} is a gensim pickle, which can run code. Load it in Python, and pass the vectors.")
+    try:
+        if path.suffix == ".npz":
+            with np.load(path) as arrays:
+                return as_model(arrays["vectors"], arrays["words"].tolist())
+        with smart_open.open(path.resolve(), "rb") as file:
+            first = file.readline(_LINE_LIMIT).removeprefix(_BOM)
+            header = _HEADER.fullmatch(first)
+            if not header and not _width(first):
+                raise InputError(f"{path} is not a gpuvec model, nor a word2vec or GloVe file.")
+            if header and ".bin" in path.suffixes[-2:]:
+                words, vectors = _read_binary(file, int(header[1]), int(header[2]))
+            else:
+                words, vectors = _read_text(
+                    file, [] if header else [first], int(header[2]) if header else _width(first)
+                )
+        if header and len(words) != int(header[1]):
+            raise ValueError(f"it announces {int(header[1]):,} words and holds {len(words):,}")
+    except InputError:
+        raise
+    except MemoryError as error:
+        raise ResourceError(f"{path} is too large for this machine's memory, or damaged ({error}).") from error
+    except (ValueError, KeyError, EOFError, OSError, zlib.error, zipfile.BadZipFile) as error:
+        remedy = "Copy it again. A binary word2vec file must end in .bin, and words must be in UTF-8."
+        raise InputError(f"{path} is truncated or damaged ({error}). {remedy}") from error
+    return as_model(vectors, words)
+
+
+def _read_binary(file: IO[bytes], count: int, width: int) -> tuple[list[str], np.ndarray]:
+    words: list[str] = []
+    vectors, pending, size = np.empty((count, width), "<f4"), b"", 4 * width
+    target = vectors.reshape(-1).view(np.uint8).data
+    while more := file.read(max(1 << 18, len(pending))):
+        pending, start = pending + more, 0
+        source, last = memoryview(pending), len(pending) - size
+        while 0 <= (space := pending.find(b" ", start)) < last:
+            if (row := len(words)) == count:
+                raise ValueError(f"it announces {count:,} words and holds more")
+            # The original tool cuts long words in the middle of a character.
+            words.append(pending[start:space].lstrip(b"\n").decode("utf-8", "replace"))
+            start = space + 1 + size
+            target[row * size : (row + 1) * size] = source[space + 1 : start]
+        pending = pending[start:]
+    return words, vectors
+
+
+def _read_text(file: IO[bytes], first: list[bytes], width: int) -> tuple[list[str], np.ndarray]:
+    words: list[str] = []
+    values, lines = bytearray(), filter(None, map(bytes.rstrip, itertools.chain(first, file)))
+    while block := list(itertools.islice(lines, _BLOCK_LINES)):
+        numbers = []
+        for line in block:
+            spaces = line.count(b" ") - width  # Some GloVe files have spaces inside words.
+            if spaces < 0:
+                raise ValueError(f"word {len(words) + 1:,} has fewer than {width} values")
+            *pieces, rest = line.split(b" ", spaces + 1)
+            words.append(b" ".join(pieces).decode())
+            numbers.append(rest)
+        values += np.loadtxt(numbers, np.float32, comments=None, delimiter=" ").tobytes()
+    return words, np.frombuffer(values, np.float32).reshape(-1, width)

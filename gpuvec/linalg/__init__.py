@@ -1,0 +1,1 @@
+"""Tall and sparse products, over NumPy or CuPy."""

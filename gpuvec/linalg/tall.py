@@ -1,0 +1,63 @@
+"""Dense work on tall arrays, over NumPy or CuPy, a block of rows at a time."""
+
+import contextlib
+import functools
+import itertools
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from gpuvec.runtime.device import Array, is_on_gpu
+from gpuvec.runtime.resources import Runtime
+
+R = TypeVar("R")
+
+# Past this, decompositions are most of the work, and only BLAS can thread those.
+_LONGEST_SIDE = 1024
+_THREADED_ROWS, _SERIAL_ROWS = 512, 2048
+
+
+class Tall:
+    """Use it within `blas()`. `side` is that of the largest square matrix that the caller decomposes there.
+
+    The blocks are shared among the runtime's threads, with BLAS on one. BLAS's own threads would leave the steps
+    between products on one core, round differently for each thread count, and spin on after each call.
+    """
+
+    def __init__(self, runtime: Runtime, side: int = 0) -> None:
+        self._runtime, self._own_threads = runtime, side <= _LONGEST_SIDE
+
+    def blas(self) -> contextlib.AbstractContextManager[Any]:
+        return self._runtime.blas(1 if self._own_threads else None)
+
+    def sum(self, work: Callable[..., Array], *arrays: Array) -> Array:
+        """The sum of `work` on each block of the arrays' rows, added in order. `work` returns a new array."""
+        return functools.reduce(operator.iadd, self._map(work, *arrays))
+
+    def fill(self, out: Array, work: Callable[..., Array], *arrays: Array) -> Array:
+        """`out`, with each block of rows set to `work` on those of the arrays. It may be one of them."""
+
+        def assign(target: Array, *blocks: Array) -> None:
+            target[...] = work(*blocks)
+
+        list(self._map(assign, out, *arrays))
+        return out
+
+    def symmetric(self, out: Array, cells: Callable[[slice, slice], Array]) -> Array:
+        """The square `out`, from `cells` of some rows and some columns. It is asked for one triangle of tiles."""
+
+        def assign(tile: tuple[slice, slice]) -> None:
+            out[tile] = found = cells(*tile)
+            out[tile[::-1]] = found.T
+
+        blocks, threads = self._blocks(out)
+        list(self._runtime.map(assign, itertools.combinations_with_replacement(blocks, 2), threads))
+        return out
+
+    def _map(self, work: Callable[..., R], *arrays: Array) -> Iterator[R]:
+        blocks, threads = self._blocks(arrays[0])
+        return self._runtime.map(lambda rows: work(*(array[rows] for array in arrays)), blocks, threads)
+
+    def _blocks(self, array: Array) -> tuple[list[slice], int | None]:
+        step, threads = (_THREADED_ROWS, None) if self._own_threads and not is_on_gpu(array) else (_SERIAL_ROWS, 1)
+        return [slice(start, start + step) for start in range(0, len(array), step)], threads

@@ -1,0 +1,1 @@
+"""The methods as recipes, and their stages as calls."""

@@ -1,0 +1,132 @@
+"""The stages one by one, as Python calls. Options are those of the command line, with _ for -.
+
+`progress(label, done, total)` is called during long work. With `mpi=True` every rank of the job must make the call.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.matrix import Matrix
+from gpuvec.artifacts.model import Model
+from gpuvec.artifacts.output import PathLike, check_output
+from gpuvec.artifacts.storage import Stored
+from gpuvec.errors import InputError
+from gpuvec.settings.base import Settings, refuse_unknown
+from gpuvec.settings.count import CountSettings
+from gpuvec.settings.embed import EmbedSettings
+from gpuvec.settings.ingest import IngestSettings
+from gpuvec.settings.resources import ResourceSettings
+from gpuvec.settings.select import SelectSettings
+
+if TYPE_CHECKING:
+    from gpuvec.runtime.resources import Progress, Runtime
+    from gpuvec.text.source import Text
+
+_KINDS: dict[str, Any] = {"corpus": Corpus, "matrix": Matrix, "model": Model.load}
+
+
+def load(path: PathLike) -> Any:
+    """The Corpus, Matrix or Model in an .h5 file, or the Basis in a .tsv."""
+    return Basis.load(path) if str(path).lower().endswith(".tsv") else _KINDS[Stored(path).kind](path)
+
+
+def runtime_for(options: Mapping[str, Any], progress: "Progress | None" = None, mpi: bool = False) -> "Runtime":
+    """The runtime that the resource settings among `options` ask for. A GPU asked for by name must work."""
+    from gpuvec.runtime.ranks import world
+    from gpuvec.runtime.resources import Runtime
+
+    runtime = Runtime(ResourceSettings.pick(options), progress, world() if mpi else None)
+    if runtime.settings.device.startswith("cuda"):
+        runtime.choose_device(0)
+    return runtime
+
+
+def _prepare(
+    stage: str, kind: type[Settings], options: Mapping[str, Any], progress: "Progress | None", mpi: bool
+) -> tuple[Any, "Runtime"]:
+    refuse_unknown(options, [kind, ResourceSettings], stage)
+    return kind.pick(options), runtime_for(options, progress, mpi)
+
+
+def ingest(
+    source: "Text", output: PathLike, *, progress: "Progress | None" = None, mpi: bool = False, **options: Any
+) -> Corpus:
+    """Read files, folders or lists of tokens into corpus.h5."""
+    from gpuvec import text
+
+    settings, runtime = _prepare("ingest", IngestSettings, options, progress, mpi)
+    text.ingest(text.Source(source, settings, output), check_output(output), runtime)
+    return Corpus(output)
+
+
+def count(
+    corpus: Corpus | PathLike,
+    output: PathLike,
+    *,
+    progress: "Progress | None" = None,
+    mpi: bool = False,
+    **options: Any,
+) -> Matrix:
+    """Count co-occurrences into matrix.h5."""
+    from gpuvec import counting
+
+    settings, runtime = _prepare("count", CountSettings, options, progress, mpi)
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
+    counting.count(corpus, check_output(output, [corpus.stored.path, *settings.files]), settings, runtime)
+    return Matrix(output)
+
+
+def select(
+    matrix: Matrix | PathLike,
+    output: PathLike | None = None,
+    *,
+    work: PathLike | None = None,
+    progress: "Progress | None" = None,
+    mpi: bool = False,
+    **options: Any,
+) -> Basis:
+    """Choose the dimension words. `from_` is a Basis or a file. The folder `work` keeps finished swarms for reuse."""
+    from gpuvec import selection
+    from gpuvec.artifacts.workspace import Workspace
+
+    candidates = options.pop("from_") if isinstance(options.get("from_"), Basis) else None
+    settings, runtime = _prepare("select", SelectSettings, options, progress, mpi)
+    matrix = matrix if isinstance(matrix, Matrix) else Matrix(matrix)
+    if output is not None:
+        check_output(output, [matrix.stored.path, *settings.files])
+    basis = selection.select(matrix, settings, runtime, candidates, Workspace(work) if work else None)
+    if output is not None:
+        runtime.ranks.on_root(lambda: basis.save(output))
+    return basis
+
+
+def embed(
+    matrix: Matrix | PathLike,
+    basis: Basis | PathLike | Sequence[Basis | PathLike] = (),
+    output: PathLike | None = None,
+    *,
+    progress: "Progress | None" = None,
+    **options: Any,
+) -> Model:
+    """Compute the vectors on one basis, or on the union of several."""
+    from gpuvec import embedding
+    from gpuvec.selection.filling import filled
+
+    settings, runtime = _prepare("embed", EmbedSettings, options, progress, mpi=False)
+    if settings.method == "explicit" and (settings.smoothing, settings.shift) != (None, None):
+        raise InputError("Explicit values are the matrix's own PPMI. Give --smoothing and --shift to `count`.")
+    matrix = matrix if isinstance(matrix, Matrix) else Matrix(matrix)
+    given: Sequence[Any] = basis if isinstance(basis, list | tuple) else [basis]
+    if output is not None:
+        check_output(output, [matrix.stored.path, *(item for item in given if not isinstance(item, Basis))])
+    bases = [item if isinstance(item, Basis) else Basis.load(item) for item in given]
+    if not bases and settings.dims is None:
+        raise InputError("Give the dimension words with --basis, or their number with --dims.")
+    if settings.method == "explicit":
+        bases = filled(matrix, bases, settings.dims, runtime)
+    model = embedding.embed(matrix, bases, settings, runtime)
+    if output is not None:
+        model.save(output)
+    return model

@@ -1,0 +1,116 @@
+"""What a stage is given to work with: threads, memory, a device, ranks and a way to report progress."""
+
+import contextlib
+import copy
+import functools
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from gpuvec.errors import ResourceError
+from gpuvec.runtime import device, limits
+from gpuvec.runtime.ranks import Ranks
+from gpuvec.settings.resources import ResourceSettings, format_size, parse_size
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Called with a label, the work done and the total, possibly from a worker thread.
+Progress = Callable[[str, float, float], None]
+
+
+class Runtime:
+    """`threads` and `memory` (bytes) are this rank's share of its node. With several ranks, all must construct it."""
+
+    def __init__(
+        self, settings: ResourceSettings | None = None, progress: Progress | None = None, ranks: Ranks | None = None
+    ) -> None:
+        self.settings = settings or ResourceSettings()
+        self.ranks = ranks or Ranks()
+        self.progress = progress if self.ranks.is_root else None
+        node, cores = self.ranks.node, limits.allowed_cores()
+        neighbours = node.all_gather(cores)
+        # A launcher may have bound each rank to cores of its own, or left them all to share.
+        sharing = sum(bool(cores & other) for other in neighbours)
+        self.threads = self.settings.threads or max(1, int(min(len(cores) / sharing, limits.core_quota() / node.size)))
+        self._node_rank = node.rank
+        self._node_memory = node.broadcast(parse_size(self.settings.memory or limits.free_memory() // 2))
+        self._node_threads = int(min(len(cores), limits.core_quota(), self.threads * node.size))
+        self.memory = self._node_memory // node.size
+
+    def alone(self) -> "Runtime":
+        """For a stage that runs on this rank while the others sleep: it may use their memory and cores too."""
+        runtime = copy.copy(self)
+        runtime.ranks, runtime.memory = Ranks(), self._node_memory
+        runtime.threads = self.settings.threads or self._node_threads
+        return runtime
+
+    def choose_device(self, cpu_seconds: float) -> device.Device:
+        """The device for a job that would take about `cpu_seconds` on one core."""
+        memory_is_limit = self.settings.memory is not None
+        seconds = cpu_seconds / self.threads
+        return device.choose(self.settings.device, seconds, self.memory, memory_is_limit, self._node_rank)
+
+    def require(self, size: int, purpose: str, remedy: str) -> None:
+        """Refuse at once an allocation that cannot be split into blocks and that the machine cannot hold."""
+        free = limits.free_memory()
+        if size > free:
+            raise ResourceError(f"{purpose} needs {format_size(size)}, and {format_size(free)} is free. {remedy}")
+
+    def map(self, work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:
+        """`work` on each item in threads, results in order. Only a few items are in flight, so memory is bounded.
+
+        `work` should release the GIL, as NumPy and `nogil` Numba functions do.
+        """
+        threads = threads or self.threads
+        if threads == 1:
+            yield from map(work, items)
+            return
+        pool = ThreadPoolExecutor(threads)
+        pending: deque[Future[R]] = deque()
+        try:
+            for item in items:
+                pending.append(pool.submit(work, item))
+                if len(pending) > 2 * threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def meanwhile(self, work: Callable[[], R]) -> Callable[[], R]:
+        """Start Python code that can run beside the kernels. Call the result, once, to get its value."""
+        if self.threads == 1:
+            return work
+        pool = ThreadPoolExecutor(1)
+        future = pool.submit(work)
+        pool.shutdown(wait=False)
+        return future.result
+
+    def blas(self, threads: int | None = None) -> contextlib.AbstractContextManager[Any]:
+        """A context in which BLAS uses this runtime's threads, or `threads`. The old setting returns afterwards."""
+        return _blas_libraries().limit(limits=threads or self.threads, user_api="blas")
+
+    def track(self, label: str, total: float) -> Callable[[float], None]:
+        """Start a progress bar. Call the result, from any thread, with each amount of work done."""
+        lock, done = threading.Lock(), 0.0
+
+        def advance(amount: float) -> None:
+            nonlocal done
+            if self.progress:
+                with lock:
+                    done += amount
+                    self.progress(label, min(done, total), total)
+
+        advance(0)
+        return advance
+
+
+@functools.cache
+def _blas_libraries() -> Any:
+    import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, which is found only once it is loaded.)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
