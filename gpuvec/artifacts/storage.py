@@ -15,7 +15,7 @@ from gpuvec.artifacts.output import PathLike, replacing
 from gpuvec.artifacts.strings import Strings
 from gpuvec.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _MAKERS = {"corpus": "gpuvec ingest", "matrix": "gpuvec count", "model": "gpuvec build"}
