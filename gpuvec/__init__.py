@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from gpuvec.selection.cosine_error import cosine_error
     from gpuvec.selection.leave_one_out import leave_one_out
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "artifacts.basis": ["Basis"],
