@@ -37,10 +37,14 @@ _EXPLANATIONS = {
 
 @dataclasses.dataclass(frozen=True)
 class Lexicon:
-    """`words` are most frequent first, and so are `forms`, the spellings that were merged into them."""
+    """`words` are most frequent first, and so are `forms`, the spellings that were merged into them.
+
+    `stop` marks the rows that are stop words.
+    """
 
     words: list[str]
     counts: np.ndarray
+    stop: np.ndarray
     normalizer: Normalizer
     tagged: bool
     forms: Strings
@@ -63,6 +67,7 @@ class Lexicon:
         return cls(
             table.words.take(numbers).tolist(),
             counts[numbers],
+            stop[numbers],
             table.normalizer,
             table.tagged,
             Strings.of(form if form.isascii() and "\t" not in form else clean(written(form)) for form in spelt),
@@ -77,8 +82,8 @@ class Lexicon:
     def of_words(cls, words: list[str]) -> "Lexicon":
         """For vectors from another tool, which come with no counts and no forms."""
         none, nothing = np.zeros(0, np.int64), Strings.of([])
-        counts = np.zeros(len(words), np.int64)
-        return cls(words, counts, Normalizer("lower", "en"), False, nothing, none, none, nothing, none, none)
+        counts, stop = np.zeros(len(words), np.int64), np.zeros(len(words), bool)
+        return cls(words, counts, stop, Normalizer("lower", "en"), False, nothing, none, none, nothing, none, none)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -179,6 +184,7 @@ class Lexicon:
             self,
             words=[word for word, keep in zip(self.words, kept, strict=True) if keep],
             counts=self.counts[kept],
+            stop=self.stop[kept],
             forms=self.forms.take(forms),
             form_rows=(np.cumsum(kept, dtype=np.int32) - 1)[self.form_rows[forms]],
             form_counts=self.form_counts[forms],
@@ -190,15 +196,20 @@ class Lexicon:
     def write(self, file: h5py.Group) -> None:
         write_spelling(file, self.normalizer, self.tagged)
         file["words"], file["word_counts"] = Strings.of(self.words).data, self.counts
+        file["word_stop"] = self.stop.astype(np.uint8)
         file["forms"], file["form_rows"], file["form_counts"] = self.forms.data, self.form_rows, self.form_counts
         file["absent/words"], file["absent/counts"] = self.absent.data, self.absent_counts
         file["absent/reasons"] = self.absent_reasons
 
     @classmethod
     def read(cls, stored: storage.Stored) -> "Lexicon":
+        counts = stored.array("word_counts")
+        with stored.open() as file:
+            stop = file["word_stop"][()].astype(bool) if "word_stop" in file else np.zeros(len(counts), bool)
         return cls(
             stored.strings("words").tolist(),
-            stored.array("word_counts"),
+            counts,
+            stop,
             *read_spelling(stored),
             stored.strings("forms"),
             stored.array("form_rows"),
