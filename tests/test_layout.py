@@ -6,7 +6,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "gpuvec"
 ORDER = [
     "cli", "estimators", "pipeline", "analysis", "report", "evaluation", "selection", "embedding", "spectral",
-    "counting", "text", "interchange", "artifacts", "words", "linalg", "runtime", "settings", "errors",
+    "counting", "text", "interchange", "artifacts", "words", "tokens", "linalg", "runtime", "settings", "errors",
 ]  # fmt: skip
 
 
@@ -30,7 +30,7 @@ def test_imports_point_down():
         for package, file, name in imports()
         if name.startswith("gpuvec.") and name.split(".")[1] in ORDER[: ORDER.index(package)]
     ]
-    assert upward == [("artifacts/bags.py", "gpuvec.text.tokenize")]
+    assert upward == []
 
 
 def test_only_the_runtime_imports_cupy_or_mpi4py():

@@ -37,7 +37,7 @@ def checked(texts: Iterable[str]) -> Iterator[str]:
 
 
 def bags_of_words(model: "Model", texts: Iterable[str]) -> Bags:
-    from gpuvec.text import tokenize
+    from gpuvec.tokens import tokenize
 
     @functools.cache
     def row_of(form: str) -> int:

@@ -1,8 +1,6 @@
 """Text to a Corpus: a reader for each format, tokenising, and lemmas or stems."""
 
 import contextlib
-import itertools
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +15,7 @@ from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text import batches
 from gpuvec.text.assembly import Assembler
 from gpuvec.text.language import choose_normalizer
-from gpuvec.text.pieces import Facts, document
+from gpuvec.text.pieces import Facts
 from gpuvec.text.source import Source, Text
 from gpuvec.text.word_table import WordTableBuilder
 
@@ -64,26 +62,6 @@ def preview(text: Text, settings: IngestSettings, count: int = 8) -> tuple[list[
         forms = batch.forms.take(tokens[:200] & FORM_MASK).tolist()
         sentences.append((as_text(forms), list(filter(None, map(builder.word, forms)))))
     return _source_notes(source.facts), sentences
-
-
-def tokenize(texts: Iterable[str], language: str) -> Iterator[list[str]]:
-    """The tokens of each text, as written, punctuation included."""
-    # Each piece poses as a document, which gives its bounds, and its text's number stands in for the file's.
-    pieces = (
-        (number, piece._replace(name="", is_last=False))
-        for number, text in enumerate(texts)
-        for piece in document([text], "paragraph")
-    )
-
-    def parts() -> Iterator[tuple[int, list[str]]]:
-        for run in batches.gather(pieces, batches.BATCH_CHARACTERS):
-            batch = batches.tokenize_batch(run, language)
-            forms = np.array(batch.forms.tolist(), object)[batch.tokens & FORM_MASK].tolist()
-            bounds = itertools.pairwise([*batch.documents.starts.tolist(), len(forms)])
-            yield from ((number, forms[start:stop]) for number, (start, stop) in zip(run.files, bounds, strict=True))
-
-    for _, of_one_text in itertools.groupby(parts(), lambda part: part[0]):
-        yield [form for _, forms in of_one_text for form in forms]
 
 
 def _source_notes(facts: Facts) -> list[str]:

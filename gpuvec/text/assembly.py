@@ -16,10 +16,10 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import format_size
 from gpuvec.text.batches import Batch
-from gpuvec.text.interning import Interner, renumber
 from gpuvec.text.language import choose_normalizer
 from gpuvec.text.sequences import SequenceSet
 from gpuvec.text.word_table import WordTableBuilder, renormalized
+from gpuvec.tokens.interning import Interner, renumber
 
 # The language is judged on this many tokens.
 LANGUAGE_SAMPLE = 100_000

@@ -7,9 +7,11 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import SENTENCE_START
 from gpuvec.artifacts.strings import Strings
-from gpuvec.text import scanning, tagged
-from gpuvec.text.interning import PADDING, Interner
+from gpuvec.text import tagged
 from gpuvec.text.pieces import PIECE_CHARACTERS, Piece
+from gpuvec.tokens import scan, scanning
+from gpuvec.tokens.interning import PADDING, Interner
+from gpuvec.tokens.rows import scan_rows
 from gpuvec.words.normalizer import clean
 
 BATCH_CHARACTERS, TAGGED_CHARACTERS = 1 << 22, 1 << 21
@@ -17,15 +19,6 @@ BATCH_CHARACTERS, TAGGED_CHARACTERS = 1 << 22, 1 << 21
 BYTES_PER_CHARACTER = 32
 
 _LINE_ENDS = {"wrapped": scanning.WRAPPED, "paragraph": scanning.PARAGRAPH, "sentence": scanning.SENTENCE}
-_TITLES = "mr mrs ms dr prof st mt sr jr rev gen col lt sgt capt gov sen rep hon messrs mme mlle vs v cf viz bzw vgl"
-_ABBREVIATIONS = "etc inc ltd co corp bros approx dept al ca jan feb apr aug sep sept oct nov dec vol vols fig eds usw"
-_ENDINGS = scanning.abbreviation_table(
-    dict.fromkeys(_TITLES.split(), scanning.NEVER)
-    | dict.fromkeys(_ABBREVIATIONS.split(), scanning.BEFORE_CAPITAL)
-    | dict.fromkeys(["no", "nr", "op", "pp", "p", "c", "b", "d", "r", "art", "ch"], scanning.UNLESS_DIGIT)
-)
-# Languages that write "3rd" as "3.".
-_ORDINALS = {"de", "da", "nb", "fi", "cs", "pl", "hu", "tr"}
 
 
 class Documents(NamedTuple):
@@ -86,17 +79,16 @@ def tokenize_batch(run: Run, language: str, tagger: str | None = None) -> Batch:
     texts = [text.encode("utf-8", "replace") for text in run.texts]
     if layout not in _LINE_ENDS:
         texts = [text.removesuffix(b"\n").replace(b"\0", b" ") for text in texts]
-    buffer = np.frombuffer(b"\n".join([*texts, bytes(PADDING)]), np.uint8)
+    buffer = np.frombuffer(bytearray(b"\n").join([*texts, bytes(PADDING)]), np.uint8)
     bounds = np.append(0, np.cumsum(np.fromiter(map(len, texts), np.int64) + 1))
     continues = np.array(run.continues)
-    found = np.empty(len(buffer), np.int64), np.empty(len(buffer), np.int64), np.empty(len(buffer), np.bool_)
     if layout in _LINE_ENDS:
         line_ends = np.array([_LINE_ENDS[each] for each in run.layouts])
-        rules = scanning.character_kinds(), _ENDINGS, language in _ORDINALS
-        firsts = scanning.scan_text(buffer, bounds, line_ends, continues, *rules, *found)
+        starts, stops, opens, firsts = scan(buffer, bounds[:-1], bounds[1:], line_ends, continues, language)
     else:
-        firsts = scanning.scan_rows(buffer, bounds, continues, int(layout == "conllu"), *found)
-    starts, stops, opens = (array[: firsts[-1]] for array in found)
+        found = np.empty(len(buffer), np.int64), np.empty(len(buffer), np.int64), np.empty(len(buffer), np.bool_)
+        firsts = scan_rows(buffer, bounds, continues, int(layout == "conllu"), *found)
+        starts, stops, opens = (array[: firsts[-1]] for array in found)
 
     interner = Interner(min(1 << 18, 1 << (len(starts) + 1).bit_length()))
     tokens = interner.add(buffer, starts, stops)

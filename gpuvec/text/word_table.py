@@ -7,9 +7,9 @@ import numpy as np
 
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import PUNCTUATION, WordTable
-from gpuvec.text.interning import Interner, padded
-from gpuvec.text.scanning import lower_ascii
 from gpuvec.text.sequences import SequenceSet
+from gpuvec.tokens.interning import Interner, padded
+from gpuvec.tokens.scanning import lower_ascii
 from gpuvec.words import tags
 from gpuvec.words.normalizer import Normalizer, clean
 

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpuvec.artifacts.strings import Strings
-from gpuvec.text import batches, pieces, tokenize
-from gpuvec.text.interning import Interner
+from gpuvec.text import batches, pieces
+from gpuvec.tokens import tokenize
+from gpuvec.tokens.interning import Interner
 
 
 def tokens(text):

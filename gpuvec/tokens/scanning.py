@@ -1,8 +1,4 @@
-"""Finding tokens and sentence starts in UTF-8 bytes.
-
-Both scanners take a padded buffer of pieces, piece k being buffer[bounds[k]:bounds[k + 1]] and ending in a space or
-a line end. They fill `starts`, `stops` and `opens` (the token starts a sentence), and return each piece's first token.
-"""
+"""Finding tokens and sentence starts in UTF-8 bytes."""
 
 import functools
 import unicodedata
@@ -10,7 +6,7 @@ import unicodedata
 import numpy as np
 
 from gpuvec.runtime.intrinsics import inline, kernel
-from gpuvec.text.interning import leading_bytes
+from gpuvec.tokens.interning import leading_bytes
 
 # Kinds of character. The first four continue a word; a mark cannot start one.
 LOWER, UPPER, DIGIT, MARK, SPACE, NEWLINE, PERIOD, TERMINAL, CLOSER, PAUSE, SYMBOL = range(11)
@@ -93,7 +89,8 @@ def _period_ending(buffer: np.ndarray, start: int, stop: int, abbreviations: np.
 @kernel
 def scan_text(
     buffer: np.ndarray,
-    bounds: np.ndarray,
+    begins: np.ndarray,
+    ends: np.ndarray,
     line_ends: np.ndarray,
     continues: np.ndarray,
     kinds: np.ndarray,
@@ -104,11 +101,12 @@ def scan_text(
     opens: np.ndarray,
 ) -> np.ndarray:
     """Running text. A piece that `continues` starts inside a sentence. With `ordinals`, "3." ends no sentence."""
-    firsts = np.empty(len(bounds), np.int64)
+    firsts = np.empty(len(begins) + 1, np.int64)
     count = 0
-    for piece in range(len(bounds) - 1):
+    for piece in range(len(begins)):
         firsts[piece] = count
-        at, end = bounds[piece], bounds[piece + 1]
+        at, end = begins[piece], ends[piece]
+        following, buffer[end] = buffer[end], 0x20
         break_after = 2 if line_ends[piece] == WRAPPED else 1
         punctuation_ends = line_ends[piece] != SENTENCE
         newlines = 0 if continues[piece] else 2
@@ -159,46 +157,7 @@ def scan_text(
             starts[count], stops[count] = start, at
             count += 1
             newlines, previous, previous_stop = 0, kind, at
-    firsts[-1] = count
-    return firsts
-
-
-@kernel
-def scan_rows(
-    buffer: np.ndarray,
-    bounds: np.ndarray,
-    continues: np.ndarray,
-    skipped: int,
-    starts: np.ndarray,
-    stops: np.ndarray,
-    opens: np.ndarray,
-) -> np.ndarray:
-    """A token a line, and an empty line after each sentence. The token is the three tab-separated columns after the
-    `skipped` first ones. A skipped column must be a whole number, which leaves out CoNLL-U's comments, ranges and
-    empty nodes.
-    """
-    firsts = np.empty(len(bounds), np.int64)
-    count = 0
-    for piece in range(len(bounds) - 1):
-        firsts[piece] = count
-        at, opening = bounds[piece], not continues[piece]
-        while at < bounds[piece + 1]:
-            line = start = at
-            stop, tabs, wanted = -1, 0, True
-            while buffer[at] != 0x0A:
-                if buffer[at] == 0x09:
-                    tabs += 1
-                    start = at + 1 if tabs == skipped else start
-                    stop = at if tabs == skipped + 3 else stop
-                elif tabs < skipped and not 0x30 <= buffer[at] <= 0x39:
-                    wanted = False
-                at += 1
-            if at == line:
-                opening = True
-            elif wanted:
-                starts[count], stops[count], opens[count] = start, at if stop < 0 else stop, opening
-                count, opening = count + 1, False
-            at += 1
+        buffer[end] = following
     firsts[-1] = count
     return firsts
 
