@@ -2,7 +2,6 @@
 
 import difflib
 import functools
-import html
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
@@ -11,46 +10,125 @@ import numpy as np
 
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.bags import bags_of_words, text_vectors
+from gpuvec.artifacts.frozen import FrozenList, read_only
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.ranking import Ranking, nonzero_ranking, rankings
+from gpuvec.artifacts.results import Table, data_frame
 from gpuvec.artifacts.strings import Strings
 from gpuvec.errors import InputError, UnknownWordError
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
+    from pandas import DataFrame
 
 TOP = 10
+LABEL_WORDS = 3
 # Keeps 3CosMul's quotient finite (Levy and Goldberg 2014).
 COSMUL_EPSILON = 0.001
 
 # The most cells that a query holds beside the vectors: 64 MiB.
 _BLOCK_CELLS = 1 << 24
+# Where the embedder gave no labels, they are top words among this many of the commonest, which a reader will know.
+_LABEL_CANDIDATES = 10_000
 
 
 class Model:
-    """`vectors[i, j]` (float32) is the value of `words[i]` on `dimensions[j]`. No vector is all zeros."""
+    """`vectors[i, j]` (float32) is the value of `words[i]` on `dimensions[j]`. No vector is all zeros.
 
-    def __init__(self, lexicon: Lexicon, dimensions: list[str], vectors: np.ndarray, history: storage.History) -> None:
+    What a model hands out is a copy or read-only, so that its norms and its look-ups stay true.
+    """
+
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        dimensions: Sequence[str],
+        vectors: np.ndarray,
+        history: storage.History,
+        labels: Sequence[Sequence[str]] | None = None,
+    ) -> None:
         self.lexicon = lexicon
-        self.words = lexicon.words
-        self.dimensions = dimensions
-        self.vectors = vectors
         self.history = history
+        self._words = FrozenList(lexicon.words)
+        self._dimensions = FrozenList(dimensions)
+        self._vectors = vectors
+        self._given_labels = None if labels is None else FrozenList(map(tuple, labels))
 
     @classmethod
-    def of_rows(cls, lexicon: Lexicon, dimensions: list[str], vectors: np.ndarray, history: storage.History) -> "Model":
+    def of_rows(
+        cls,
+        lexicon: Lexicon,
+        dimensions: Sequence[str],
+        vectors: np.ndarray,
+        history: storage.History,
+        labels: Sequence[Sequence[str]] | None = None,
+    ) -> "Model":
         """What an embedder computed, less the all-zero rows, which have no direction. `vectors` is reused."""
         kept = np.asarray(vectors.any(axis=1))
         if not kept.any():
             raise InputError("No word is associated with any dimension word. Use more text, or other dimensions.")
         if kept.all():
-            return cls(lexicon, dimensions, vectors, history)
+            return cls(lexicon, dimensions, vectors, history, labels)
         rows = np.flatnonzero(kept)
         for start in range(0, len(rows), 1024):  # In place: a copy could double the peak memory.
             moved = rows[start : start + 1024]
             vectors[start : start + len(moved)] = vectors[moved]
-        return cls(lexicon.with_vectors(kept), dimensions, vectors[: len(rows)], history)
+        return cls(lexicon.with_vectors(kept), dimensions, vectors[: len(rows)], history, labels)
+
+    @property
+    def words(self) -> list[str]:
+        return self._words
+
+    @property
+    def dimensions(self) -> list[str]:
+        return self._dimensions
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """Read-only. To change the values, assign a whole array."""
+        return read_only(self._vectors)
+
+    @vectors.setter
+    def vectors(self, values: np.ndarray) -> None:
+        vectors = np.array(values, np.float32, order="C")
+        if vectors.shape != self._vectors.shape:
+            raise InputError(f"The new vectors have the shape {vectors.shape}. Give {self._vectors.shape}.")
+        norms = np.vecdot(vectors, vectors)
+        if len(faulty := np.flatnonzero(~np.isfinite(norms) | (norms == 0))):
+            raise InputError(f"The new vector of {self.words[faulty[0]]!r} is zero or not finite. Give it a direction.")
+        self._vectors = vectors
+        for cached in ("_inverse_norms", "_top_labels"):
+            vars(self).pop(cached, None)
+
+    @property
+    def inverse_norms(self) -> np.ndarray:
+        """Queries scale their products by these, which saves a unit-length copy of what may be a gigabyte."""
+        return read_only(self._inverse_norms)
+
+    @functools.cached_property
+    def _inverse_norms(self) -> np.ndarray:
+        return 1 / np.sqrt(np.vecdot(self.vectors, self.vectors))
+
+    @property
+    def labels(self) -> list[tuple[str, ...]]:
+        """For each dimension, a few other words that say what it stands for."""
+        return self._top_labels if self._given_labels is None else self._given_labels
+
+    @functools.cached_property
+    def _top_labels(self) -> list[tuple[str, ...]]:
+        columns, found = self.vectors[:_LABEL_CANDIDATES].T, []
+        for start in range(0, len(columns), 16):  # One cache line of each row.
+            found += rankings(columns[start : start + 16].copy(), self.words, LABEL_WORDS + 1, above=0)
+        return FrozenList(
+            tuple(word for word, _ in ranking if word != name)[:LABEL_WORDS]
+            for name, ranking in zip(self.dimensions, found, strict=True)
+        )
+
+    def label(self, dimension: str) -> str:
+        """A dimension as a person reads it: "race: car, driver, lap"."""
+        column = self.column(dimension)
+        name, words = self.dimensions[column], self.labels[column]
+        return f"{name}: {', '.join(words)}" if words else name
 
     def __len__(self) -> int:
         return len(self.words)
@@ -61,26 +139,23 @@ class Model:
     def __contains__(self, word: str) -> bool:
         return self.lexicon.find(word) is not None
 
-    def __getitem__(self, word: str) -> np.ndarray:
-        return self.vectors[self.lexicon.row(word)]
+    def __getitem__(self, words: str | Iterable[str]) -> np.ndarray:
+        """A copy of one word's vector, or of several as rows."""
+        if isinstance(words, str):
+            return self.vectors[self.lexicon.row(words)].copy()
+        return self.vectors[[self.lexicon.row(word) for word in words]]
 
     def __repr__(self) -> str:
-        names = ", ".join(self.dimensions[:5]) + ", …" * (len(self.dimensions) > 5)
+        names = ", ".join(self.dimensions[:5]) + (", …" if len(self.dimensions) > 5 else "")
         return f"<gpuvec.Model: {len(self):,} words x {len(self.dimensions):,} dimensions ({names})>"
 
-    def _repr_html_(self) -> str:
-        rows = "".join(
-            f'<tr><th>{html.escape(name)}</th><td style="text-align:left">'
-            f"{html.escape(', '.join(word for word, _ in self.top_words(name, 8)))}</td></tr>"
-            for name in self.dimensions[:TOP]
-        )
-        caption = f"{len(self):,} words x {len(self.dimensions):,} dimensions. The first, with their top words:"
-        return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{caption}</caption>{rows}</table>'
+    def to_frame(self) -> "DataFrame":
+        """A copy of the vectors, with the words as its index and the dimensions as its columns."""
+        return data_frame(self.vectors, index=self.words, columns=self.dimensions)
 
-    @functools.cached_property
-    def inverse_norms(self) -> np.ndarray:
-        """Queries scale their products by these, which saves a unit-length copy of what may be a gigabyte."""
-        return 1 / np.sqrt(np.vecdot(self.vectors, self.vectors))
+    def _repr_html_(self) -> str:
+        caption = f"{len(self):,} words x {len(self.dimensions):,} dimensions"
+        return Table({"dimension": self.dimensions, "label": self.labels}, caption).to_html()
 
     def unit_vectors(self, rows: Sequence[int] | np.ndarray, dtype: type = np.float32) -> np.ndarray:
         """These rows, scaled to length 1."""
@@ -128,7 +203,7 @@ class Model:
             block = rows[start : start + step]
             cosines = self.cosines(block, buffer[: len(block)])
             cosines[np.arange(len(block)), block] = -np.inf
-            found += rankings(cosines, self.words, top)
+            found += rankings(cosines, self.words, top, heading="cosine")
         return found
 
     def explain(self, word: str, other: str | None = None, top: int | None = None) -> Ranking:
@@ -154,7 +229,7 @@ class Model:
         else:
             raise InputError(f"--method cannot be {method!r}. Give add or mul.")
         scores[rows] = -np.inf
-        return rankings(scores[None], self.words, top)[0]
+        return rankings(scores[None], self.words, top, heading="score")[0]
 
     def transform(self, texts: Iterable[str]) -> np.ndarray:
         """Texts x dimensions: the sum of each text's known words as unit vectors, scaled to length 1."""
@@ -179,7 +254,12 @@ class Model:
     def _explained(self, vectors: np.ndarray, top: int | None) -> Ranking:
         """`vectors` are one vector, or two of unit length."""
         usual = TOP if len(vectors) == 1 else len(self.dimensions)
-        return nonzero_ranking(vectors.prod(axis=0), self.dimensions, usual if top is None else top)
+        found = nonzero_ranking(vectors.prod(axis=0), self.dimensions, usual if top is None else top)
+        return self.labelled(found, "value" if len(vectors) == 1 else "part")
+
+    def labelled(self, pairs: Iterable[tuple[str, float]], heading: str = "value") -> Ranking:
+        """(dimension, value) pairs, as a ranking that shows each dimension's label."""
+        return Ranking(pairs, ("dimension", heading), dict(zip(self.dimensions, self.labels, strict=True)))
 
     def top_words(self, dimension: str, top: int = TOP) -> Ranking:
         """The words with the highest values on a dimension."""
@@ -214,9 +294,13 @@ class Model:
             self.lexicon.write(file)
             storage.write_history(file, self.history)
             file["dimensions"], file["vectors"] = Strings.of(self.dimensions).data, self.vectors
+            if self._given_labels is not None:
+                storage.write_json(file, "labels", self._given_labels)
 
     @classmethod
     def load(cls, path: PathLike) -> "Model":
         stored = storage.Stored(path, "model")
         dimensions = stored.strings("dimensions").tolist()
-        return cls(Lexicon.read(stored), dimensions, stored.array("vectors"), stored.history())
+        with stored.open() as file:
+            labels = stored.json("labels") if "labels" in file else None
+        return cls(Lexicon.read(stored), dimensions, stored.array("vectors"), stored.history(), labels)

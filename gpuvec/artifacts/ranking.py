@@ -1,17 +1,14 @@
 """The highest few of many scores."""
 
-import html
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError
 
-#: For positive and for negative values.
-COLOURS = "#2a7f9e", "#c8553d"
-
 _GROUPS = 1024
-_SHOWN = 20
 
 
 class Best(NamedTuple):
@@ -23,19 +20,24 @@ class Best(NamedTuple):
     places: np.ndarray
 
 
-class Ranking(list[tuple[str, float]]):
-    """A list of (word, value), highest first, that a notebook draws as bars."""
+class Ranking(list[tuple[str, float]], Result):
+    """A list of (word, value), highest first, that a notebook draws as bars. `labels` are given for dimensions."""
 
-    def _repr_html_(self) -> str:
-        largest = max((abs(value) for _, value in self), default=0) or 1
-        rows = []
-        for word, value in self[:_SHOWN]:
-            style = f"height:.8em;width:{12 * abs(value) / largest:.2f}em;background:{COLOURS[value < 0]}"
-            rows.append(
-                f'<tr><td>{html.escape(word)}</td><td>{value:.3f}</td><td><div style="{style}"></div></td></tr>'
-            )
-        more = f'<tr><td colspan="3">and {len(self) - _SHOWN:,} more</td></tr>' * (len(self) > _SHOWN)
-        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}{more}</table>'
+    def __init__(
+        self,
+        pairs: Iterable[tuple[str, float]] = (),
+        headings: tuple[str, str] = ("word", "value"),
+        labels: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        super().__init__(pairs)
+        self.headings, self.labels = headings, labels
+
+    def _table(self) -> Table:
+        name, value = self.headings
+        columns: dict[str, list[Any]] = {name: [word for word, _ in self], value: [figure for _, figure in self]}
+        if self.labels is not None:
+            columns["label"] = [", ".join(self.labels.get(word, ())) for word, _ in self]
+        return Table(columns, bars=value)
 
 
 def best(scores: np.ndarray, top: int, above: float = -np.inf) -> Best:
@@ -57,12 +59,14 @@ def best(scores: np.ndarray, top: int, above: float = -np.inf) -> Best:
     return Best(rows[kept], columns[kept], values[kept], places[places < top])
 
 
-def rankings(scores: np.ndarray, names: list[str], top: int, above: float = -np.inf) -> list[Ranking]:
+def rankings(
+    scores: np.ndarray, names: list[str], top: int, above: float = -np.inf, heading: str = "value"
+) -> list[Ranking]:
     """`best` of each row, with the columns' names."""
     found = best(scores, top, above)
     pairs = list(zip(map(names.__getitem__, found.columns.tolist()), found.values.tolist(), strict=True))
     bounds = np.searchsorted(found.rows, np.arange(len(scores) + 1)).tolist()
-    return [Ranking(pairs[bounds[row] : bounds[row + 1]]) for row in range(len(scores))]
+    return [Ranking(pairs[bounds[row] : bounds[row + 1]], ("word", heading)) for row in range(len(scores))]
 
 
 def nonzero_ranking(values: np.ndarray, names: list[str], top: int) -> Ranking:

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.model import TOP, Model
 from gpuvec.artifacts.output import PathLike, replacing
-from gpuvec.artifacts.ranking import COLOURS
+from gpuvec.artifacts.results import COLOURS
 from gpuvec.errors import InputError
 
 SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")

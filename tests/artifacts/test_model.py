@@ -1,3 +1,6 @@
+import copy
+import functools
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -113,3 +116,52 @@ def test_a_text_with_no_known_word_is_never_a_silent_zero(small):
 def test_only_a_sequence_of_texts_is_transformed(small, texts):
     with pytest.raises(InputError, match="Give"):
         small.transform(texts)
+
+
+def test_labels_are_the_embedders_or_else_the_top_words(small, tmp_path):
+    assert small.labels == [("dog",), ("cat", "music"), ("dog",)]
+    assert small.label("Bark") == "bark: cat, music"
+    given = Model.of_rows(small.lexicon, small.dimensions, np.eye(3, dtype=np.float32), (), [["a", "b c"], [], ["d"]])
+    for model in (small, given):
+        model.save(tmp_path / "model.h5")
+        assert Model.load(tmp_path / "model.h5").labels == model.labels
+    assert [given.label(name) for name in given.dimensions] == ["music: a, b c", "bark", "<b>: d"]
+    assert given.explain("dog").to_frame().to_dict("records") == [{"dimension": "music", "value": 1, "label": "a, b c"}]
+
+
+@pytest.mark.parametrize(
+    "copied", [lambda model: model, copy.deepcopy, lambda model: pickle.loads(pickle.dumps(model))]
+)
+def test_nothing_that_a_model_hands_out_changes_it(small, copied):
+    before = small.similar("dog"), small.explain("dog"), small.vectors.tolist()
+    model = copied(small)
+    for vector in (model["dog"], model[["dog", "cat"]], model.to_gensim().vectors):
+        vector -= model["cat"]
+    frame = model.to_frame()
+    frame.loc["dog", "music"] = 9
+    names = model.dimensions
+    names += ["label"]
+    for array in (model.vectors, model.vectors[0], model.inverse_norms):
+        with pytest.raises(ValueError, match="read-only"):
+            array /= 2
+    for names in (model.words, model.dimensions, model.labels):
+        for change in (names.sort, names.pop, functools.partial(names.__setitem__, 0, "x")):
+            with pytest.raises(InputError, match="read-only"):
+                change()
+    assert (model.similar("dog"), model.explain("dog"), model.vectors.tolist()) == before
+
+
+def test_assigned_vectors_get_their_own_norms(model):
+    before = model.similar("w20")
+    unit = model.vectors / np.linalg.norm(model.vectors, axis=1, keepdims=True)
+    model.vectors = unit
+    unit[:] = 0
+    assert_same_ranking(model.similar("w20"), before)
+    for wrong, message in ((unit, "zero"), (unit + np.nan, "not finite"), (unit[1:], "shape")):
+        with pytest.raises(InputError, match=message):
+            model.vectors = wrong
+
+
+def test_a_list_of_words_gives_their_rows(small):
+    assert small[["Cats", "dog"]].tolist() == [[0, 2, 0], [3, 0, 4]]
+    assert small[[]].shape == (0, 3)
