@@ -116,9 +116,9 @@ class Model:
 
     @functools.cached_property
     def _top_labels(self) -> list[tuple[str, ...]]:
-        columns, found = self.vectors[:_LABEL_CANDIDATES].T, []
-        for start in range(0, len(columns), 16):  # One cache line of each row.
-            found += rankings(columns[start : start + 16].copy(), self.words, LABEL_WORDS + 1, above=0)
+        columns = self.vectors[:_LABEL_CANDIDATES].T
+        blocks = (columns[start : start + 16].copy() for start in range(0, len(columns), 16))  # A cache line a row.
+        found = (ranking for block in blocks for ranking in rankings(block, self.words, LABEL_WORDS + 1, above=0))
         return FrozenList(
             tuple(word for word, _ in ranking if word != name)[:LABEL_WORDS]
             for name, ranking in zip(self.dimensions, found, strict=True)
