@@ -1,28 +1,46 @@
 """The documents that `--where` picks."""
 
-from collections import Counter
+import dataclasses
+import functools
+import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, Corpus
+from gpuvec.artifacts.fields import Field
+from gpuvec.artifacts.word_table import WordTable
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
+from gpuvec.settings.conditions import parse_conditions
+
+
+def matching(corpus: Corpus, where: Sequence[str]) -> np.ndarray:
+    """The mask of the documents that meet the conditions. Several values given to one field by = are alternatives."""
+    conditions = parse_conditions(where)
+    fields = {name.lower(): Field(name, corpus.field(name)) for name in {condition.field for condition in conditions}}
+    chosen = np.ones(corpus.document_count, bool)
+    # Exclusions come first, so that a value which cannot be read as a number can be left out.
+    conditions.sort(key=lambda condition: (condition.operator != "!=", condition.operator, condition.field.lower()))
+    for (operator, name), alike in itertools.groupby(conditions, lambda one: (one.operator, one.field.lower())):
+        field, values = fields[name], [condition.value for condition in alike]
+        if operator in ("=", "!="):
+            named = np.any([field.equal_to(value, chosen) for value in values], axis=0)
+            chosen &= named if operator == "=" else ~named
+        else:
+            chosen &= np.all([field.compared(operator, value, chosen) for value in values], axis=0)
+        if not chosen.any():
+            raise InputError(f"No document has {' and '.join(where)}. Widen a condition, or drop one.")
+    return chosen
 
 
 class Subcorpus:
-    """The documents that meet every field's condition. Several values for one field are alternatives."""
+    """The `documents` that meet the conditions, as a mask. Tokens keep their positions in the whole corpus."""
 
     def __init__(self, corpus: Corpus, where: Sequence[str]) -> None:
         self.corpus = corpus
-        self.documents = np.ones(corpus.document_count, bool)
-        conditions: dict[str, list[str]] = {}
-        for name, _, value in (condition.partition("=") for condition in where):
-            conditions.setdefault(name.strip().lower(), []).append(value.strip())
-        for name, wanted in conditions.items():
-            self.documents &= _matching(corpus.field(name), name, wanted)
-        if not self.documents.any():
-            raise InputError(f"No document has {' and '.join(where)}. Drop one of the conditions.")
+        self.documents = matching(corpus, where)
         self._is_whole = bool(self.documents.all())
 
     def tokens(self, start: int, stop: int) -> np.ndarray:
@@ -46,12 +64,41 @@ class Subcorpus:
         return counts
 
 
-def _matching(values: list[str | None], name: str, wanted: list[str]) -> np.ndarray:
-    """Letter case is ignored, because one column often holds both Green and green."""
-    folded = [value and value.casefold() for value in values]
-    for value in wanted:
-        if value.casefold() not in folded:
-            common = ", ".join(repr(known) for known, _ in Counter(filter(None, values)).most_common(10))
-            raise InputError(f"No document has {name}={value}. The commonest values are {common}.")
-    accepted = {value.casefold() for value in wanted}
-    return np.fromiter(map(accepted.__contains__, folded), bool, len(folded))
+class Excerpt(Corpus):
+    """Some documents of a corpus, end to end, as a corpus. `numbers` are their numbers in the whole."""
+
+    def __init__(self, part: Subcorpus, runtime: Runtime) -> None:
+        self._whole, self._part, self._runtime = part.corpus, part, runtime
+        self.numbers = np.flatnonzero(part.documents)
+        bounds = part.corpus.document_bounds.astype(np.int64)
+        self.document_bounds = np.concatenate([[0], np.cumsum(np.diff(bounds)[self.numbers])])
+        self.token_count, self.document_count = int(self.document_bounds[-1]), len(self.numbers)
+        self._shifts = bounds[self.numbers] - self.document_bounds[:-1]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._whole, name)
+
+    @functools.cached_property
+    def table(self) -> WordTable:
+        return dataclasses.replace(self._whole.table, form_counts=self._part.form_counts(self._runtime))
+
+    def tokens(self, start: int, stop: int) -> np.ndarray:
+        stop = min(stop, self.token_count)
+        if start >= stop:
+            return np.zeros(0, np.uint32)
+        first, last = np.searchsorted(self.document_bounds, [start, stop - 1], "right") - 1
+        lengths = np.diff(self.document_bounds[first : last + 2].clip(start, stop))
+        positions = np.arange(start, stop) + np.repeat(self._shifts[first : last + 1], lengths)
+        runs = np.split(positions, np.flatnonzero(np.diff(positions // CHUNK)) + 1)
+        return np.concatenate([self._whole.tokens(int(run[0]), int(run[-1]) + 1)[run - run[0]] for run in runs])
+
+    def document_name(self, document: int) -> tuple[str, str]:
+        return self._whole.document_name(int(self.numbers[document]))
+
+    def field(self, name: str) -> list[str | None]:
+        return list(itertools.compress(self._whole.field(name), self._part.documents))
+
+
+def picked(corpus: Corpus, where: Sequence[str], runtime: Runtime) -> Corpus:
+    """The documents that meet the conditions, as a corpus."""
+    return Excerpt(Subcorpus(corpus, where), runtime) if where else corpus

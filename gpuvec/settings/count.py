@@ -6,6 +6,7 @@ from typing import Literal
 
 from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings, option
+from gpuvec.settings.conditions import WHERE, parse_conditions
 
 FLAT_WINDOW = 10
 LONGEST_WINDOW = 10_000
@@ -31,13 +32,11 @@ class CountSettings(Settings):
     keep: Path | None = option(None, "A file of words that get a row and a column whatever their count.")
     smoothing: float = option(1.0, "The power s in P(context) ~ count^s.", minimum=0, maximum=1)
     shift: float = option(0.0, "Subtracted from PMI before it is clipped at 0.", minimum=0, maximum=20)
-    where: tuple[str, ...] = option((), "FIELD=VALUE: count only those documents. Repeat it to combine.")
+    where: tuple[str, ...] = option((), WHERE)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for condition in self.where:
-            if "=" not in condition:
-                raise InputError(f"--where cannot be {condition!r}. Give FIELD=VALUE, such as party=Green.")
+        parse_conditions(self.where)
         if self.weighting == "decay" and self.window is None and self.decay < 0.002:
             raise InputError(f"--decay {self.decay} would reach over {LONGEST_WINDOW:,} words. Give a --window too.")
 

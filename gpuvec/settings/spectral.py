@@ -6,6 +6,7 @@ from typing import Literal
 
 from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings, option
+from gpuvec.settings.conditions import WHERE, parse_conditions
 from gpuvec.settings.count import word_files
 
 DEFAULT_DIMS = 600
@@ -22,6 +23,11 @@ class BinSettings(Settings):
     stopwords: str = option("auto", "auto (function words, numbers and terms of low IDF), none, or a file of words.")
     min_idf: float = option(0.7, "With --stopwords auto, drop terms whose IDF over passages is lower.", minimum=0)
     keep: Path | None = option(None, "A file of words that get a vector however rare or common they are.")
+    where: tuple[str, ...] = option((), WHERE)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        parse_conditions(self.where)
 
 
 @dataclass(frozen=True)

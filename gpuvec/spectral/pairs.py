@@ -7,6 +7,7 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.output import PathLike
+from gpuvec.artifacts.subcorpus import picked
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.base import refuse_unknown
 from gpuvec.settings.spectral import SignalSettings
@@ -36,6 +37,7 @@ def concordance(corpus: Corpus | PathLike, word: str, component: str, **options:
     refuse_unknown(options, [SignalSettings], "concordance")
     settings, runtime = SignalSettings(**options), Runtime()
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
+    corpus = picked(corpus, settings.where, runtime)
     terms = find_terms(corpus, settings, runtime)
     assert terms is not None
     numbers = np.array(list(dict.fromkeys([terms.number(word), terms.number(component)])))

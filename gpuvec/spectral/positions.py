@@ -6,6 +6,7 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.output import PathLike
+from gpuvec.artifacts.subcorpus import picked
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.base import refuse_unknown
@@ -32,6 +33,7 @@ def search(corpus: Corpus | PathLike, word: str, runtime: Runtime | None = None,
     refuse_unknown(options, [BinSettings], "search")
     settings, runtime = BinSettings(**options), runtime or Runtime()
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
+    corpus = picked(corpus, settings.where, runtime)
     terms = find_terms(corpus, settings, runtime)
     form_terms: np.ndarray = runtime.ranks.broadcast(
         terms.form_terms(np.array([terms.number(word)])) if terms else None

@@ -6,6 +6,7 @@ from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.storage import Step
+from gpuvec.artifacts.subcorpus import picked
 from gpuvec.counting.ppmi import dense_ppmi
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
@@ -24,6 +25,7 @@ def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime) -> Model
     def score(signals: Signals) -> np.ndarray:
         return magnitudes(signals, settings.wavelet, settings.magnitude)
 
+    corpus = picked(corpus, settings.where, runtime)
     listed = Basis.load(settings.basis).words if settings.basis and runtime.ranks.is_root else []
     terms = find_terms(corpus, settings, runtime, listed)
     if terms is None:

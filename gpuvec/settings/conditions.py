@@ -1,0 +1,42 @@
+"""The conditions of `--where`, as typed. What a value means depends on the field: see artifacts/fields.py."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gpuvec.errors import InputError
+
+WHERE = (
+    "Use only the documents that meet a condition: party=Green, party!=Green, year>=1945, year=1880..1929 or "
+    "date<2020-03. Repeat it to combine."
+)
+
+_OPERATOR = re.compile(r"(==|!=|<=|>=|=<|=>|[=<>≤≥≠])")
+_SPELLINGS = {"==": "=", "=<": "<=", "=>": ">=", "≤": "<=", "≥": ">=", "≠": "!="}
+_BETWEEN = re.compile(r"\s*(-?\d[^<=>]*)(<=?)([^<=>]+)(<=?)([^<=>]+)")
+
+
+class Condition(NamedTuple):
+    """`operator` is one of = != < <= > >=."""
+
+    field: str
+    operator: str
+    value: str
+
+
+def parse_conditions(where: Iterable[str]) -> list[Condition]:
+    """`1880<=year<1930` is two conditions."""
+    conditions = []
+    for text in where:
+        if between := _BETWEEN.fullmatch(text):
+            low, left, field, right, high = map(str.strip, between.groups())
+            conditions += [Condition(field, left.replace("<", ">"), low), Condition(field, right, high)]
+            continue
+        parts = [part.strip() for part in _OPERATOR.split(text, maxsplit=1)]
+        if len(parts) < 3 or not parts[0] or not (parts[2] or parts[1] in ("=", "!=")):
+            raise InputError(
+                f"--where cannot be {text!r}. Give FIELD=VALUE, such as party=Green, or a comparison, such as "
+                "'year>=1945'. A shell needs the quotes, or it takes < and > for its own."
+            )
+        conditions.append(Condition(parts[0], _SPELLINGS.get(parts[1], parts[1]), parts[2]))
+    return conditions
