@@ -1,0 +1,141 @@
+"""Naming a space: choose words by greedy cover, and turn the space towards them. A rotation changes no cosine."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.embedding.cover import LEVELS, greedy_cover
+from gpuvec.embedding.merit import merits
+from gpuvec.linalg.lengths import normalize
+from gpuvec.linalg.tall import Tall
+from gpuvec.runtime.device import Array, Device, to_host
+
+# Names come from this many of the commonest words, and are chosen to explain this many.
+CANDIDATES, COVERED_WORDS = 6000, 15_000
+LABEL_WORDS = 3
+# A prior times a cosine that is below this explains nothing.
+_FLOOR = 0.05
+# How much more an axis that the user named pulls on the rotation.
+_PINNED_PULL = 5
+_LABEL_CHOICES = 12
+# Words that begin with the same letters, this many, are taken for variants: compose, composer and composition.
+_STEM_LETTERS = 5
+
+
+class Named(NamedTuple):
+    """For each dimension, the row that names it, the rows that label it, and the name's cosine with its axis.
+
+    `vectors` are float32, (words, dimensions). Everything is on the host.
+    """
+
+    rows: np.ndarray
+    labels: list[list[int]]
+    scores: np.ndarray
+    vectors: np.ndarray
+
+
+def name_space(
+    space: Array,
+    lexicon: Lexicon,
+    count: int,
+    pinned: np.ndarray,
+    device: Device,
+    tall: Tall,
+    candidates: np.ndarray | None = None,
+) -> Named:
+    """`count` named axes in `space`, which has a float32 row of length 1 or 0 for each word, and is on the device.
+
+    The distinct rows `pinned` name the first axes. The other names are most frequent first, and are taken from the
+    ascending rows `candidates`, if given. With as many axes as `space` has columns, every cosine is kept, and `space`
+    is overwritten. Call it within `device.current()` and `tall.blas()`.
+    """
+    xp, pinned = device.xp, np.asarray(pinned, np.int64)
+    common = np.flatnonzero(~lexicon.stop | lexicon.stop.all())[: max(COVERED_WORDS, 2 * count)]
+    priors, weights = merits(lexicon, common)
+    words = space[xp.asarray(common)]
+
+    others = np.arange(len(lexicon)) if candidates is None else candidates
+    others = others[np.argsort(lexicon.stop[others], kind="stable")]  # A stop word is the last resort.
+    others = others[~np.isin(others, pinned)][: max(CANDIDATES, 2 * count)]
+    names = xp.asarray(pinned)
+    if count > len(pinned):
+        offered = np.concatenate([pinned, others])
+        prior_of = np.zeros(len(lexicon), np.float32)
+        prior_of[common], prior_of[pinned] = priors, 1
+        levels = _levels(words, space[xp.asarray(offered)] * xp.asarray(LEVELS * prior_of[offered, None]), tall, xp)
+        # A name does not explain itself.
+        _, word_places, name_places = np.intersect1d(common, offered, assume_unique=True, return_indices=True)
+        levels[xp.asarray(word_places), xp.asarray(name_places)] = 0
+        whole_weights = xp.asarray(np.rint(LEVELS * weights).astype(np.int32))
+        picks = greedy_cover(levels, whole_weights, round(LEVELS * _FLOOR), len(pinned), count, device)
+        del levels
+        names = xp.concatenate([names, xp.sort(xp.asarray(offered)[picks[len(pinned) :]])])
+
+    named = space[names]
+    axes = _axes_towards(named, words, len(pinned), tall, xp)
+    leaders = _leaders(words[:CANDIDATES] * xp.asarray(priors[:CANDIDATES, None]), axes, tall, xp)
+    vectors = space if count == space.shape[1] else xp.empty((len(space), count), np.float32)
+    tall.fill(vectors, lambda block, lengths: block @ axes * lengths[:, None], space, xp.asarray(familiarity(lexicon)))
+    rows = to_host(names)
+    labels = [_label(name, common[row[row >= 0]], lexicon) for name, row in zip(rows, to_host(leaders), strict=True)]
+    return Named(rows, labels, to_host((named * axes.T).sum(axis=1)), to_host(vectors))
+
+
+def familiarity(lexicon: Lexicon) -> np.ndarray:
+    """The length of each word's vector: near 1 for a common word, and less for a rare one.
+
+    It changes no cosine. It lets the well-attested words head each axis: music, and not clarinet.
+    """
+    half = lexicon.counts[len(lexicon) // 15]
+    return np.sqrt(lexicon.counts / (lexicon.counts + half)).astype(np.float32)
+
+
+def _levels(words: Array, offered: Array, tall: Tall, xp: Any) -> Array:
+    """(words, offered), uint8: their products, rounded."""
+
+    def rounded(block: Array) -> Array:
+        products = block @ offered.T
+        products += np.float32(0.5)
+        return xp.maximum(products, 0, out=products)
+
+    return tall.fill(xp.empty((len(words), len(offered)), np.uint8), rounded, words)
+
+
+def _axes_towards(named: Array, words: Array, pinned: int, tall: Tall, xp: Any) -> Array:
+    """(rank, names): the orthonormal axes nearest to the rows `named`, of which the first `pinned` count most.
+
+    Each target is halfway between the word and its neighbours, so that an axis stands for more than one word's quirks.
+    """
+
+    def neighbours(rows: Array) -> Array:
+        return xp.square(xp.square(xp.maximum(named @ rows.T, 0))) @ rows
+
+    targets = named + normalize(tall.sum(neighbours, words), xp)
+    targets[:pinned] *= _PINNED_PULL
+    return _nearest_orthonormal(targets.T, xp)
+
+
+def _nearest_orthonormal(columns: Array, xp: Any) -> Array:
+    """The polar factor, by `eigh`, which a GPU does far sooner than an SVD. QR completes it if the rank is short."""
+    columns = columns.astype(np.float64)
+    right = xp.ascontiguousarray(xp.linalg.eigh(columns.T @ columns)[1][:, ::-1])
+    left, triangle = xp.linalg.qr(columns @ right)
+    return ((left * xp.where(xp.diagonal(triangle) < 0, -1, 1)) @ right.T).astype(np.float32)
+
+
+def _leaders(words: Array, axes: Array, tall: Tall, xp: Any) -> Array:
+    """For each axis, the places of the few words with the highest values, highest first; -1 for one not above 0."""
+    values = tall.fill(xp.empty((len(words), axes.shape[1]), np.float32), lambda block: block @ axes, words)
+    lowered, kept = xp.ascontiguousarray(-values.T), min(_LABEL_CHOICES, len(words))
+    places = xp.argpartition(lowered, kept - 1, axis=1)[:, :kept]
+    places = xp.take_along_axis(places, xp.argsort(xp.take_along_axis(lowered, places, axis=1), axis=1), axis=1)
+    return xp.where(xp.take_along_axis(lowered, places, axis=1) < 0, places, -1)
+
+
+def _label(name: int, leaders: np.ndarray, lexicon: Lexicon) -> list[int]:
+    """The first few leaders that are no variant of the name, or of one another."""
+    stems = {lexicon.words[name][:_STEM_LETTERS]: name}
+    for row in leaders.tolist():
+        stems.setdefault(lexicon.words[row][:_STEM_LETTERS], row)
+    return list(stems.values())[1 : LABEL_WORDS + 1]
