@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from gpuvec.linalg.lengths import largest_magnitudes
 
 _BOM = b"\xef\xbb\xbf"
 _HEADER = re.compile(rb"(\d+) (\d+)\s*")
+_FASTTEXT = (793712314).to_bytes(4, "little")
 _PICKLES = (".kv", ".model", ".wordvectors")
 _LINE_LIMIT = 1 << 20
 _BLOCK_LINES = 4096
@@ -32,37 +34,52 @@ def as_model(source: Any, words: Sequence[str] | None = None, like: Model | Matr
     With `like`, only its words are kept, in its order, and a query is normalised as it would normalise one. That
     suits a peer that was trained on the same corpus.
     """
-    if isinstance(source, str | os.PathLike):
-        source = Model.load(source) if storage.is_hdf5(source) else _read(Path(source))
+    if isinstance(source, str | os.PathLike) and storage.is_hdf5(source):
+        source = Model.load(source)
     if isinstance(source, Model):
         if like is None:
             return source
         words, vectors, dimensions = source.words, source.vectors, source.dimensions
     else:
-        keyed = getattr(source, "wv", source)
-        if hasattr(keyed, "index_to_key"):
-            words, source = keyed.index_to_key, keyed.vectors
-        vectors = np.asarray(source.toarray() if hasattr(source, "toarray") else source)
-        if words is None or vectors.ndim != 2 or len(vectors) != len(words):
-            raise InputError("Give a model, a file, gensim's vectors, or an array with `words`, one for each row.")
-        vectors, dimensions = vectors.astype(np.float32, copy=False), [str(n) for n in range(vectors.shape[1])]
+        words, vectors = read_vectors(source, words)
+        dimensions = [str(column) for column in range(vectors.shape[1])]
+    if like is None:
+        return Model(Lexicon.of_words(words), dimensions, vectors, ())
+    rows = {word: row for row, word in enumerate(words)}
+    lexicon = like.lexicon.with_vectors(np.array([word in rows for word in like.words]))
+    if not lexicon.words:
+        raise InputError("No word has a vector that is not all zeros among the words of `like`.")
+    return Model(lexicon, dimensions, vectors[[rows[word] for word in lexicon.words]], ())
+
+
+def read_vectors(source: Any, words: Sequence[str] | None = None, copy: bool = False) -> tuple[list[str], np.ndarray]:
+    """The distinct words that have a direction, and their float32 rows. Without `copy` they may be the caller's."""
+    if is_file := isinstance(source, str | os.PathLike):
+        words, source = _read(Path(source))
+    keyed = getattr(source, "wv", source)
+    if hasattr(keyed, "index_to_key"):
+        words, source = keyed.index_to_key, keyed.vectors
+    given = np.asarray(source.toarray() if hasattr(source, "toarray") else source)
+    if words is None or given.ndim != 2 or len(given) != len(words) or given.dtype.kind not in "biuf":
+        raise InputError("Give a model, a file, gensim's vectors, or an array with `words`, one for each row.")
+    vectors, spellings = np.ascontiguousarray(given, np.float32), list(map(str, words))
     largest = largest_magnitudes(vectors)
     if not np.isfinite(largest).all():
-        word = words[int(np.argmin(np.isfinite(largest)))]
+        word = spellings[int(np.argmin(np.isfinite(largest)))]
         raise InputError(f"The vector of {word!r} holds NaN or infinity. Remove it, or train again.")
+    if not largest.any():
+        raise InputError("No word has a vector that is not all zeros.")
+    is_own = is_file or not np.may_share_memory(vectors, given)
+    if largest.all() and len(set(spellings)) == len(spellings):
+        return spellings, vectors.copy() if copy and not is_own else vectors
     rows: dict[str, int] = {}
     for row in np.flatnonzero(largest).tolist():
-        rows.setdefault(str(words[row]), row)
-    if like is None:
-        lexicon = Lexicon.of_words(list(rows))
-    else:
-        lexicon = like.lexicon.with_vectors(np.array([word in rows for word in like.words]))
-    if not lexicon.words:
-        raise InputError(
-            "No word has a vector that is not all zeros" + (" among the words of `like`." if like else ".")
-        )
-    kept = np.array([rows[word] for word in lexicon.words])
-    return Model(lexicon, dimensions, vectors if np.array_equal(kept, np.arange(len(vectors))) else vectors[kept], ())
+        rows.setdefault(spellings[row], row)
+    kept = np.fromiter(rows.values(), np.int64)
+    moved = vectors[: len(kept)] if is_own else np.empty((len(kept), vectors.shape[1]), np.float32)
+    for start in range(0, len(kept), _BLOCK_LINES):  # In place where that is allowed: there may be gigabytes.
+        moved[start : start + _BLOCK_LINES] = vectors[kept[start : start + _BLOCK_LINES]]
+    return list(rows), moved
 
 
 def holds_vectors(path: PathLike) -> bool:
@@ -83,7 +100,7 @@ def _width(line: bytes) -> int:
     return len(cells) if all(tables.number(cell) is not None for cell in cells) else 0
 
 
-def _read(path: Path) -> Model:
+def _read(path: Path) -> tuple[list[str], np.ndarray]:
     import smart_open
 
     if not path.is_file():
@@ -93,12 +110,14 @@ def _read(path: Path) -> Model:
     try:
         if path.suffix == ".npz":
             with np.load(path) as arrays:
-                return as_model(arrays["vectors"], arrays["words"].tolist())
+                return arrays["words"].tolist(), arrays["vectors"]
         with smart_open.open(path.resolve(), "rb") as file:
             first = file.readline(_LINE_LIMIT).removeprefix(_BOM)
+            if first.startswith(_FASTTEXT):
+                return _read_fasttext(path)
             header = _HEADER.fullmatch(first)
             if not header and not _width(first):
-                raise InputError(f"{path} is not a gpuvec model, nor a word2vec or GloVe file.")
+                raise InputError(f"{path} is not a gpuvec model, nor a word2vec, GloVe or fastText file.")
             if header and ".bin" in path.suffixes[-2:]:
                 words, vectors = _read_binary(file, int(header[1]), int(header[2]))
             else:
@@ -114,7 +133,17 @@ def _read(path: Path) -> Model:
     except (ValueError, KeyError, EOFError, OSError, zlib.error, zipfile.BadZipFile) as error:
         remedy = "Copy it again. A binary word2vec file must end in .bin, and words must be in UTF-8."
         raise InputError(f"{path} is truncated or damaged ({error}). {remedy}") from error
-    return as_model(vectors, words)
+    return words, vectors
+
+
+def _read_fasttext(path: Path) -> tuple[list[str], np.ndarray]:
+    from gensim.models.fasttext import load_facebook_vectors
+
+    try:
+        keyed = load_facebook_vectors(str(path.resolve()))
+    except (AssertionError, NotImplementedError, struct.error) as error:  # How gensim reports these.
+        raise InputError(f"{path} is a fastText classifier, or truncated ({error}). Give its .vec file.") from error
+    return keyed.index_to_key, keyed.vectors
 
 
 def _read_binary(file: IO[bytes], count: int, width: int) -> tuple[list[str], np.ndarray]:
