@@ -1,6 +1,7 @@
 """What test_mpi.py runs on every rank: python -m tests.mpi_jobs JOB ARGUMENT..."""
 
 import errno
+import os
 import sys
 import time
 import traceback
@@ -31,35 +32,19 @@ def stages(inputs, folder):
         print(f"{world.size} ranks")
 
 
-class Narrow:
-    """A communicator that refuses a payload above the limit, as MPI does at 2 GiB."""
-
-    def __init__(self, communicator):
-        self.communicator = communicator
-
-    def __getattr__(self, name):
-        return getattr(self.communicator, name)
-
-    def Isend(self, piece, *arguments):
-        assert len(piece) <= ranks.MESSAGE_LIMIT
-        return self.communicator.Isend(piece, *arguments)
-
-
 def messages():
-    from mpi4py import MPI
-
-    ranks.MESSAGE_LIMIT = 1000
-    world = ranks.Ranks(Narrow(MPI.COMM_WORLD))
+    world = ranks.world()
     everyone = range(world.size)
 
     def parcel(source, target):
         values = np.random.default_rng([source, target]).random(30_000 * source + target)
-        return {"array": values, "strided": values[::3], "at the limit": np.ones(125), "text": "é" * 2500 * target}
+        return {"array": values, "strided": values[::3], "text": "é" * 2500 * target}
 
     received = world.all_to_all([parcel(world.rank, target) for target in everyone])
     np.testing.assert_equal(received, [parcel(source, world.rank) for source in everyone])
     assert all(item["array"].flags.writeable for item in received)
     np.testing.assert_equal(world.all_gather(parcel(world.rank, 1)), [parcel(source, 1) for source in everyone])
+    assert world.gather(world.rank) == ([0, 1, 2] if world.is_root else None)
     assert world.reduce(str(world.rank), str.__add__) == ("012" if world.is_root else None)
 
     world.all_gather(None)
@@ -73,6 +58,19 @@ def messages():
     checked = world.all_gather(world.rank)
     if world.is_root:
         print(f"checked on ranks {checked}")
+
+
+def bound():
+    """Each rank has one core, as Open MPI arranges by default."""
+    world = ranks.world()
+    cores = sorted(frozenset().union(*world.all_gather(limits.allowed_cores())))
+    os.sched_setaffinity(0, {cores[world.rank]})
+    runtime = Runtime(ranks=world)
+    assert runtime.threads == 1
+    if world.is_root:
+        alone = runtime.alone()
+        print(f"{alone.threads} threads on {min(map(len, alone.map(os.sched_getaffinity, [0, 0])))} cores")
+    assert Runtime(ranks=world).threads == 1
 
 
 def fail_on_last_rank(*arguments):

@@ -1,5 +1,9 @@
-"""Real jobs under mpiexec. Starting ranks is slow, so each job does several things."""
+"""Real jobs under mpiexec. Starting ranks is slow, so each job does several things.
 
+MPIEXEC names another launcher than the dev extra's MPICH, and MPI4PY_LIBMPI its library.
+"""
+
+import json
 import os
 import shutil
 import subprocess
@@ -11,22 +15,35 @@ import h5py
 import numpy as np
 import pytest
 
+import gpuvec
 from gpuvec.artifacts.corpus import CHUNK
+from gpuvec.runtime.limits import allowed_cores
 from tests import mpi_jobs
 from tests.spectral.samples import WORDS, made_up_documents
 
-MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+MPIEXEC = os.environ.get("MPIEXEC") or shutil.which("mpiexec", path=PATH)
 GPUVEC = [sys.executable, "-m", "gpuvec"]
 JOBS = [sys.executable, "-m", "tests.mpi_jobs"]
 
 needs_mpi = pytest.mark.skipif(MPIEXEC is None, reason="mpiexec is missing: install the dev extra")
+
+# Open MPI must be allowed more ranks than cores (versions 4 and 5), and root in a container. It needs no network here.
+OPEN_MPI = {
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+}
 
 
 def run(*command, ranks=None, **environment):
     launcher = [MPIEXEC, "-n", ranks] if ranks else []
     line, root = [str(part) for part in (*launcher, *command)], Path(__file__).parents[1]
     # mpiexec ends its ranks itself when this time is up, which killing it from outside would not.
-    environment = os.environ | {"MPIEXEC_TIMEOUT": "240"} | environment
+    environment = os.environ | OPEN_MPI | {"MPIEXEC_TIMEOUT": "240"} | environment
     return subprocess.run(line, capture_output=True, text=True, timeout=300, cwd=root, env=environment)
 
 
@@ -75,7 +92,7 @@ def test_every_stage_gives_the_same_on_any_number_of_ranks(inputs, alone, ranks)
 
 
 @needs_mpi
-def test_messages_are_split_at_the_limit_and_ranks_share_their_node():
+def test_messages_arrive_whole_and_ranks_share_their_node():
     result = run(*JOBS, "messages", ranks=3)
     assert (result.returncode, result.stdout) == (0, "checked on ranks [0, 1, 2]\n"), result.stderr
 
@@ -83,9 +100,9 @@ def test_messages_are_split_at_the_limit_and_ranks_share_their_node():
 @needs_mpi
 def test_build_needs_no_further_flag_and_reports_once(inputs, alone, tmp_path):
     options = "--method", "spectral", "--basis", inputs / "basis.txt", "-o", tmp_path / "model.h5"
-    result = run(*GPUVEC, "build", inputs / "text", *options, ranks=4)
+    result = run(*GPUVEC, "build", inputs / "text", *options, "--json", ranks=4)
     assert result.returncode == 0, result.stderr
-    assert result.stdout.count("Wrote") == 1
+    assert json.loads(result.stdout)["output"] == str(tmp_path / "model.h5")
     assert_same_artefact(tmp_path / "model.h5", alone / "haar.h5")
     assert [path.name for path in tmp_path.iterdir()] == ["model.h5"]
 
@@ -121,10 +138,25 @@ def test_a_bad_file_that_one_rank_reads_is_reported_once(inputs, tmp_path):
 
 
 @needs_mpi
-@pytest.mark.parametrize("size", ["OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"])
-def test_a_launcher_that_the_library_does_not_know_is_an_error(alone, tmp_path, size):
+@pytest.mark.skipif(len(allowed_cores()) < 2, reason="binding needs two cores")
+def test_a_bound_rank_that_works_alone_gets_its_neighbours_cores():
+    result = run(*JOBS, "bound", ranks=2)
+    assert (result.returncode, result.stdout) == (0, "2 threads on 2 cores\n"), result.stderr
+
+
+@needs_mpi
+def test_a_launcher_that_gives_only_a_port_starts_one_job():
+    if "HYDRA" not in run(MPIEXEC, "--version").stdout:
+        pytest.skip("-pmi-port is an option of MPICH")
+    assert run("-pmi-port", *GPUVEC, "--version", ranks=2).stdout == f"gpuvec {gpuvec.__version__}\n"
+
+
+@needs_mpi
+def test_a_launcher_that_the_library_does_not_know_is_an_error(alone, tmp_path):
     """Such a launcher starts processes in which the library sees a world of one."""
-    result = run(*GPUVEC, "spectral", alone / "corpus.h5", "-o", tmp_path / "model.h5", **{size: "4"})
+    slurm_task = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_TASK_PID": str(os.getpid())}
+    assert run(*GPUVEC, "--version", **slurm_task).returncode == 0
+    result = run(*GPUVEC, "spectral", alone / "corpus.h5", "-o", tmp_path / "model.h5", **slurm_task)
     assert result.returncode == 1
     assert "The launcher started 4 processes, but the MPI library sees 1" in result.stderr
     assert not list(tmp_path.iterdir())

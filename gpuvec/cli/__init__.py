@@ -51,8 +51,10 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe's encoding may lack a word's letters.
     # A scheduler ends a job with SIGTERM. Unwinding removes the temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Numba would start colorama, which writes an escape code on exit to the terminal that Open MPI gives each rank.
+    os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")
     try:
-        if ranks.world().is_root or _COLLECTIVE.intersection(sys.argv[1:2]):
+        if _takes_part(sys.argv[1:]):
             app(prog_name="gpuvec")
         sys.exit(0)
     except GpuvecError as error:
@@ -62,19 +64,35 @@ def main() -> None:
     except OSError as error:
         _fail(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
     except SystemExit as request:
-        if request.code and ranks.launched_size() > 1:
+        if request.code and _joined().size > 1:
             _fail(None, request.code if isinstance(request.code, int) else 1)
-        ranks.world().broadcast(None)  # Idle ranks sleep here. In MPI's own ending they would spin.
+        _joined().barrier()  # Idle ranks sleep here. In MPI's own ending they would spin.
         raise
     except Exception:
         _fail(traceback.format_exc())
 
 
-def _fail(message: str | None, code: int = 1) -> None:
+def _takes_part(arguments: list[str]) -> bool:
+    """Whether this process runs the command. All ranks call it."""
+    if not arguments or {"--version", "--help", "-h"}.intersection(arguments):
+        return _joined().is_root
+    world = ranks.world()
+    if world.size == 1 or arguments[0] in _COLLECTIVE:
+        return True
+    world.take_node()
+    return world.is_root
+
+
+def _joined() -> ranks.Ranks:
+    """The job's ranks, or this process alone if MPI does not work."""
     try:
-        world = ranks.world()
+        return ranks.world()
     except ResourceError:
-        world = ranks.Ranks()
+        return ranks.Ranks()
+
+
+def _fail(message: str | None, code: int = 1) -> None:
+    world = _joined()
     if not world.is_root:
         # If several ranks failed, the lowest ends the job during this pause, and the message appears once.
         time.sleep(1 + 2 * world.rank / world.size)

@@ -1,5 +1,6 @@
 """The cores and memory that this job really has: a container or a scheduler may grant less than the machine holds."""
 
+import contextlib
 import math
 import os
 from collections.abc import Iterator
@@ -14,6 +15,13 @@ CGROUP_MEMBERSHIP = Path("/proc/self/cgroup")
 def allowed_cores() -> frozenset[int]:
     """The cores that this process may run on."""
     return frozenset(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1))
+
+
+def allow_cores(cores: frozenset[int]) -> None:
+    """Let every thread of this process run on these cores, BLAS's waiting ones too. A cgroup may withhold some."""
+    for thread in psutil.Process().threads():
+        with contextlib.suppress(ProcessLookupError):  # It has ended meanwhile.
+            os.sched_setaffinity(thread.id, cores)
 
 
 def core_quota() -> float:

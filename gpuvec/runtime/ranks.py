@@ -1,24 +1,24 @@
 """MPI ranks. One process is the one-rank case, and needs no MPI library."""
 
 import functools
-import os
-import pickle
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from gpuvec.errors import ResourceError
+from gpuvec.runtime import launcher
 
 T = TypeVar("T")
 
-# MPI counts are 32-bit, so a longer payload travels in pieces.
-MESSAGE_LIMIT = 1 << 30
-_LAUNCHER_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
-_HEADER, _PAYLOAD = 1, 2
+_KNOCK, _PAYLOAD = 1, 2
 
 
 class Ranks:
-    """The processes of a job. Every method but `send`, `receive` and `share` must be called by all of them."""
+    """The processes of a job. Every method but `send`, `receive` and `share` must be called by all of them.
+
+    MPI's own waits spin, and would take cores from the ranks that still work. So ranks sleep until their partners
+    arrive, and only then enter a call of mpi4py.util.pkl5, which carries values of any size.
+    """
 
     def __init__(self, communicator: Any = None) -> None:
         self._communicator = communicator
@@ -32,7 +32,27 @@ class Ranks:
     @functools.cached_property
     def node(self) -> "Ranks":
         """The ranks that share this one's machine."""
-        return Ranks(self._communicator.Split_type(_mpi().COMM_TYPE_SHARED)) if self._communicator else self
+        if self.size == 1:
+            return self
+        self.barrier()
+        return Ranks(type(self._communicator)(self._communicator.Split_type(_mpi().COMM_TYPE_SHARED)))
+
+    @functools.cached_property
+    def node_cores(self) -> list[frozenset[int]]:
+        """The cores that the launcher gave to each rank of `node`."""
+        from gpuvec.runtime.limits import allowed_cores
+
+        return self.node.all_gather(allowed_cores())
+
+    def take_node(self) -> None:
+        """Let this rank run on its neighbours' cores too, if the launcher bound it.
+
+        One rank may call it alone once all have read `node_cores`, as they do in making a Runtime.
+        """
+        from gpuvec.runtime.limits import allow_cores
+
+        if len(set(self.node_cores)) > 1:
+            allow_cores(frozenset().union(*self.node_cores))
 
     def share(self, count: int) -> range:
         """This rank's contiguous part of `count` items. Range ends round down."""
@@ -40,25 +60,26 @@ class Ranks:
 
     def send(self, value: object, target: int) -> None:
         """Returns once `target` has called `receive`."""
-        self._exchange(value, target, None)
+        _sleep_until(self._communicator.Issend(b"", target, _KNOCK).Test)
+        self._communicator.send(value, target, _PAYLOAD)
 
     def receive(self, source: int) -> Any:
-        return self._exchange(None, None, source)
+        _sleep_until(self._communicator.Irecv(bytearray(), source, _KNOCK).Test)
+        return self._communicator.recv(None, source, _PAYLOAD)
+
+    def barrier(self) -> None:
+        """Sleep until every rank has come this far."""
+        if self.size > 1:
+            _sleep_until(self._communicator.Ibarrier().Test)
 
     def broadcast(self, value: T | None) -> T:
         """Rank 0's value, on every rank."""
-        result: Any = value
-        step = 1
-        while step < self.size:
-            if self.rank < step and self.rank + step < self.size:
-                self.send(result, self.rank + step)
-            elif step <= self.rank < 2 * step:
-                result = self.receive(self.rank - step)
-            step *= 2
-        return result
+        self.barrier()
+        received: Any = self._communicator.bcast(value) if self.size > 1 else None
+        return cast(T, value) if self.is_root else received
 
     def reduce(self, value: T, combine: Callable[[T, T], T]) -> T | None:
-        """All ranks' values combined in rank order, on rank 0; None elsewhere."""
+        """All ranks' values combined in rank order, on rank 0; None elsewhere. The ranks share the combining."""
         step = 1
         while step < self.size:
             if self.rank % (2 * step):
@@ -69,16 +90,26 @@ class Ranks:
             step *= 2
         return value
 
+    def gather(self, value: T) -> list[T] | None:
+        """Every rank's value, in rank order, on rank 0; None elsewhere."""
+        if self.size == 1:
+            return [value]
+        self.barrier()
+        values = self._communicator.gather(None if self.is_root else value)
+        return [value, *values[1:]] if self.is_root else None
+
     def all_gather(self, value: T) -> list[T]:
         """Every rank's value, in rank order, on every rank."""
-        return self.broadcast(self.reduce([value], list.__add__))
+        self.barrier()
+        return self._communicator.allgather(value) if self.size > 1 else [value]
 
     def all_to_all(self, values: Sequence[T]) -> list[T]:
         """Send `values[k]` to rank k; return what each rank sent here."""
-        received = list(values)
-        for step in range(1, self.size):
-            target, source = (self.rank + step) % self.size, (self.rank - step) % self.size
-            received[source] = self._exchange(values[target], target, source)
+        if self.size == 1:
+            return list(values)
+        self.barrier()
+        received = self._communicator.alltoall([*values[: self.rank], None, *values[self.rank + 1 :]])
+        received[self.rank] = values[self.rank]
         return received
 
     def on_root(self, work: Callable[[], T]) -> T:
@@ -90,48 +121,22 @@ class Ranks:
         if self.size > 1:
             _mpi().COMM_WORLD.Abort(code)  # On any other communicator MPICH reports a crash, with another code.
 
-    def _exchange(self, value: object, target: int | None, source: int | None) -> Any:
-        """Send to `target` while receiving from `source`. Either may be None.
-
-        Ranks sleep until their partners arrive, and stay awake for the payload: MPI moves it only during its own calls.
-        """
-        import numpy as np
-
-        communicator, outgoing, incoming = self._communicator, [], []
-        if target is not None:
-            arrays: list[pickle.PickleBuffer] = []
-            outgoing.append(memoryview(pickle.dumps(value, protocol=5, buffer_callback=arrays.append)))
-            outgoing += [array.raw() for array in arrays]
-            header = communicator.issend([len(buffer) for buffer in outgoing], target, _HEADER)
-        if source is not None:
-            _wait_until(lambda: communicator.iprobe(source, _HEADER))
-            incoming = [np.empty(size, np.uint8).data for size in communicator.recv(None, source, _HEADER)]
-        if target is not None:
-            _wait_until(header.Test)
-        requests = [communicator.Irecv(piece, source, _PAYLOAD) for piece in _pieces(incoming)]
-        requests += [communicator.Isend(piece, target, _PAYLOAD) for piece in _pieces(outgoing)]
-        _mpi().Request.Waitall(requests)
-        return pickle.loads(incoming[0], buffers=incoming[1:]) if incoming else None
-
-
-def launched_size() -> int:
-    """How many processes the launcher says that it started."""
-    return next((int(os.environ[name]) for name in _LAUNCHER_SIZES if os.environ.get(name, "").isdigit()), 1)
-
 
 @functools.cache
 def world() -> Ranks:
     """The job's ranks. MPI is loaded only under a launcher."""
-    launched = launched_size()
-    if launched == 1:
+    if launcher.job_size() == 1:
         return Ranks()
-    ranks = Ranks(_mpi().COMM_WORLD.Dup())
-    if ranks.size != launched:
+    everyone = _mpi().COMM_WORLD
+    if everyone.Get_size() < launcher.least_job_size():
         raise ResourceError(
-            f"The launcher started {launched} processes, but the MPI library sees {ranks.size}: they do not belong "
-            "together. Use the mpiexec of the MPI library that mpi4py loads, or give srun the matching --mpi option."
+            f"The launcher started {launcher.least_job_size()} processes, but the MPI library sees "
+            f"{everyone.Get_size()}: they do not belong together. Use the mpiexec of the MPI library that mpi4py "
+            "loads, or give srun the matching --mpi option."
         )
-    return ranks
+    from mpi4py.util import pkl5
+
+    return Ranks(pkl5.Intracomm(everyone.Dup()))
 
 
 def _mpi() -> Any:
@@ -145,12 +150,8 @@ def _mpi() -> Any:
     return MPI
 
 
-def _pieces(views: Sequence[memoryview]) -> list[memoryview]:
-    return [view[start : start + MESSAGE_LIMIT] for view in views for start in range(0, len(view), MESSAGE_LIMIT)]
-
-
-def _wait_until(ready: Callable[[], bool]) -> None:
-    """Poll with growing naps. MPI's own waits spin, and would take cores from the ranks that still work."""
+def _sleep_until(ready: Callable[[], bool]) -> None:
+    """Poll with growing naps, so that a short wait ends promptly and a long one costs nothing."""
     start = time.monotonic()
     while not ready():
-        time.sleep(min((time.monotonic() - start) / 20, 0.02))
+        time.sleep(min((time.monotonic() - start) / 50, 0.01))

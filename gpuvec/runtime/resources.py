@@ -30,18 +30,19 @@ class Runtime:
         self.settings = settings or ResourceSettings()
         self.ranks = ranks or Ranks()
         self.progress = progress if self.ranks.is_root else None
-        node, cores = self.ranks.node, limits.allowed_cores()
-        neighbours = node.all_gather(cores)
+        node, neighbours = self.ranks.node, self.ranks.node_cores
+        cores = neighbours[node.rank]
         # A launcher may have bound each rank to cores of its own, or left them all to share.
         sharing = sum(bool(cores & other) for other in neighbours)
         self.threads = self.settings.threads or max(1, int(min(len(cores) / sharing, limits.core_quota() / node.size)))
         self._node_rank = node.rank
         self._node_memory = node.broadcast(parse_size(self.settings.memory or limits.free_memory() // 2))
-        self._node_threads = int(min(len(cores), limits.core_quota(), self.threads * node.size))
+        self._node_threads = int(min(len(cores.union(*neighbours)), limits.core_quota()))
         self.memory = self._node_memory // node.size
 
     def alone(self) -> "Runtime":
         """For a stage that runs on this rank while the others sleep: it may use their memory and cores too."""
+        self.ranks.take_node()
         runtime = copy.copy(self)
         runtime.ranks, runtime.memory = Ranks(), self._node_memory
         runtime.threads = self.settings.threads or self._node_threads
