@@ -1,5 +1,7 @@
 """MPI ranks. One process is the one-rank case, and needs no MPI library."""
 
+import contextlib
+import ctypes
 import functools
 import time
 from collections.abc import Callable, Sequence
@@ -119,6 +121,9 @@ class Ranks:
     def abort(self, code: int) -> None:
         """End every rank: after a failure the others would wait for this one for ever."""
         if self.size > 1:
+            # Open MPI 4 would bury our message under a banner. Set at the start, this would hide its own errors too.
+            with contextlib.suppress(ValueError):
+                ctypes.c_bool.in_dll(ctypes.CDLL(_mpi().__file__), "orte_execute_quiet").value = True
             _mpi().COMM_WORLD.Abort(code)  # On any other communicator MPICH reports a crash, with another code.
 
 
