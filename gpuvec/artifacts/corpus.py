@@ -1,13 +1,14 @@
-"""corpus.h5: every token as written, in order, with sentence and document bounds."""
+"""A corpus: every token as written, in order, with sentence and document bounds."""
 
 import functools
 import itertools
 import json
 import re
-import zlib
+import weakref
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import h5py
 import numpy as np
 
 from gpuvec.artifacts import storage
@@ -15,46 +16,97 @@ from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import WordTable, written
 from gpuvec.errors import InputError
+from gpuvec.runtime.column import Column
+from gpuvec.runtime.shelf import Shelf
+
+if TYPE_CHECKING:
+    from gpuvec.runtime.resources import Runtime
 
 # A token is the number of its form, plus this bit if it starts a sentence: any slice then carries its own bounds.
 SENTENCE_START = np.uint32(1 << 31)
 FORM_MASK = np.uint32((1 << 31) - 1)
 CHUNK = 1 << 18
+# What grows with the documents.
+DOCUMENT_COLUMNS = {
+    "documents/bounds": np.int64,
+    "documents/files": np.int32,
+    "documents/names": np.uint8,
+    "documents/metadata": np.uint8,
+}
 
 
 class Corpus:
-    """Iterates, again and again, over sentences as lists of normalised words. Tokens stay on disk."""
+    """Iterates, again and again, over sentences as lists of normalised words. A file's tokens stay on disk."""
+
+    #: The file, or None for a corpus in memory.
+    path: Path | None
 
     def __init__(self, path: PathLike) -> None:
         self.stored = storage.Stored(path, "corpus")
-        self.history = self.stored.history()
-        #: Where each document starts in the tokens, then the number of tokens.
-        self.document_bounds = self.stored.array("documents/bounds")
-        self.token_count = int(self.document_bounds[-1])
-        self.document_count = len(self.document_bounds) - 1
+        self.path, self.history = self.stored.path, self.stored.history()
+        self.token_count = int(self.stored.array("documents/bounds", -1))
 
     def __repr__(self) -> str:
         return f"<gpuvec.Corpus: {self.token_count:,} tokens in {self.document_count:,} documents>"
+
+    @property
+    def name(self) -> str:
+        """What a message calls it."""
+        return str(self.path or "the corpus")
+
+    def array(self, name: str) -> np.ndarray:
+        """One of DOCUMENT_COLUMNS."""
+        return self.stored.array(name)
+
+    @functools.cached_property
+    def document_bounds(self) -> np.ndarray:
+        """Where each document starts in the tokens, then the number of tokens."""
+        return self.array("documents/bounds")
+
+    @functools.cached_property
+    def document_count(self) -> int:
+        return len(self.document_bounds) - 1
 
     @functools.cached_property
     def table(self) -> WordTable:
         return WordTable.read(self.stored)
 
-    def tokens(self, start: int, stop: int) -> np.ndarray:
-        """Tokens `start` to `stop`, as uint32. Chunks are inflated outside HDF5's lock, so threads do not queue."""
-        first, stop = start - start % CHUNK, min(stop, self.token_count)
+    @functools.cached_property
+    def files(self) -> Strings:
+        return self.stored.strings("files")
+
+    def tokens(self, start: int, stop: int, out: np.ndarray | None = None) -> np.ndarray:
+        """Tokens `start` to `stop`, as uint32: a new array, or the beginning of `out`. Threads do not queue here."""
+        count = max(0, min(stop, self.token_count) - start)
+        if out is not None and (len(out) < count or out.dtype != np.uint32):
+            raise ValueError(f"`out` must have room for {count:,} uint32 values.")
+        out = np.empty(count, np.uint32) if out is None else out[:count]
+        self._read(int(start), out)
+        return out
+
+    @functools.cached_property
+    def _chunks(self) -> dict[int, tuple[int, int]]:
+        """Where the chunk that starts at each token lies in the file, and its size."""
+        found = {}
         with self.stored.open() as file:
-            dataset = file["tokens"].id
-            chunks = [dataset.read_direct_chunk((offset,))[1] for offset in range(first, stop, CHUNK)]
-        interleaved = np.empty((len(chunks), CHUNK, 4), np.uint8)
-        for chunk, target in zip(chunks, interleaved, strict=True):
-            try:
-                planes = np.frombuffer(zlib.decompress(chunk, bufsize=4 * CHUNK), np.uint8).reshape(4, CHUNK)
-            except zlib.error as error:
-                raise self.stored.damaged(error) from error
-            for byte, plane in enumerate(planes):
-                target[:, byte] = plane
-        return interleaved.view("<u4").ravel()[start - first : stop - first]
+            file["tokens"].id.chunk_iter(lambda at: found.update({at.chunk_offset[0]: (at.byte_offset, at.size)}))
+        return found
+
+    def _read(self, start: int, out: np.ndarray) -> None:
+        from gpuvec.artifacts import codec
+
+        with self.stored.raw() as file:
+            while len(out):
+                skip = start % CHUNK
+                try:
+                    place, size = self._chunks[start - skip]
+                    file.seek(place)
+                    codec.decode(file.read(size), CHUNK, skip, out[: CHUNK - skip])
+                except InputError:
+                    raise
+                except (KeyError, ValueError) as error:
+                    raise self.stored.damaged(error) from error
+                start, out = start + CHUNK - skip, out[CHUNK - skip :]
 
     def sentence_blocks(self, mapping: Callable[..., Iterable[np.ndarray]] = map) -> Iterator[tuple[int, np.ndarray]]:
         """Runs of whole sentences: the position of the first token, and the tokens. `mapping` may use threads."""
@@ -80,30 +132,79 @@ class Corpus:
             yield from (words[start:stop] for start, stop in itertools.pairwise([*bounds, len(words)]) if start < stop)
 
     @functools.cached_property
-    def _names(self) -> tuple[Strings, np.ndarray, Strings]:
-        stored = self.stored
-        return stored.strings("files"), stored.array("documents/files"), stored.strings("documents/names")
+    def _names(self) -> tuple[np.ndarray, Strings]:
+        return self.array("documents/files"), Strings(self.array("documents/names"))
 
     def document_name(self, document: int) -> tuple[str, str]:
         """The document's file, and its title or line there ("" if it is the whole file)."""
-        files, numbers, names = self._names
-        return files[numbers[document]], names[document]
+        numbers, names = self._names
+        return self.files[numbers[document]], names[document]
+
+    @functools.cached_property
+    def _records(self) -> Strings:
+        return Strings(self.array("documents/metadata"))
+
+    def metadata(self, document: int) -> dict[str, str]:
+        return json.loads(self._records[document] or "{}")
+
+    @functools.cached_property
+    def field_names(self) -> list[str]:
+        from gpuvec.artifacts.metadata import read_field
+
+        return read_field(self._records, "")[2]
+
+    def field_codes(self, name: str) -> tuple[np.ndarray, list[str]]:
+        """As `field`, but each document has a number (int32; -1 for no value) into a list of the distinct values."""
+        from gpuvec.artifacts.metadata import read_field
+
+        codes, values, known = read_field(self._records, name)
+        if values:
+            return codes, values
+        if name.lower() != "file":
+            known = list(dict.fromkeys(["file", *known]))
+            raise InputError(f"There is no field {name!r} in {self.name}. Its fields are {', '.join(known)}.")
+        distinct: dict[str, int] = {}
+        numbers = np.array([distinct.setdefault(file, len(distinct)) for file in self.files], np.int32)
+        return numbers[self.array("documents/files")], list(distinct)
 
     def field(self, name: str) -> list[str | None]:
         """Each document's value of a metadata field, whatever its letter case. `file` is the document's file."""
-        records: Iterator[dict[str, str]] = (
-            json.loads(text) if text else {} for text in self.stored.strings("documents/metadata")
-        )
-        known, values = {"file": ""}, []
-        for record in records:
-            known.update(record)
-            values.append(next((value for key, value in record.items() if key.lower() == name.lower()), None))
-        if any(value is not None for value in values):
-            return values
-        if name.lower() == "file":
-            files, numbers, _ = self._names
-            return np.array(files.tolist(), object)[numbers].tolist()
-        raise InputError(f"{self.stored.path} has no field {name!r}. Its fields are {', '.join(known)}.")
+        codes, values = self.field_codes(name)
+        return np.array([*values, None], object)[codes].tolist()
+
+    def save(self, path: PathLike, runtime: "Runtime | None" = None) -> None:
+        """Write corpus.h5, from this process alone."""
+        from gpuvec.artifacts.corpus_file import CorpusWriter
+        from gpuvec.runtime.resources import Runtime
+
+        runtime = runtime.alone() if runtime else Runtime()
+        starts = range(0, self.token_count, CHUNK)
+        with CorpusWriter(path, runtime) as writer:
+            writer.write_tokens(runtime.map(lambda start: self.tokens(start, start + CHUNK), starts))
+            for name, dtype in DOCUMENT_COLUMNS.items():
+                values = self.array(name)
+                column = Column(Shelf(values.nbytes), dtype)
+                column.append(values)
+                writer.write_columns({name: column})
+            writer.finish(self.token_count, self.table, self.files, self.history)
+
+
+class HeldCorpus(Corpus):
+    """A corpus that has no file. `columns` are its tokens and DOCUMENT_COLUMNS, which lie on `shelf`."""
+
+    def __init__(
+        self, shelf: Shelf, columns: dict[str, Column], table: WordTable, files: Strings, history: storage.History
+    ) -> None:
+        weakref.finalize(self, shelf.close)
+        self._columns, self.token_count = columns, len(columns["tokens"])
+        self.path, self.table, self.files, self.history = None, table, files, history
+
+    def array(self, name: str) -> np.ndarray:
+        column = self._columns[name]
+        return column.read(0, np.empty(len(column), column.dtype))
+
+    def _read(self, start: int, out: np.ndarray) -> None:
+        self._columns["tokens"].read(start, out)
 
 
 def as_text(forms: list[str]) -> str:
@@ -111,22 +212,3 @@ def as_text(forms: list[str]) -> str:
     text = " ".join(map(written, forms))
     text = re.sub(r'" ([^"]*) "', r'"\1"', text)
     return re.sub(r" (?=[,.;:!?%)\]”’…])|(?<=[(\[“‘$]) ", "", text)
-
-
-def deflate(tokens: np.ndarray) -> bytes:
-    """Up to CHUNK tokens, as HDF5's shuffle and deflate filters would store them."""
-    padded = np.zeros(CHUNK, "<u4")
-    padded[: len(tokens)] = tokens
-    # Byte planes of token numbers have few long repeats: searching for them triples the time and saves little.
-    compressor = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    return compressor.compress(padded.view(np.uint8).reshape(CHUNK, 4).T.tobytes()) + compressor.flush()
-
-
-def append_chunk(file: h5py.Group, deflated: bytes, count: int) -> None:
-    """Add `count` deflated tokens. Only the last chunk may hold fewer than CHUNK."""
-    if "tokens" not in file:
-        file.create_dataset("tokens", (0,), "<u4", maxshape=(None,), chunks=(CHUNK,), shuffle=True, compression="gzip")
-    dataset = file["tokens"]
-    start = len(dataset)
-    dataset.resize((start + count,))
-    dataset.id.write_direct_chunk((start,), deflated)

@@ -4,9 +4,9 @@ import contextlib
 import dataclasses
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import h5py
 import numpy as np
@@ -34,11 +34,13 @@ History = tuple[Step, ...]
 
 
 @contextlib.contextmanager
-def create(path: PathLike, kind: str) -> Iterator[h5py.File]:
+def create(
+    path: PathLike, kind: str, opener: Callable[[Path], IO[bytes]] = lambda path: path.open("w+b"), **options: Any
+) -> Iterator[h5py.File]:
     """A new artefact. Its kind is written last, so what a kill leaves behind never opens as one."""
     # No lock is needed on a name that nobody else knows, and some network file systems have none. Without a chunk
     # cache, a full disk fails the write that meets it, and not a later close from which HDF5 cannot recover.
-    with replacing(path) as temporary, temporary.open("w+b") as raw, h5py.File(raw, "w", rdcc_nbytes=0) as file:
+    with replacing(path) as temporary, opener(temporary) as raw, h5py.File(raw, "w", rdcc_nbytes=0, **options) as file:
         yield file
         file.flush()
         file.attrs["format_version"] = FORMAT_VERSION
@@ -96,10 +98,15 @@ class Stored:
             raise InputError(f"{path} is a {self.kind}, and a {wanted} is needed here.{remedy}")
 
     @contextlib.contextmanager
-    def open(self) -> Iterator[h5py.File]:
+    def raw(self) -> Iterator[IO[bytes]]:
         with self._location.open("rb") as raw:
             if _stamp(os.fstat(raw.fileno())) != self._stamp:
                 raise InputError(f"{self.path} changed while it was in use. Load it again.")
+            yield raw
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[h5py.File]:
+        with self.raw() as raw:
             try:
                 with h5py.File(raw, "r", rdcc_nbytes=0) as file:
                     yield file

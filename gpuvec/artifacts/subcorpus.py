@@ -10,6 +10,7 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, Corpus
 from gpuvec.artifacts.fields import Field
+from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import WordTable
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
@@ -82,21 +83,25 @@ class Excerpt(Corpus):
     def table(self) -> WordTable:
         return dataclasses.replace(self._whole.table, form_counts=self._part.form_counts(self._runtime))
 
-    def tokens(self, start: int, stop: int) -> np.ndarray:
-        stop = min(stop, self.token_count)
-        if start >= stop:
-            return np.zeros(0, np.uint32)
+    def _read(self, start: int, out: np.ndarray) -> None:
+        stop = start + len(out)
+        if start == stop:
+            return
         first, last = np.searchsorted(self.document_bounds, [start, stop - 1], "right") - 1
         lengths = np.diff(self.document_bounds[first : last + 2].clip(start, stop))
         positions = np.arange(start, stop) + np.repeat(self._shifts[first : last + 1], lengths)
         runs = np.split(positions, np.flatnonzero(np.diff(positions // CHUNK)) + 1)
-        return np.concatenate([self._whole.tokens(int(run[0]), int(run[-1]) + 1)[run - run[0]] for run in runs])
+        np.concatenate([self._whole.tokens(int(run[0]), int(run[-1]) + 1)[run - run[0]] for run in runs], out=out)
 
-    def document_name(self, document: int) -> tuple[str, str]:
-        return self._whole.document_name(int(self.numbers[document]))
+    def array(self, name: str) -> np.ndarray:
+        if name == "documents/bounds":
+            return self.document_bounds
+        values = self._whole.array(name)
+        return values[self.numbers] if name == "documents/files" else Strings(values).take(self.numbers).data
 
-    def field(self, name: str) -> list[str | None]:
-        return list(itertools.compress(self._whole.field(name), self._part.documents))
+    @functools.cached_property
+    def files(self) -> Strings:
+        return self._whole.files
 
 
 def picked(corpus: Corpus, where: Sequence[str], runtime: Runtime) -> Corpus:

@@ -57,8 +57,7 @@ def ingest(
     from gpuvec import text
 
     settings, runtime = _prepare("ingest", IngestSettings, options, progress, mpi)
-    text.ingest(text.Source(source, settings, output), check_output(output), runtime)
-    return Corpus(output)
+    return text.ingest(text.Source(source, settings, output), check_output(output), runtime)
 
 
 def count(

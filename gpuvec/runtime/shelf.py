@@ -4,6 +4,7 @@ import contextlib
 import tempfile
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -17,9 +18,9 @@ Reader = Callable[[int, int], np.ndarray]
 class Shelf(contextlib.ExitStack):
     """Holds up to `memory` bytes itself. Its file has no name, so it cannot outlive the process."""
 
-    def __init__(self, memory: int) -> None:
+    def __init__(self, memory: int, folder: Path | None = None) -> None:
         super().__init__()
-        self._room = memory
+        self._room, self._folder = memory, folder
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
@@ -47,15 +48,16 @@ class Shelf(contextlib.ExitStack):
     def _write(self, array: np.ndarray) -> tuple[IO[bytes], int]:
         try:
             if self._file is None:
-                self._file = tempfile.TemporaryFile()  # noqa: SIM115
+                self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
                 self.callback(_discard, self._file)
             origin = self._file.seek(0, 2)
             self._file.write(array.data)
             self._file.flush()
         except OSError as error:
+            remedy = "Free some space" if self._folder else "Set TMPDIR to a folder with more room"
             raise ResourceError(
-                f"Cannot write working data to {tempfile.gettempdir()}: {str(error.strerror).lower()}. "
-                "Set TMPDIR to a folder with more room, or raise --memory."
+                f"Cannot write working data to {self._folder or tempfile.gettempdir()}: "
+                f"{str(error.strerror).lower()}. {remedy}, or raise --memory."
             ) from error
         return self._file, origin
 

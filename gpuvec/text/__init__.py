@@ -1,16 +1,20 @@
 """Text to a Corpus: a reader for each format, tokenising, and lemmas or stems."""
 
 import contextlib
+import tempfile
 from pathlib import Path
 
 import numpy as np
 
 from gpuvec.artifacts import storage
-from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, as_text
+from gpuvec.artifacts.corpus import DOCUMENT_COLUMNS, FORM_MASK, SENTENCE_START, Corpus, HeldCorpus, as_text
+from gpuvec.artifacts.corpus_file import CorpusWriter
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import WordTable
 from gpuvec.errors import InputError
+from gpuvec.runtime.column import Column
 from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text import batches
 from gpuvec.text.assembly import Assembler
@@ -28,24 +32,40 @@ _LINES = {
 _WORDS = {"lemma": "lemmas", "stem": "stems", "lower": "lower-case words", "none": "words as written"}
 
 
-def ingest(source: Source, output: Path, runtime: Runtime) -> None:
-    """Write corpus.h5. Every rank calls this."""
-    settings = source.settings
-    stream = source.batches(runtime, output.parent)
+def ingest(source: Source, output: Path | None, runtime: Runtime, scratch: Path | None = None) -> Corpus:
+    """The corpus, written to any `output`. Every rank calls this, and several ranks need an `output` to share.
+
+    With no output it stays in memory, up to a quarter of the runtime's. The rest goes to a nameless file in `scratch`.
+    """
+    if output is None and runtime.ranks.size > 1:
+        raise ValueError("Several ranks need an output file.")
+    settings, scratch = source.settings, scratch or (output and output.parent)
+    stream = source.batches(runtime, scratch or Path(tempfile.gettempdir()))
     blas = runtime.blas(1) if settings.tagger else contextlib.nullcontext()  # Each thread tags a batch of its own.
-    if runtime.ranks.is_root:
-        with blas, contextlib.closing(stream), storage.create(output, "corpus") as file:
-            assembler = Assembler(file, settings, runtime)
-            table = assembler.write(stream)
-            file["files"] = Strings.of(source.names).data
-            notes = _source_notes(source.facts) + _corpus_notes(
-                assembler, table, len(file["documents/files"]), settings
-            )
-            storage.write_history(file, [storage.Step("ingest", settings.as_dict(), notes)])
-    else:
-        with blas:
+    with blas, contextlib.closing(stream), contextlib.ExitStack() as stack:
+        if not runtime.ranks.is_root:
             list(stream)
+        else:
+            shelf = stack.enter_context(Shelf(runtime.memory // 4, scratch))
+            columns = {name: Column(shelf, dtype) for name, dtype in DOCUMENT_COLUMNS.items()}
+            assembler, tokens = Assembler(columns, settings, runtime), Column(shelf, np.uint32)
+            if output is None:
+                list(map(tokens.append, assembler.tokens(stream)))
+            else:
+                writer = stack.enter_context(CorpusWriter(output, runtime.alone()))
+                writer.write_tokens(assembler.tokens(stream))
+            table, files = assembler.finish(), Strings.of(source.names)
+            notes = _source_notes(source.facts)
+            notes += _corpus_notes(assembler, table, len(columns["documents/files"]), settings)
+            history = (storage.Step("ingest", settings.as_dict(), notes),)
+            if output is None:
+                stack.pop_all()
+                return HeldCorpus(shelf, columns | {"tokens": tokens}, table, files, history)
+            writer.write_columns(columns)
+            writer.finish(assembler.position, table, files, history)
     runtime.ranks.broadcast(None)  # The file is whole before any rank goes on to read it.
+    assert output is not None
+    return Corpus(output)
 
 
 def preview(text: Text, settings: IngestSettings, count: int = 8) -> tuple[list[str], list[tuple[str, list[str]]]]:

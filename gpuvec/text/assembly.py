@@ -4,14 +4,14 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-import h5py
 import numpy as np
 
-from gpuvec.artifacts import corpus, storage
-from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START
+from gpuvec.artifacts import corpus
+from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import WordTable
 from gpuvec.errors import InputError, ResourceError
+from gpuvec.runtime.column import Column
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import format_size
@@ -33,26 +33,25 @@ _SHORTEST_EXAMPLE = 6
 class Assembler:
     """The result depends on the text alone, not on where batches end, so any thread or rank count gives one file."""
 
-    def __init__(self, file: h5py.File, settings: IngestSettings, runtime: Runtime) -> None:
-        self._file, self._settings, self._runtime = file, settings, runtime
+    def __init__(self, columns: dict[str, Column], settings: IngestSettings, runtime: Runtime) -> None:
+        self._columns, self._settings, self._runtime = columns, settings, runtime
         self._forms, self._form_counts = Interner(), np.zeros(0, np.int64)
         self._seen = SequenceSet()
-        self._position = 0
+        self.position = 0
         self.sentences = self.repeated_sentences = self.repeated_tokens = 0
         self._examples: Counter[bytes] = Counter()
         self.dropped_tags = False
 
-    def write(self, batches: Iterable[Batch]) -> WordTable:
-        chunks = _chunks(map(self._record, self._numbered(batches)))
-        for count, deflated in self._runtime.map(lambda chunk: (len(chunk), corpus.deflate(chunk)), chunks):
-            corpus.append_chunk(self._file, deflated, count)
+    def tokens(self, batches: Iterable[Batch]) -> Iterator[np.ndarray]:
+        return map(self._record, self._numbered(batches))
+
+    def finish(self) -> WordTable:
         table = self._words.table(Strings(self._forms.strings()), self._form_counts[: self._forms.count])
         if table.tagged and self._words.tagged_forms < len(table.forms):  # Or bank and bank-n would be two words.
             table, self.dropped_tags = renormalized(table, table.normalizer), True
         if not len(table.words):
             raise InputError("The text holds no words. Check the files with --preview, and --format or --text-field.")
-        storage.append(self._file, "documents/bounds", np.array([self._position]))
-        table.write(self._file)
+        self._columns["documents/bounds"].append(np.array([self.position]))
         return table
 
     def commonest_repeat(self, forms: Strings) -> str | None:
@@ -95,15 +94,15 @@ class Assembler:
             self._examples[tokens[bounds[sentence] : bounds[sentence + 1]].tobytes()] += 1
         kept = np.repeat(~np.append(False, repeated), np.diff(bounds, prepend=0)) if self._settings.dedupe else None
         starts = documents.starts if kept is None else np.append(0, np.cumsum(kept))[documents.starts]
-        storage.append(self._file, "documents/bounds", self._position + starts)
-        storage.append(self._file, "documents/files", documents.files)
-        storage.append(self._file, "documents/names", documents.names.data)
-        storage.append(self._file, "documents/metadata", documents.metadata.data)
+        self._columns["documents/bounds"].append(self.position + starts)
+        self._columns["documents/files"].append(documents.files)
+        self._columns["documents/names"].append(documents.names.data)
+        self._columns["documents/metadata"].append(documents.metadata.data)
         if kept is not None:
             np.subtract.at(self._form_counts, tokens[~kept] & FORM_MASK, 1)
             tokens = tokens[kept]
         self.sentences += len(lengths) - (int(repeated.sum()) if self._settings.dedupe else 0)
-        self._position += len(tokens)
+        self.position += len(tokens)
         return tokens
 
     def _repeats(self, tokens: np.ndarray, bounds: np.ndarray) -> np.ndarray:
@@ -115,14 +114,3 @@ class Assembler:
                 f"{format_size(self._seen.nbytes)}. Raise --memory: it needs up to 50 bytes a sentence."
             )
         return self._seen.add(tokens, bounds, np.iinfo(np.int64).max)
-
-
-def _chunks(runs: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    pending = np.zeros(0, np.uint32)
-    for tokens in runs:
-        pending = np.concatenate([pending, tokens])
-        while len(pending) >= CHUNK:
-            yield pending[:CHUNK]
-            pending = pending[CHUNK:]
-    if len(pending):
-        yield pending

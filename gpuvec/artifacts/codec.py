@@ -1,0 +1,53 @@
+"""A chunk of tokens, as HDF5's shuffle and deflate filters read it. Nothing here holds the GIL for long."""
+
+import struct
+
+import numpy as np
+from isal import isal_zlib
+
+from gpuvec.runtime.intrinsics import kernel
+
+_ZLIB_HEADER = b"\x78\x01"
+_BLOCK = 1 << 15
+_STORED = struct.pack("<BHH", 0, _BLOCK, _BLOCK ^ 0xFFFF)
+
+
+def encode(parts: list[np.ndarray], size: int) -> np.ndarray:
+    """The bytes of a chunk of `size` tokens: those of `parts`, then zeros.
+
+    The two low bytes of a token are close to random. Coding them would save a fifth of the file at four times the
+    time, so they go into deflate's stored blocks.
+    """
+    planes, at = np.empty((4, size), np.uint8), 0
+    for tokens in parts:
+        _split(tokens, *(plane[at:] for plane in planes))
+        at += len(tokens)
+    planes[:, at:] = 0
+    is_padded = 2 * at < size
+    stored = planes[: 0 if is_padded else 2].reshape(-1, _BLOCK)
+    coded = isal_zlib.compress(planes[0 if is_padded else 2 :].data, 1, -isal_zlib.MAX_WBITS)
+    blocks = [part for block in stored for part in (_STORED, block.data)]
+    checksum = struct.pack(">I", isal_zlib.adler32(planes.data))
+    return np.frombuffer(b"".join([_ZLIB_HEADER, *blocks, coded, checksum]), np.uint8)
+
+
+def decode(data: bytes, size: int, skip: int, out: np.ndarray) -> None:
+    """Fill `out` from a chunk of `size` tokens, leaving out the first `skip`. Raises ValueError if it is damaged."""
+    try:
+        planes = np.frombuffer(isal_zlib.decompress(data, bufsize=4 * size + 1), np.uint8).reshape(4, size)
+    except isal_zlib.error as error:
+        raise ValueError(error) from error
+    _join(*(plane[skip:] for plane in planes), out)
+
+
+@kernel
+def _split(tokens: np.ndarray, first: np.ndarray, second: np.ndarray, third: np.ndarray, fourth: np.ndarray) -> None:
+    for at in range(len(tokens)):
+        token = tokens[at]
+        first[at], second[at], third[at], fourth[at] = token, token >> 8, token >> 16, token >> 24
+
+
+@kernel
+def _join(first: np.ndarray, second: np.ndarray, third: np.ndarray, fourth: np.ndarray, out: np.ndarray) -> None:
+    for at in range(len(out)):
+        out[at] = first[at] | np.uint32(second[at]) << 8 | np.uint32(third[at]) << 16 | np.uint32(fourth[at]) << 24
