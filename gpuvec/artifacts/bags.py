@@ -66,3 +66,13 @@ def text_vectors(model: "Model", bags: Bags) -> np.ndarray:
     vectors = counts @ model.vectors
     norms = np.sqrt(np.vecdot(vectors, vectors))[:, None]
     return np.divide(vectors, norms, out=vectors, where=norms > 0)
+
+
+class Texts(NamedTuple):
+    vectors: np.ndarray
+    coverage: np.ndarray
+
+
+def read_texts(model: "Model", texts: Iterable[str]) -> Texts:
+    bags = bags_of_words(model, texts)
+    return Texts(text_vectors(model, bags), bags.coverage)

@@ -4,17 +4,20 @@ import difflib
 import functools
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
 from gpuvec.artifacts import storage
-from gpuvec.artifacts.bags import bags_of_words, text_vectors
+from gpuvec.artifacts.bags import read_texts
+from gpuvec.artifacts.checks import listed, one_word
 from gpuvec.artifacts.frozen import FrozenList, read_only
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.output import PathLike
-from gpuvec.artifacts.ranking import Ranking, nonzero_ranking, rankings
+from gpuvec.artifacts.query import Query, resolve, text_query
+from gpuvec.artifacts.ranking import TOP, Ranking, nonzero_ranking, rankings
 from gpuvec.artifacts.results import Table, data_frame
+from gpuvec.artifacts.scale import Scale, Words
 from gpuvec.artifacts.strings import Strings
 from gpuvec.errors import InputError, UnknownWordError
 
@@ -22,7 +25,9 @@ if TYPE_CHECKING:
     from gensim.models import KeyedVectors
     from pandas import DataFrame
 
-TOP = 10
+#: A word, word arithmetic such as "king - man + woman", or a vector.
+Asked: TypeAlias = str | np.ndarray | Sequence[float] | Query
+
 LABEL_WORDS = 3
 # Keeps 3CosMul's quotient finite (Levy and Goldberg 2014).
 COSMUL_EPSILON = 0.001
@@ -136,14 +141,14 @@ class Model:
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)
 
-    def __contains__(self, word: str) -> bool:
-        return self.lexicon.find(word) is not None
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.lexicon.find(word) is not None
 
     def __getitem__(self, words: str | Iterable[str]) -> np.ndarray:
         """A copy of one word's vector, or of several as rows."""
         if isinstance(words, str):
-            return self.vectors[self.lexicon.row(words)].copy()
-        return self.vectors[[self.lexicon.row(word) for word in words]]
+            return self.vectors[self.row(words)].copy()
+        return self.vectors[[self.row(word) for word in listed(words, "A model's key")]]
 
     def __repr__(self) -> str:
         names = ", ".join(self.dimensions[:5]) + (", …" if len(self.dimensions) > 5 else "")
@@ -165,13 +170,21 @@ class Model:
 
     def cosines(self, rows: Sequence[int] | np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """The cosine of each of these rows with every word."""
-        products = np.matmul(self.unit_vectors(rows), self.vectors.T, out=out)
+        return self.cosines_with(self.unit_vectors(rows), out)
+
+    def cosines_with(self, units: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """The cosine of each of these unit vectors with every word."""
+        products = np.matmul(units.astype(np.float32, copy=False), self.vectors.T, out=out)
         products *= self.inverse_norms
         return products
 
+    def row(self, word: str) -> int:
+        """The row that a word means, once it is normalised as the corpus was."""
+        return self.lexicon.row(one_word(word))
+
     def column(self, dimension: str) -> int:
         """The column that a word names, once it is normalised as any query is."""
-        row = self.lexicon.find(dimension)
+        row = self.lexicon.find(one_word(dimension, "A dimension"))
         for name in (dimension, dimension.lower() if row is None else self.words[row]):
             if name in self.dimensions:
                 return self.dimensions.index(name)
@@ -179,47 +192,52 @@ class Model:
             close = difflib.get_close_matches(dimension.lower(), self.dimensions, cutoff=0.7)
             hint = f"Did you mean {', '.join(close)}?" if close else f"The first are {', '.join(self.dimensions[:5])}."
         else:
-            hint = f"Its own strongest dimensions are {', '.join(name for name, _ in self.explain(dimension, top=3))}."
+            strongest = (self.label(name) for name, _ in self.explain(dimension, top=3))
+            hint = f"Its own strongest dimensions are {'; '.join(strongest)}."
         raise UnknownWordError(f"{dimension!r} is not a dimension of this model. {hint}")
 
-    def similarity(self, word: str, other: str) -> float:
-        """The cosine of two words."""
-        return float(np.dot(*self._pair(word, other)))
+    def similarity(self, word: Asked, other: Asked) -> float:
+        """The cosine of two words. Here and below, word arithmetic or a vector can stand for a word."""
+        return float(resolve(self, word).unit @ resolve(self, other).unit)
 
-    def similar(self, word: str, top: int = TOP) -> Ranking:
-        """The nearest other words, as (word, cosine)."""
-        if not isinstance(word, str):
-            raise InputError("similar() takes one word. For a list of words, call similar_batch().")
+    def similar(self, word: Asked, top: int = TOP) -> Ranking:
+        """The nearest words, as (word, cosine), other than those that the query names."""
         return self.similar_batch([word], top)[0]
 
-    def similar_batch(self, words: Iterable[str], top: int = TOP) -> list[Ranking]:
+    def similar_batch(self, words: Iterable[Asked], top: int = TOP) -> list[Ranking]:
         """`similar` for each word, in a few matrix products."""
         if isinstance(words, str):
             raise InputError("similar_batch() takes a list of words. For one word, call similar().")
-        rows = [self.lexicon.row(word) for word in words]
+        queries = [resolve(self, word) for word in listed(words, "The words of similar_batch()")]
         step = max(1, _BLOCK_CELLS // len(self))
-        buffer, found = np.empty((min(step, len(rows)), len(self)), np.float32), []
-        for start in range(0, len(rows), step):
-            block = rows[start : start + step]
-            cosines = self.cosines(block, buffer[: len(block)])
-            cosines[np.arange(len(block)), block] = -np.inf
+        buffer, found = np.empty((min(step, len(queries)), len(self)), np.float32), []
+        for start in range(0, len(queries), step):
+            block = queries[start : start + step]
+            cosines = self.cosines_with(np.array([query.unit for query in block]), buffer[: len(block)])
+            for scores, query in zip(cosines, block, strict=True):
+                scores[query.rows] = -np.inf
             found += rankings(cosines, self.words, top, heading="cosine")
         return found
 
-    def explain(self, word: str, other: str | None = None, top: int | None = None) -> Ranking:
+    def explain(self, word: Asked, other: Asked | None = None, top: int | None = None) -> Ranking:
         """(dimension, value), highest first and without zeros.
 
         For one word: its own values, by default the top ten. For two: each dimension's part of their cosine, by
         default all, so that they sum to it.
         """
-        return self._explained(self[word][None] if other is None else self._pair(word, other), top)
+        query = resolve(self, word)
+        if other is None:
+            return self.labelled(nonzero_ranking(query.vector, self.dimensions, TOP if top is None else top))
+        parts = query.unit * resolve(self, other).unit
+        return self.labelled(nonzero_ranking(parts, self.dimensions, len(parts) if top is None else top), "part")
 
-    def _pair(self, word: str, other: str) -> np.ndarray:
-        return self.unit_vectors([self.lexicon.row(word), self.lexicon.row(other)], np.float64)
+    def scale(self, low: Words, high: Words) -> Scale:
+        """The line between two poles. Each is a word, a list, words with commas between them, or a file of words."""
+        return Scale(self, low, high)
 
     def analogy(self, a: str, b: str, c: str, top: int = TOP, method: Literal["add", "mul"] = "add") -> Ranking:
         """a is to b as c is to what? `add` gives cosines with b - a + c (3CosAdd), and `mul` 3CosMul's scores."""
-        rows = [self.lexicon.row(word) for word in (a, b, c)]
+        rows = [self.row(word) for word in (a, b, c)]
         if method == "add":
             target = np.array([-1, 1, 1], np.float32) @ self.unit_vectors(rows)
             scores = self.vectors @ (target / np.linalg.norm(target)) * self.inverse_norms
@@ -233,29 +251,19 @@ class Model:
 
     def transform(self, texts: Iterable[str]) -> np.ndarray:
         """Texts x dimensions: the sum of each text's known words as unit vectors, scaled to length 1."""
-        bags = bags_of_words(self, texts)
-        if empty := np.count_nonzero(bags.coverage == 0):
-            message = f"{empty:,} of {len(bags.coverage):,} texts have no known word and get zeros. See coverage()."
+        read = read_texts(self, texts)
+        if empty := np.count_nonzero(read.coverage == 0):
+            message = f"{empty:,} of {len(read.coverage):,} texts have no known word and get zeros. See coverage()."
             warnings.warn(message, stacklevel=2)
-        return text_vectors(self, bags)
+        return read.vectors
 
     def coverage(self, texts: Iterable[str]) -> np.ndarray:
         """The share of each text's words that have a vector. Stop words have none."""
-        return bags_of_words(self, texts).coverage
+        return read_texts(self, texts).coverage
 
     def explain_text(self, text: str, other: str | None = None, top: int | None = None) -> Ranking:
         """`explain` for one phrase or document, or for two."""
-        texts = [text] if other is None else [text, other]
-        bags = bags_of_words(self, texts)
-        if not bags.coverage.all():
-            raise UnknownWordError(f"No word of {texts[bags.coverage.argmin()][:60]!r} has a vector in this model.")
-        return self._explained(text_vectors(self, bags), top)
-
-    def _explained(self, vectors: np.ndarray, top: int | None) -> Ranking:
-        """`vectors` are one vector, or two of unit length."""
-        usual = TOP if len(vectors) == 1 else len(self.dimensions)
-        found = nonzero_ranking(vectors.prod(axis=0), self.dimensions, usual if top is None else top)
-        return self.labelled(found, "value" if len(vectors) == 1 else "part")
+        return self.explain(text_query(self, text), None if other is None else text_query(self, other), top)
 
     def labelled(self, pairs: Iterable[tuple[str, float]], heading: str = "value") -> Ranking:
         """(dimension, value) pairs, as a ranking that shows each dimension's label."""
@@ -277,7 +285,7 @@ class Model:
 
     def forms(self, word: str) -> list[tuple[str, int]]:
         """The spellings that were counted as this word, and how often each occurred."""
-        return self.lexicon.merged_forms(self.lexicon.row(word))
+        return self.lexicon.merged_forms(self.row(word))
 
     def to_gensim(self) -> "KeyedVectors":
         """A copy of the words, vectors and counts."""

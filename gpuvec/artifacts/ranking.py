@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpuvec.artifacts.checks import whole_number
 from gpuvec.artifacts.results import Result, Table
-from gpuvec.errors import InputError
+
+TOP = 10
 
 _GROUPS = 1024
 
@@ -42,8 +44,7 @@ class Ranking(list[tuple[str, float]], Result):
 
 def best(scores: np.ndarray, top: int, above: float = -np.inf) -> Best:
     """Up to `top` cells of each row that exceed `above`. Of equal cells the earlier column comes first."""
-    if top < 1:
-        raise InputError(f"--top cannot be {top}. Give 1 or more.")
+    top = whole_number(top, "--top", 1)
     count, width = scores.shape
     floor = np.full(count, np.nextafter(scores.dtype.type(above), scores.dtype.type(np.inf)))
     if top < width:
@@ -72,3 +73,10 @@ def rankings(
 def nonzero_ranking(values: np.ndarray, names: list[str], top: int) -> Ranking:
     """The highest of one vector's values. A zero never ranks."""
     return rankings(np.where(values != 0, values, -np.inf)[None], names, top)[0]
+
+
+def largest_ranking(values: np.ndarray, names: list[str], top: int) -> Ranking:
+    """The `top` values of the largest size, whatever their sign, highest first."""
+    columns = best(np.abs(values)[None], top, above=0).columns
+    columns = columns[np.argsort(-values[columns], kind="stable")]
+    return Ranking((names[column], float(values[column])) for column in columns.tolist())

@@ -1,16 +1,21 @@
 """Commands that ask a model about words."""
 
-from collections.abc import Iterable
+import itertools
+import sys
+import warnings
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gpuvec.cli import display
-from gpuvec.cli.options import Json
+from gpuvec.cli.options import Json, Quiet
+from gpuvec.errors import InputError
 
 if TYPE_CHECKING:
     from gpuvec.artifacts.model import Model
+    from gpuvec.artifacts.ranking import Ranking
 
 app = typer.Typer()
 
@@ -18,6 +23,7 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.h5.", 
 Word = Annotated[str, typer.Argument(help="Normalised as the corpus was.", show_default=False)]
 Top = Annotated[int, typer.Option("--top", "-n", min=1, help="How many to show.")]
 
+_QUERY = "A word, a phrase, or arithmetic: king - man + woman."
 _BAR = 24
 _FORMS = 8
 
@@ -28,78 +34,127 @@ def load_model(path: Path) -> "Model":
     return Model.load(path)
 
 
-def _spelt(model: "Model", word: str) -> str:
-    return model.words[model.lexicon.row(word)]
+def _records(ranking: "Ranking", name: str, value: str) -> list[dict[str, Any]]:
+    records: list[dict[str, Any]] = [{name: word, value: figure} for word, figure in ranking]
+    if ranking.labels is not None:
+        for record in records:
+            record["label"] = ranking.labels[record[name]]
+    return records
 
 
-def _records(ranking: Iterable[tuple[str, float]], name: str, value: str) -> list[dict[str, Any]]:
-    return [{name: word, value: figure} for word, figure in ranking]
-
-
-def _bars(ranking: list[tuple[str, float]], top: int) -> list[str]:
-    """The first `top` with bars, then the sum of any others."""
-    largest = max((abs(value) for _, value in ranking[:top]), default=0) or 1
-    rows = [
-        (word, f"{value:.3f}", "#-"[value < 0] * round(_BAR * abs(value) / largest)) for word, value in ranking[:top]
+def _bars(pairs: Sequence[tuple[str, float]], labels: Mapping[str, Sequence[str]] | None = None) -> list[list[str]]:
+    """Rows of a name, a value, a bar and a dimension's label."""
+    largest = max((abs(value) for _, value in pairs), default=0) or 1
+    return [
+        [
+            name,
+            f"{value:.3f}",
+            ("-" if value < 0 else "#") * round(_BAR * abs(value) / largest),
+            ", ".join(labels[name]) if labels else "",
+        ]
+        for name, value in pairs
     ]
-    if rest := [value for _, value in ranking[top:]]:
-        rows.append((f"({len(rest):,} more)", f"{sum(rest):.3f}", ""))
-    return display.table(rows, "<><")
+
+
+def _chart(ranking: "Ranking", top: int | None = None) -> list[str]:
+    """The first `top` with bars, then the sum of any others."""
+    rows = _bars(ranking[:top], ranking.labels)
+    if rest := [value for _, value in ranking[len(rows) :]]:
+        rows.append([f"({len(rest):,} more)", f"{sum(rest):.3f}", "", ""])
+    return display.table(rows, "<><<")
+
+
+def _joined(arguments: list[str]) -> list[str]:
+    """Arguments as queries: a sign joins the arguments beside it, so arithmetic needs no quotes."""
+    from gpuvec.artifacts.query import SIGNS
+
+    queries = arguments[:1]
+    for before, argument in itertools.pairwise(arguments):
+        if before in SIGNS or argument in SIGNS:
+            queries[-1] += f" {argument}"
+        else:
+            queries.append(argument)
+    return queries
 
 
 @app.command()
-def similar(path: ModelFile, word: Word, top: Top = 10, as_json: Json = False) -> None:
-    """Show the words nearest to a word, by cosine."""
+def similar(
+    path: ModelFile,
+    words: Annotated[list[str], typer.Argument(metavar="WORD", help=_QUERY, show_default=False)],
+    top: Top = 10,
+    as_json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Show the words nearest to a word, or to arithmetic such as king - man + woman, by cosine."""
+    from gpuvec.artifacts.query import resolve
+
     model = load_model(path)
-    found = model.similar(word, top)
-    data = {"word": _spelt(model, word), "similar": _records(found, "word", "cosine")}
+    query = resolve(model, " ".join(words))
+    found = model.similar(query, top)
+    if query.kind == "arithmetic" and not quiet:
+        print(f"Nearest to {query.name}:", file=sys.stderr)
+    data = {"word": query.name, "similar": _records(found, "word", "cosine")}
     display.show(as_json, data, display.table(((other, f"{cosine:.3f}") for other, cosine in found), "<>"))
 
 
 @app.command()
 def explain(
     path: ModelFile,
-    word: Word,
-    other: Annotated[str | None, typer.Argument(help="A second word.", show_default=False)] = None,
+    words: Annotated[
+        list[str], typer.Argument(metavar="WORD [OTHER]", help=f"{_QUERY} Or a quoted text.", show_default=False)
+    ],
     top: Top = 10,
     as_json: Json = False,
+    quiet: Quiet = False,
 ) -> None:
-    """Show a word's strongest dimensions, or split two words' cosine into named parts. Quoted phrases work too."""
+    """Show a word's strongest dimensions, or split two words' cosine into named parts."""
+    from gpuvec.artifacts.query import resolve
+
+    if len(asked := _joined(words)) > 2:
+        raise InputError(f"explain takes one word or two, and got {len(asked)}. Put a phrase or a text in quotes.")
     model = load_model(path)
-    queries = [word] if other is None else [word, other]
-    phrases = [query for query in queries if len(query.split()) > 1 and query not in model]
-    names = [query if query in phrases else _spelt(model, query) for query in queries]
+    queries = [resolve(model, query, texts=True) for query in asked]
+    first, names = queries[0], [query.name for query in queries]
     data: dict[str, Any] = dict(zip(("word", "other"), names, strict=False))
-    explained = model.explain_text if phrases else model.explain
-    if other is None:
-        shown = explained(word, top=top)
-        data["dimensions"], heading = _records(shown, "dimension", "value"), f"{names[0]}:"
-        if not phrases:
-            data.update(count=int(model.lexicon.counts[model.lexicon.row(word)]), forms=dict(model.forms(word)))
+    if len(queries) == 1:
+        shown = model.explain(first, top=top)
+        data["dimensions"], heading = _records(shown, "dimension", "value"), f"{first.name}:"
+        if first.kind == "word":
+            row = first.rows[0]
+            data.update(count=int(model.lexicon.counts[row]), forms=dict(model.lexicon.merged_forms(row)))
             heading += _occurrences(data["count"], data["forms"])
     else:
-        shown = explained(word, other)
+        shown = model.explain(first, queries[1])
         data.update(cosine=sum(value for _, value in shown), parts=_records(shown, "dimension", "value"))
         heading = f"{' and '.join(names)}: cosine {data['cosine']:.3f}"
-    lines = [heading, *(_bars(shown, top) or ["They share no dimension."])]
-    if phrases:
-        data["coverage"] = dict(zip(phrases, model.coverage(phrases).tolist(), strict=True))
-        lines += [f"{share:.0%} of the words of {text!r} have a vector." for text, share in data["coverage"].items()]
+    lines = [heading, *(_chart(shown, top) or ["They share no dimension."])]
+    if texts := [query.name for query in queries if query.kind == "text"]:
+        data["coverage"] = dict(zip(texts, model.coverage(texts).tolist(), strict=True))
+        if not quiet:
+            lines += [f"{part:.0%} of the words of {text!r} have a vector." for text, part in data["coverage"].items()]
     display.show(as_json, data, lines)
 
 
 def _occurrences(count: int, forms: dict[str, int]) -> str:
-    spellings = [f"{form} {times:,}" for form, times in forms.items()][:_FORMS] + ["..."] * (len(forms) > _FORMS)
-    return f" {count:,} occurrence{'s' * (count != 1)}" + f" ({', '.join(spellings)})" * bool(forms)
+    if count == 0:  # Another tool's vectors come with no counts.
+        return ""
+    spellings = [f"{form} {times:,}" for form, times in forms.items()][:_FORMS]
+    if len(forms) > _FORMS:
+        spellings.append("...")
+    return f" {count:,} occurrence{'' if count == 1 else 's'}" + (f" ({', '.join(spellings)})" if forms else "")
 
 
 @app.command()
-def dimension(path: ModelFile, word: Word, top: Top = 10, as_json: Json = False) -> None:
+def dimension(path: ModelFile, word: Word, top: Top = 10, as_json: Json = False, quiet: Quiet = False) -> None:
     """Show the words with the highest values on a dimension."""
     model = load_model(path)
-    found = model.top_words(word, top)
-    data = {"dimension": model.dimensions[model.column(word)], "words": _records(found, "word", "value")}
-    display.show(as_json, data, _bars(found, top))
+    found, column = model.top_words(word, top), model.column(word)
+    data = {
+        "dimension": model.dimensions[column],
+        "label": model.labels[column],
+        "words": _records(found, "word", "value"),
+    }
+    display.show(as_json, data, [model.label(word), *_chart(found)])
 
 
 @app.command()
@@ -111,9 +166,71 @@ def analogy(
     top: Top = 10,
     method: Annotated[str, typer.Option(metavar="NAME", help="add (3CosAdd) or mul (3CosMul).")] = "add",
     as_json: Json = False,
+    quiet: Quiet = False,
 ) -> None:
     """A is to B as C is to what? For example: man king woman."""
     model = load_model(path)
     found = model.analogy(a, b, c, top, method)  # type: ignore[arg-type]
-    data = {"words": [_spelt(model, word) for word in (a, b, c)], "answers": _records(found, "word", "score")}
+    data = {"words": [model.words[model.row(word)] for word in (a, b, c)], "answers": _records(found, "word", "score")}
     display.show(as_json, data, display.table(((word, f"{score:.3f}") for word, score in found), "<>"))
+
+
+@app.command()
+def scale(
+    path: ModelFile,
+    low: Annotated[list[str], typer.Option(metavar="WORDS", help="The low pole: man,he or a file of words.")],
+    high: Annotated[list[str], typer.Option(metavar="WORDS", help="The high pole: woman,she or a file of words.")],
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[WORD]...", help="Words or quoted texts to place. Default: the words at each end."),
+    ] = None,
+    test: Annotated[
+        list[str] | None, typer.Option(metavar="WORDS", help="A list to test against another (WEAT).")
+    ] = None,
+    against: Annotated[list[str] | None, typer.Option(metavar="WORDS", help="The other list.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="For the test's permutations.")] = 0,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Draw the positions in this image.")] = None,
+    top: Top = 10,
+    as_json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Show where words and texts lie between two poles, and which dimensions make up that scale."""
+    from gpuvec.artifacts.output import check_output
+    from gpuvec.artifacts.ranking import Ranking
+    from gpuvec.artifacts.scale import read_list
+
+    if bool(test) != bool(against):
+        raise InputError("A test needs two lists. Give both --test and --against.")
+    if output:
+        check_output(output, [path])
+    model = load_model(path)
+
+    def listed(given: list[str]) -> list[str]:
+        return [word for part in given for word in read_list(model, part)]
+
+    line = model.scale(listed(low), listed(high))
+    placed, dimensions = line.place(_joined(words or [])), line.explain(top=top)
+    data: dict[str, Any] = {"low": line.low, "high": line.high}
+    lines = [f"From {', '.join(line.low)} (-) to {', '.join(line.high)} (+)"]
+    if not words and not test:
+        placed = line.ends(top)
+    if placed:
+        lines += _chart(placed)
+    if test and against:
+        with warnings.catch_warnings(action="ignore"):  # The missing words are named below.
+            found = line.test(listed(test), listed(against), seed=seed)
+        lists = {name: _records(getattr(found, name), "word", "position") for name in ("first", "second")}
+        data["test"] = vars(found) | lists
+        chart = _chart(Ranking([*found.first, *found.second]))
+        lines += ["", "First list:", *chart[: len(found.first)], "Second list:", *chart[len(found.first) :]]
+        lines.append(found.summary())
+        if found.missing:
+            lines.append(f"Left out, for lack of a vector: {', '.join(found.missing)}.")
+    data.update(words=_records(placed, "word", "position"), dimensions=_records(dimensions, "dimension", "value"))
+    lines += ["", "The dimensions that make up the scale:", *_chart(dimensions)]
+    if output:
+        from gpuvec.report import plots
+
+        drawn = [*placed, *found.first, *found.second] if test else placed
+        plots.save(plots.plot_scale(line, [word for word, _ in drawn]), output)
+    display.show(as_json, data, lines)

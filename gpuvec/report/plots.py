@@ -1,7 +1,7 @@
 """Figures. Each function draws on `ax`, or on a new figure, and returns the figure. pyplot is never touched."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,9 +13,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gpuvec.artifacts.basis import Basis
-from gpuvec.artifacts.model import TOP, Model
+from gpuvec.artifacts.checks import listed, wrong_type
+from gpuvec.artifacts.model import Asked, Model
 from gpuvec.artifacts.output import PathLike, replacing
+from gpuvec.artifacts.query import resolve
+from gpuvec.artifacts.ranking import TOP
 from gpuvec.artifacts.results import COLOURS
+from gpuvec.artifacts.scale import Scale
 from gpuvec.errors import InputError
 
 SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
@@ -27,7 +31,7 @@ POSITIVE, NEGATIVE = COLOURS
 _MUTED = "#5f6b73"
 _RISING = ["#f7f9f9", "#a9d3dc", POSITIVE, "#12394f"]
 _FALLING = ["#6e2315", NEGATIVE, "#efbba6"]
-_LONGEST_LABEL = 30
+_LONGEST_WORD, _LONGEST_DIMENSION = 30, 48
 _CELL_INCHES, _LETTER_INCHES = 0.3, 0.08
 # A word is text: $x$ is no formula.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -42,14 +46,31 @@ class NotebookFigure(Figure):
         return image.getvalue()
 
 
-def plot_profile(model: Model, word: str, top: int = TOP, ax: Axes | None = None) -> Figure:
-    """A word's strongest dimensions, as bars."""
-    names, values = zip(*model.explain(word, top=top), strict=True)
-    _check_labels(names, "dimensions")
-    ax = ax or _new_axes(6, 0.8 + _CELL_INCHES * len(names))
-    bars = ax.barh(range(len(names)), values, 0.7, color=[COLOURS[value < 0] for value in values])
+def plot_profile(model: Model, word: Asked, top: int = TOP, ax: Axes | None = None) -> Figure:
+    """The strongest dimensions of a word, word arithmetic, a vector or a text, as bars."""
+    query = resolve(_checked(model), word, texts=True)
+    pairs = [(_labelled(model, name), value) for name, value in model.explain(query, top=top)]
+    return _bars(pairs, _short(query.name), "dimensions", ax)
+
+
+def plot_scale(scale: Scale, words: Sequence[str] | None = None, ax: Axes | None = None) -> Figure:
+    """Where words or texts lie on a scale, as bars. By default, the words at each end."""
+    if not isinstance(scale, Scale):
+        raise wrong_type("The scale", scale, "what model.scale(low, high) returns")
+    placed = scale.ends() if words is None else scale.place(words)
+    title = f"from {_short(', '.join(scale.low))} to {_short(', '.join(scale.high))}"
+    return _bars([(_short(word), position) for word, position in placed], title, "words", ax)
+
+
+def _bars(pairs: list[tuple[str, float]], title: str, what: str, ax: Axes | None) -> Figure:
+    if not pairs:
+        raise InputError(f"There are no {what} to draw. Give one or more.")
+    names, values = zip(*pairs, strict=True)
+    _check_labels(names, what)
+    ax = _axes(ax, 5 + _room(names, 0), 0.8 + _CELL_INCHES * len(names))
+    bars = ax.barh(range(len(names)), values, 0.7, color=[NEGATIVE if value < 0 else POSITIVE for value in values])
     ax.bar_label(bars, fmt="%.2f", padding=4, color=_MUTED)
-    ax.set_title(_short(model.words[model.lexicon.row(word)]), loc="left", fontweight="bold", **PLAIN)
+    ax.set_title(title, loc="left", fontweight="bold", **PLAIN)
     _label(ax.yaxis, names)
     ax.set(xticks=[], ylim=(len(names) - 0.5, -0.5), xmargin=0.12)
     ax.spines[:].set_visible(False)
@@ -64,19 +85,19 @@ def plot_heatmap(
     ax: Axes | None = None,
 ) -> Figure:
     """Words by dimensions. Unless named, the dimensions are each word's `top` strongest, in the order of the words."""
-    if isinstance(words, str) or isinstance(dimensions, str) or len(words) == 0:
-        raise InputError("Give a list of words for a heat map, and a list of dimensions if any.")
-    _check_labels(words, "words")
-    rows = [model.lexicon.row(word) for word in words]
-    if dimensions is None or len(dimensions) == 0:
-        dimensions = list(dict.fromkeys(name for word in words for name, _ in model.explain(word, top=top)))
-    _check_labels(dimensions, "dimensions")
-    columns = [model.column(name) for name in dimensions]
-    values = model.vectors[np.ix_(rows, columns)]
-    ax = ax or _new_axes(1.2 + _room(words, len(columns), dimensions[-1:]), 0.3 + _room(dimensions, len(rows)))
+    queries = [resolve(_checked(model), word, texts=True) for word in listed(words, "The words of a heat map")]
+    if not queries:
+        raise InputError("A heat map needs a word. Give a list of words.")
+    _check_labels(queries, "words")
+    names = [] if dimensions is None else listed(dimensions, "The dimensions of a heat map")
+    names = names or list(dict.fromkeys(name for query in queries for name, _ in model.explain(query, top=top)))
+    _check_labels(names, "dimensions")
+    rows, columns = [_short(query.name) for query in queries], [_labelled(model, name) for name in names]
+    values = np.array([query.vector for query in queries])[:, [model.column(name) for name in names]]
+    ax = _axes(ax, 1.2 + _room(rows, len(columns), columns[-1:]), 0.3 + _room(columns, len(rows)))
     peak = float(np.abs(values).max()) or 1
     signed = values.min() < 0
-    colours = LinearSegmentedColormap.from_list("gpuvec", _FALLING * bool(signed) + _RISING)
+    colours = LinearSegmentedColormap.from_list("gpuvec", _FALLING + _RISING if signed else _RISING)
     mesh = ax.pcolormesh(
         np.arange(len(columns) + 1) - 0.5,
         np.arange(len(rows) + 1) - 0.5,
@@ -88,8 +109,8 @@ def plot_heatmap(
         linewidth=1,
     )
     ax.xaxis.tick_top()
-    _label(ax.xaxis, [model.dimensions[column] for column in columns], rotation=50, ha="left", rotation_mode="anchor")
-    _label(ax.yaxis, [model.words[row] for row in rows], fontweight="bold")
+    _label(ax.xaxis, columns, rotation=50, ha="left", rotation_mode="anchor")
+    _label(ax.yaxis, rows, fontweight="bold")
     ax.invert_yaxis()
     ax.spines[:].set_visible(False)
     scale = ax.figure.colorbar(mesh, ax=ax, shrink=0.7, aspect=max(5, 1.4 * len(rows)), pad=0.4 / (len(columns) + 2))
@@ -106,7 +127,9 @@ def plot_convergence(source: Basis | Sequence[float] | np.ndarray, ax: Axes | No
         if not curves:
             raise InputError("This basis records no convergence. `gpuvec select --method bpso` makes one that does.")
         source = curves[-1]
-    ax = ax or _new_axes(6, 3.5)
+    if np.ndim(source) != 1 or np.asarray(source).dtype.kind not in "fiu":
+        raise wrong_type("The source", source, "a Basis, or a list of costs")
+    ax = _axes(ax, 6, 3.5)
     ax.plot(np.asarray(source), color=POSITIVE, marker="o", markersize=4)
     ax.set(xlabel="iteration", ylabel="best cost")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -124,13 +147,27 @@ def save(figure: Figure, path: PathLike) -> None:
         figure.savefig(temporary, format=suffix[1:], dpi=150, bbox_inches="tight")
 
 
-def _new_axes(width: float, height: float) -> Axes:
-    return NotebookFigure((width, height), layout="constrained").subplots()
+def _checked(model: Model) -> Model:
+    if not isinstance(model, Model):
+        raise wrong_type("The model", model, "a Model, as gpuvec.load returns")
+    return model
+
+
+def _axes(ax: Axes | None, width: float, height: float) -> Axes:
+    if ax is None:
+        return NotebookFigure((width, height), layout="constrained").subplots()
+    if not isinstance(ax, Axes):
+        raise wrong_type("ax", ax, "one Matplotlib Axes")
+    return ax
+
+
+def _labelled(model: Model, dimension: str) -> str:
+    return _short(model.label(dimension), _LONGEST_DIMENSION)
 
 
 def _room(labels: Sequence[str], cells: int, overhanging: Sequence[str] = ()) -> float:
     """Inches for a line of cells and the labels at its ends."""
-    letters = max(len(_short(label)) for label in labels) + sum(len(_short(label)) for label in overhanging) / 2
+    letters = max(map(len, labels)) + sum(map(len, overhanging)) / 2
     return _CELL_INCHES * cells + _LETTER_INCHES * letters
 
 
@@ -138,15 +175,15 @@ def _figure(ax: Axes) -> Figure:
     return cast(Figure, ax.figure.figure)  # The axes may lie in a subfigure.
 
 
-def _check_labels(labels: Sequence[str], what: str) -> None:
+def _check_labels(labels: Sized, what: str) -> None:
     if len(labels) > LABEL_LIMIT:
         raise InputError(f"A plot can show {LABEL_LIMIT} {what}, and this has {len(labels):,}. Ask for fewer.")
 
 
-def _short(word: str) -> str:
-    return word if len(word) <= _LONGEST_LABEL else word[: _LONGEST_LABEL - 1] + "…"
+def _short(word: str, longest: int = _LONGEST_WORD) -> str:
+    return word if len(word) <= longest else word[: longest - 1] + "…"
 
 
 def _label(axis: Axis, words: Sequence[str], **style: Any) -> None:
-    axis.set_ticks(range(len(words)), [_short(word) for word in words], **PLAIN, **style)
+    axis.set_ticks(range(len(words)), words, **PLAIN, **style)
     axis.set_tick_params(length=0)

@@ -1,0 +1,36 @@
+"""Arguments of the Python interface. A wrong type gets an error that says what to give."""
+
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+from gpuvec.errors import InputError
+
+
+def wrong_type(what: str, value: Any, wanted: str) -> InputError:
+    return InputError(f"{what} cannot be of type {type(value).__name__}. Give {wanted}.")
+
+
+def whole_number(value: Any, what: str, minimum: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise InputError(f"{what} cannot be {value!r:.40}. Give a whole number, {minimum} or more.")
+    if value < minimum:
+        raise InputError(f"{what} cannot be {value}. Give {minimum} or more.")
+    return int(value)
+
+
+def listed(items: Any, what: str) -> list[Any]:
+    """The items of a collection. A str is none, though it iterates, and nor is a table, which gives its headings."""
+    if isinstance(items, str | bytes) or not isinstance(items, Iterable) or hasattr(items, "columns"):
+        raise wrong_type(what, items, "a list of words")
+    return list(items)
+
+
+def one_word(word: Any, what: str = "A word") -> str:
+    if not isinstance(word, str):
+        raise wrong_type(what, word, "one word, as a str")
+    return word
+
+
+def word_list(words: Any, what: str) -> list[str]:
+    return [one_word(word) for word in listed(words, what)]
