@@ -36,9 +36,42 @@ def rows(line, *more):
 def test_queries_print_words_and_figures():
     assert rows("similar a.h5 King -n 2") == [["man", "0.800"], ["queen", "0.360"]]
     assert rows("analogy a.h5 man king woman")[0][0] == "queen"
-    assert [row[:2] for row in rows("dimension a.h5 she")] == [["queen", "4.000"], ["woman", "1.000"]]
+    assert [row[:2] for row in rows("dimension a.h5 she")] == [
+        ["she:", "queen,"],
+        ["queen", "4.000"],
+        ["woman", "1.000"],
+    ]
     assert [row[:2] for row in rows("explain a.h5 king")] == [["king:", "40"], ["he", "4.000"], ["crown", "3.000"]]
     assert "share no dimension" in run("explain a.h5 man woman")
+
+
+def test_a_dimension_comes_with_its_label():
+    assert rows("explain a.h5 woman")[1][-2:] == ["queen,", "woman"]
+    assert json.loads(run("explain a.h5 woman --json"))["dimensions"] == [
+        {"dimension": "she", "value": 1, "label": ["queen", "woman"]}
+    ]
+    assert json.loads(run("dimension a.h5 he --json"))["label"] == ["king", "man"]
+
+
+def test_arithmetic_needs_no_quotes():
+    assert (
+        rows("similar a.h5 king - man + woman")
+        == rows("similar a.h5", "king - man + woman")
+        == [["queen", f"{1.16 / 1.4**0.5:.3f}"]]
+    )
+    data = json.loads(run("explain a.h5 King - man + woman queen --json"))
+    assert (data["word"], data["other"]) == ("king - man + woman", "queen")
+    assert data["cosine"] == pytest.approx((0.36 + 0.8) / 1.4**0.5)
+
+
+def test_a_scale_places_words_and_tests_lists():
+    data = json.loads(run("scale a.h5 --low man --high woman --json -o scale.png"))
+    expected = [("queen", pytest.approx(0.8 / 2**0.5)), ("king", pytest.approx(-0.8 / 2**0.5))]
+    assert [(row["word"], row["position"]) for row in data["words"]] == expected
+    assert [row["dimension"] for row in data["dimensions"]] == ["she", "he"] and Path("scale.png").exists()
+    assert rows("scale a.h5 --low man,king --high woman", "a queen")[1][:2] == ["a", "queen"]
+    line = "scale a.h5 --low man --high woman --test queen,zebra --against king"
+    assert json.loads(run(f"{line} --json"))["test"]["p_higher"] == 0.5 and "vector: zebra" in run(line)
 
 
 def test_a_shortened_explanation_still_sums_to_the_cosine():
@@ -90,6 +123,8 @@ def test_plots_and_the_report_are_written():
         ("export a.h5 -o a.h5 --format csv", "also an input"),
         ("report a.h5 -o pairs.csv --set pairs.csv", "also an input"),
         ("plot a.h5 -o x.png", "Name one word"),
+        ("scale a.h5 --low man --high woman --test king", "both --test and --against"),
+        ("explain a.h5 the old king", "in quotes"),
         ("similar pairs.csv king", "not a gpuvec model"),
         ("evaluate pairs.csv", "not a gpuvec model"),
         ("evaluate a.h5 absent.txt", "does not exist"),

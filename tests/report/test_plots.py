@@ -20,7 +20,8 @@ def labels(axis):
 def test_a_profile_has_a_bar_for_each_strong_dimension_and_no_formula(model, tmp_path):
     figure = plots.plot_profile(model, "$x^$")
     (ax,) = figure.axes
-    assert labels(ax.yaxis) == ["y" * 29 + "…", "$\\no$"] and [bar.get_width() for bar in ax.patches] == [3, 1]
+    assert labels(ax.yaxis) == ["y" * 47 + "…", "$\\no$: $x^$"]
+    assert [bar.get_width() for bar in ax.patches] == [3, 1]
     plots.save(figure, tmp_path / "profile.svg")  # Either word would fail to parse as mathtext.
     assert "<svg" in (tmp_path / "profile.svg").read_text(encoding="utf-8")
 
@@ -33,6 +34,13 @@ def test_a_heat_map_shows_each_words_strongest_or_the_named_dimensions(model):
     own = Figure().subplots()
     assert plots.plot_heatmap(model, ["cat"], ["$\\no$"], ax=own) is own.figure
     assert own.collections[0].get_array().tolist() == [[-2]]
+
+
+def test_a_scale_has_a_bar_for_each_word():
+    scale = model_of([[1, 0], [0, 1], [3, 4]], ["low", "high", "middle"]).scale("low", "high")
+    (ax,) = plots.plot_scale(scale, ["low", "middle"]).axes
+    assert labels(ax.yaxis) == ["middle", "low"]
+    assert [bar.get_width() for bar in ax.patches] == pytest.approx([0.2 / 2**0.5, -1 / 2**0.5])
 
 
 def test_convergence_comes_from_the_basis():
