@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gpuvec.evaluation.comparison import compare
     from gpuvec.interchange.export import export
     from gpuvec.pipeline.build import build
+    from gpuvec.pipeline.name import name
     from gpuvec.pipeline.stages import count, embed, ingest, load, select
     from gpuvec.report.concordance import plot_concordance
     from gpuvec.report.page import write_report
@@ -38,6 +39,7 @@ _HOMES = {
     "evaluation": ["as_model", "evaluate", "read_set"],
     "evaluation.comparison": ["compare"],
     "pipeline.build": ["build"],
+    "pipeline.name": ["name"],
     "report.concordance": ["plot_concordance"],
     "analysis.evidence": ["evidence"],
     "report.page": ["write_report"],
@@ -50,7 +52,7 @@ _HOMES = {
 __all__ = [
     "Basis", "Corpus", "GpuvecError", "InputError", "Matrix", "Model", "ResourceError", "TextVectorizer",
     "UnknownWordError", "as_model", "build", "compare", "cosine_error", "count", "embed", "evaluate", "evidence",
-    "export", "ingest", "leave_one_out", "load", "plot_concordance", "plot_convergence", "plot_heatmap",
+    "export", "ingest", "leave_one_out", "load", "name", "plot_concordance", "plot_convergence", "plot_heatmap",
     "plot_profile", "read_set", "select", "write_report",
 ]  # fmt: skip
 

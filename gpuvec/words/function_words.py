@@ -2,7 +2,7 @@
 
 import functools
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib import resources
 
 
@@ -15,6 +15,14 @@ def _lists() -> dict[str, frozenset[str]]:
 def function_words(language: str) -> frozenset[str]:
     """In lower case; empty for a language with no list."""
     return _lists().get(language, frozenset())
+
+
+def likeliest_language(words: Iterable[str]) -> str:
+    """The language with most function words among a vocabulary's commonest `words`; English unless that is clear."""
+    spellings = {word.lower() for word in words if not (len(word) == 1 and word.isascii())}
+    found = {language: len(listed & spellings) for language, listed in _lists().items()}
+    best = max(found, key=found.__getitem__)
+    return best if found[best] >= 10 else "en"
 
 
 def foreign_language(counts: Mapping[str, int]) -> str | None:

@@ -1,0 +1,126 @@
+"""name(): named dimensions for vectors that another tool made."""
+
+import dataclasses
+import itertools
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.model import Model
+from gpuvec.artifacts.output import PathLike, check_output
+from gpuvec.artifacts.storage import Step, is_hdf5
+from gpuvec.embedding.naming import COVERED_WORDS, name_space
+from gpuvec.errors import InputError
+from gpuvec.interchange.foreign import read_vectors
+from gpuvec.linalg.lengths import unit_rows
+from gpuvec.linalg.tall import Tall
+from gpuvec.pipeline.stages import runtime_for
+from gpuvec.runtime.resources import Progress
+from gpuvec.settings.base import refuse_unknown
+from gpuvec.settings.embed import MAX_ANCHORED_DIMS
+from gpuvec.settings.name import NameSettings
+from gpuvec.words.function_words import function_words, likeliest_language
+
+# The commonest word's count where rank stands for frequency, by Zipf's law.
+_ZIPF_COUNT = 1 << 40
+_SHOWN = 8
+
+
+def name(
+    vectors: Any,
+    output: PathLike | None = None,
+    *,
+    words: Sequence[str] | None = None,
+    progress: Progress | None = None,
+    threads: int | None = None,
+    **options: Any,
+) -> Model:
+    """The same vectors, turned so that every dimension is a word. No cosine changes. It is saved to any `output`.
+
+    `vectors` is a file (word2vec, GloVe, fastText, .npz), gensim's vectors, a Model, or an array with its `words`. The
+    commonest words come first. Options are those of `gpuvec name`; `basis` may be a list.
+    """
+    typed = options.pop("basis") if isinstance(options.get("basis"), list | tuple | Basis) else ()
+    refuse_unknown(options, [NameSettings], "name")
+    settings, runtime = NameSettings.pick(options), runtime_for({"device": "cpu", "threads": threads}, progress)
+    typed = Basis.load(settings.basis) if settings.basis else typed
+    listed = list(typed.words if isinstance(typed, Basis) else typed)
+    if output is not None:
+        check_output(output, [path for path in (vectors, settings.basis) if isinstance(path, str | os.PathLike)])
+
+    advance = runtime.track("Naming", 2)
+    if isinstance(vectors, str | os.PathLike) and is_hdf5(vectors):
+        vectors = Model.load(vectors)
+    if isinstance(vectors, Model) and vectors.lexicon.counts.any():
+        lexicon, space, history, notes = vectors.lexicon, vectors.vectors.copy(), vectors.history, []
+        ranked = lexicon
+    else:
+        source = (vectors.vectors, vectors.words) if isinstance(vectors, Model) else (vectors, words)
+        spellings, space = read_vectors(*source, copy=True)
+        lexicon, history = _lexicon_of(spellings, settings.language), ()
+        ranked = dataclasses.replace(lexicon, counts=_ZIPF_COUNT // np.arange(1, len(lexicon) + 1))
+        notes = _remarks(lexicon)
+    advance(1)
+
+    # Fewer words than dimensions span only as many axes as there are words.
+    count = min(space.shape)
+    if count > MAX_ANCHORED_DIMS:
+        raise InputError(f"At most {MAX_ANCHORED_DIMS:,} dimensions can be named, and these vectors have {count:,}.")
+    pinned = _rows_of(listed, lexicon, count, notes)
+    tall = Tall(runtime, count)
+    with tall.blas():
+        named = name_space(tall.fill(space, unit_rows, space), ranked, count, pinned, runtime.choose_device(0), tall)
+    dimensions = [lexicon.words[row] for row in named.rows]
+    shown = ", ".join(dimensions[:6]) + (", ..." if count > 6 else ".")
+    notes.insert(0, f"{len(lexicon):,} words by {count:,} dimensions: {shown}")
+    notes.append("Every cosine is as it was. A vector's length now says how common its word is.")
+    labels = [[lexicon.words[row] for row in label] for label in named.labels]
+    model = Model(lexicon, dimensions, named.vectors, (*history, Step("name", settings.as_dict(), notes)), labels)
+    if output is not None:
+        model.save(output)
+    advance(1)
+    return model
+
+
+def _lexicon_of(words: list[str], language: str | None) -> Lexicon:
+    """Function words, numbers and punctuation are its stop words."""
+    lexicon = Lexicon.of_words(words)
+    normalizer = dataclasses.replace(lexicon.normalizer, language=language or likeliest_language(words[:500]))
+    listed = function_words(normalizer.language)
+
+    def is_stop(word: str) -> bool:
+        if word.lower() in listed:
+            return len(word) == 1 or not word.isupper()  # US and WHO are not us and who.
+        return word.isascii() and not any(map(str.isalpha, word))
+
+    return dataclasses.replace(lexicon, normalizer=normalizer, stop=np.fromiter(map(is_stop, words), bool))
+
+
+def _remarks(lexicon: Lexicon) -> list[str]:
+    language = lexicon.normalizer.language
+    notes = [f"{lexicon.stop.sum():,} stop words (language {language}), numbers and marks name no dimension."]
+    pairs = list(itertools.pairwise(word.lower() for word in lexicon.words[:COVERED_WORDS]))
+    if len(pairs) > 100 and sum(word <= later for word, later in pairs) > 0.95 * len(pairs):
+        notes.append(
+            "The words are in alphabetical order, but the first are taken for the commonest, so the names will be "
+            "poor. Sort the vectors by frequency."
+        )
+    return notes
+
+
+def _rows_of(listed: list[str], lexicon: Lexicon, count: int, notes: list[str]) -> np.ndarray:
+    """The distinct rows of the listed words. A note names those that have none."""
+    found = [lexicon.find(word) for word in listed]
+    rows = list(dict.fromkeys(row for row in found if row is not None))
+    if missing := [word for word, row in zip(listed, found, strict=True) if row is None]:
+        shown = ", ".join(missing[:_SHOWN]) + (", ..." if len(missing) > _SHOWN else "")
+        if not rows:
+            raise InputError(f"The basis cannot be used: none of its words ({shown}) has a vector. List other words.")
+        notes.append(f"Left out {len(missing):,} of {len(listed):,} listed words, which have no vector: {shown}.")
+    if len(rows) > count:
+        raise InputError(f"The basis has {len(rows):,} words, and the vectors {count:,} dimensions. List fewer.")
+    return np.array(rows, np.int64)
