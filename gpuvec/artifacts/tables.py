@@ -24,18 +24,27 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 # Headings of a column of words. The second kind are likely enough as words that they count only beside other columns.
 _HEADINGS = {"word", "words", "terms", "tokens", "lemmas", "keywords", "dimensions", "stopwords", "stop words"}
 _TABLE_HEADINGS = _HEADINGS | {"term", "token", "lemma", "keyword", "dimension", "stopword"}
+# What a table of words often calls its other columns.
+_OTHER_HEADING = re.compile(
+    r"(?:id|no|nr|#|index|rank|note|comment|remark|description|definition|meaning|gloss|example|translation|source|"
+    r"count|freq|frequency|score|weight|value|category|class|group|topic|type|label|tag|pos|)s?\.?"
+)
 _TITLE_ROWS = 10
 
 
 class Row(NamedTuple):
-    """`line` counts from 1. `cells` are stripped; the last is not empty."""
+    """`line` counts from 1. `cells` are stripped; the last is not empty.
+
+    A row is `typed` if spaces part its cells, alone or after a separator: spreadsheets save none.
+    """
 
     line: int
     cells: list[str]
     separator: str
+    typed: bool
 
     def split_at_spaces(self) -> "Row":
-        return Row(self.line, [piece for cell in self.cells for piece in cell.split()], " ")
+        return Row(self.line, [piece for cell in self.cells for piece in cell.split()], " ", True)
 
 
 def read_text(path: PathLike) -> str:
@@ -76,7 +85,7 @@ def read_rows(path: PathLike) -> list[Row]:
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            rows.append(Row(line, cells, separator))
+            rows.append(Row(line, cells, separator, f"{separator} " in bare))
     return rows
 
 
@@ -116,9 +125,9 @@ def read_words(path: PathLike) -> list[str]:
     rows = [row._replace(cells=[_BULLET.sub("", row.cells[0]), *row.cells[1:]]) for row in read_rows(path)]
     if _are_spaced(rows):
         rows = [row.split_at_spaces() for row in rows]
-    cells = _named_column(rows)
+    cells = _named_column(rows, path)
     if cells is None:
-        cells = _unnamed_cells(rows[1:] if _starts_with_title(rows) else rows)
+        cells = _unnamed_cells(rows[_title_rows(rows) :])
     words = list(dict.fromkeys(from_spreadsheet(cell) for cell in cells if cell))
     if not words:
         raise InputError(f"{path} holds no words. Write one word a line.")
@@ -132,31 +141,88 @@ def _are_spaced(rows: list[Row]) -> bool:
     return 2 * spaced > len(rows) or len(pieces) == len(rows) == 1
 
 
-def _named_column(rows: list[Row]) -> list[str] | None:
-    """The cells under a heading such as "word", if only a title stands above it."""
+def _named_column(rows: list[Row], path: PathLike) -> list[str] | None:
+    """The cells under a heading such as "word", if the rows are a table with a header."""
     for index, row in enumerate(rows[:-1][:_TITLE_ROWS]):
-        names = [cell.lower().rstrip(":") for cell in row.cells]
-        headings = _TABLE_HEADINGS if len(names) > 1 else _HEADINGS
-        column = next((column for column, name in enumerate(names) if name in headings), None)
-        if column is not None:
-            return [below.cells[column] for below in rows[index + 1 :] if column < len(below.cells)]
-        if len(row.cells) == 1 and len(row.cells[0].split()) == 1:
-            break
+        column, body = _word_column(row), rows[index + 1 :]
+        if column is not None and _is_header(row, column, rows[:index], body, path):
+            return [below.cells[column] for below in body if column < len(below.cells)]
     return None
 
 
-def _starts_with_title(rows: list[Row]) -> bool:
-    if len(rows) < 2 or len(rows[0].cells) > 1:
+def _heading(cell: str) -> str:
+    return cell.lower().rstrip(":")
+
+
+def _word_column(row: Row) -> int | None:
+    """Which of several cells would head the words: one named like "word", or the only one not named like "note"."""
+    names = list(map(_heading, row.cells))
+    named = [column for column, name in enumerate(names) if name in _TABLE_HEADINGS]
+    unknown = [column for column, name in enumerate(names) if not _OTHER_HEADING.fullmatch(name)]
+    if len(names) < 2 or (not named and len(unknown) != 1):
+        return None
+    return names.index("word") if "word" in names else (named or unknown)[0]
+
+
+def _is_header(row: Row, column: int, above: list[Row], body: list[Row], path: PathLike) -> bool:
+    """Whether a row holds headings, as "word,note" does, and not words to list, as "language, word, grammar" does."""
+    others = [other for other in range(len(row.cells)) if other != column]
+    known = [bool(_OTHER_HEADING.fullmatch(_heading(row.cells[other]))) for other in others]
+    remarks = any(_holds_remarks(body, other) and not _is_remark(row.cells[other]) for other in others)
+    ends_the_titles = all(len(title.cells) < len(row.cells) for title in above)
+    if _heading(row.cells[column]) not in _TABLE_HEADINGS:
+        return remarks and ends_the_titles and all(row.cells) and not _is_remark(row.cells[column])
+    if all(known) or (remarks and (ends_the_titles or any(known))):
+        return True
+    if not ends_the_titles or (row.typed and any(len(below.cells) > len(row.cells) for below in body)):
         return False
+    capitals = all(cell[:1].isupper() for cell in row.cells) and all(below.cells[0].islower() for below in body[:5])
+    if capitals or (any(known) and not row.typed):
+        return True
+    if row.typed and len(others) > 1 and not any(known):
+        return False
+    raise InputError(
+        f"{path}, line {row.line}: {', '.join(row.cells)[:80]!r} may be headings or words of the list. "
+        "Write one word a line, or head the words `word` and each other column `note`."
+    )
+
+
+def _is_prose(cell: str) -> bool:
+    return len(cell.split()) > 4
+
+
+def _is_remark(cell: str) -> bool:
+    return _is_prose(cell) or number(cell) is not None
+
+
+def _holds_remarks(body: list[Row], column: int) -> bool:
+    """Whether a column holds what a list of words would not: numbers, phrases, repeats or gaps."""
+    cells = [row.cells[column] for row in body if column < len(row.cells) and row.cells[column]]
+    wordless = sum(" " in cell or number(cell) is not None for cell in cells)
+    gaps = any(column < len(row.cells) and not row.cells[column] for row in body)
+    return gaps or 2 * wordless > len(cells) or 0 < 3 * len(set(cells)) <= 2 * len(cells)
+
+
+def _title_rows(rows: list[Row]) -> int:
+    """How many rows stand above the list: titles, and after them a lone heading such as "Keywords"."""
+    for index, row in enumerate(rows[:-1][:_TITLE_ROWS]):
+        if len(row.cells) == 1 and _heading(row.cells[0]) in _HEADINGS:
+            return index + 1
+        if len(row.cells) > 1 or " " not in row.cells[0]:
+            break
+    if len(rows) < 2 or len(rows[0].cells) > 1:
+        return 0
     first = rows[0].cells[0]
     length, set_apart = len(first.split()), rows[1].line > rows[0].line + 1
-    return length > 3 or (length > 1 and set_apart) or (len(first) > 1 and first.endswith(":"))
+    return int(length > 3 or (length > 1 and set_apart) or (len(first) > 1 and first.endswith(":")))
 
 
 def _unnamed_cells(rows: list[Row]) -> list[str]:
     """Every cell, unless the rows pair a word with numbers. Then what comes before the first such row is a header."""
-    scored = [len(row.cells) > 1 and any(number(cell) is not None for cell in row.cells) for row in rows]
-    if len(rows) < 2 or 2 * sum(scored) <= len(rows):
-        return [cell for row in rows for cell in row.cells]
-    body = [row.cells for index, row in enumerate(rows) if index >= scored.index(True) or len(row.cells) == 1]
+    paired = [len(row.cells) > 1 and any(number(cell) is not None for cell in row.cells) for row in rows]
+    if len(rows) < 2 or 2 * sum(paired) <= len(rows):
+        # Beside other cells, a sentence is a note on them.
+        return [cell for row in rows for cell in row.cells if len(row.cells) == 1 or not _is_prose(cell)]
+    first = paired.index(True)
+    body = [row.cells for index, row in enumerate(rows) if index >= first or len(row.cells) == 1]
     return [next((cell for cell in cells if cell and number(cell) is None), cells[0]) for cells in body]

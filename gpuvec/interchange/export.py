@@ -54,7 +54,7 @@ def export(model: Model, path: PathLike, format: str | None = None) -> list[Path
     return paths
 
 
-def _without_spaces(words: list[str]) -> list[str]:
+def without_spaces(words: list[str]) -> list[str]:
     """Spaces end a word in these formats, so they become underscores. A word that then collides gets one more."""
     if not _SPACE.search("".join(words)):
         return words
@@ -93,7 +93,7 @@ def _write_decimals(model: Model, file: BinaryIO, labels: list[bytes], separator
 
 
 def _glove(model: Model, file: BinaryIO) -> None:
-    _write_decimals(model, file, [f"{word} ".encode() for word in _without_spaces(model.words)], " ")
+    _write_decimals(model, file, [f"{word} ".encode() for word in without_spaces(model.words)], " ")
 
 
 def _word2vec(model: Model, file: BinaryIO) -> None:
@@ -103,7 +103,7 @@ def _word2vec(model: Model, file: BinaryIO) -> None:
 
 def _word2vec_binary(model: Model, file: BinaryIO) -> None:
     # Each label starts with the line end that closes the header or the previous vector, as the original tool's do.
-    labels = ("\n" + " \0\n".join(_without_spaces(model.words)) + " ").encode().split(b"\0")
+    labels = ("\n" + " \0\n".join(without_spaces(model.words)) + " ").encode().split(b"\0")
     file.write(b"%d %d" % model.vectors.shape)
     for block in _blocks(model):
         file.write(_joined(labels[block], np.ascontiguousarray(model.vectors[block], "<f4")))

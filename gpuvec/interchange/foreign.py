@@ -1,6 +1,5 @@
 """Vectors that other tools made, as a Model whose dimensions are only numbered."""
 
-import itertools
 import os
 import re
 import struct
@@ -8,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,14 +17,15 @@ from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError, ResourceError
+from gpuvec.interchange.export import without_spaces
 from gpuvec.linalg.lengths import largest_magnitudes
 
 _BOM = b"\xef\xbb\xbf"
-_HEADER = re.compile(rb"(\d+) (\d+)\s*")
+_HEADER = re.compile(rb"(\d+)[ \t]+([1-9]\d*)\s*")
 _FASTTEXT = (793712314).to_bytes(4, "little")
 _PICKLES = (".kv", ".model", ".wordvectors")
 _LINE_LIMIT = 1 << 20
-_BLOCK_LINES = 4096
+_BLOCK_ROWS = 4096
 
 
 def as_model(source: Any, words: Sequence[str] | None = None, like: Model | Matrix | None = None) -> Model:
@@ -46,6 +46,9 @@ def as_model(source: Any, words: Sequence[str] | None = None, like: Model | Matr
     if like is None:
         return Model(Lexicon.of_words(words), dimensions, vectors, ())
     rows = {word: row for row, word in enumerate(words)}
+    for word, spelt in zip(like.words, without_spaces(like.words), strict=True):
+        if word not in rows and spelt in rows:
+            rows[word] = rows[spelt]
     lexicon = like.lexicon.with_vectors(np.array([word in rows for word in like.words]))
     if not lexicon.words:
         raise InputError("No word has a vector that is not all zeros among the words of `like`.")
@@ -77,8 +80,8 @@ def read_vectors(source: Any, words: Sequence[str] | None = None, copy: bool = F
         rows.setdefault(spellings[row], row)
     kept = np.fromiter(rows.values(), np.int64)
     moved = vectors[: len(kept)] if is_own else np.empty((len(kept), vectors.shape[1]), np.float32)
-    for start in range(0, len(kept), _BLOCK_LINES):  # In place where that is allowed: there may be gigabytes.
-        moved[start : start + _BLOCK_LINES] = vectors[kept[start : start + _BLOCK_LINES]]
+    for start in range(0, len(kept), _BLOCK_ROWS):  # In place where that is allowed: there may be gigabytes.
+        moved[start : start + _BLOCK_ROWS] = vectors[kept[start : start + _BLOCK_ROWS]]
     return list(rows), moved
 
 
@@ -103,6 +106,8 @@ def _width(line: bytes) -> int:
 def _read(path: Path) -> tuple[list[str], np.ndarray]:
     import smart_open
 
+    from gpuvec.interchange import rows
+
     if not path.is_file():
         raise InputError(f"{path} does not exist or is a folder. `gpuvec build` makes a model.")
     if path.suffix in _PICKLES:
@@ -119,11 +124,11 @@ def _read(path: Path) -> tuple[list[str], np.ndarray]:
             if not header and not _width(first):
                 raise InputError(f"{path} is not a gpuvec model, nor a word2vec, GloVe or fastText file.")
             if header and ".bin" in path.suffixes[-2:]:
-                words, vectors = _read_binary(file, int(header[1]), int(header[2]))
+                words, vectors = rows.read_binary(file, int(header[1]), int(header[2]))
+            elif header:
+                words, vectors = rows.read_text(file, b"", int(header[2]))
             else:
-                words, vectors = _read_text(
-                    file, [] if header else [first], int(header[2]) if header else _width(first)
-                )
+                words, vectors = rows.read_text(file, first, _width(first))
         if header and len(words) != int(header[1]):
             raise ValueError(f"it announces {int(header[1]):,} words and holds {len(words):,}")
     except InputError:
@@ -144,37 +149,3 @@ def _read_fasttext(path: Path) -> tuple[list[str], np.ndarray]:
     except (AssertionError, NotImplementedError, struct.error) as error:  # How gensim reports these.
         raise InputError(f"{path} is a fastText classifier, or truncated ({error}). Give its .vec file.") from error
     return keyed.index_to_key, keyed.vectors
-
-
-def _read_binary(file: IO[bytes], count: int, width: int) -> tuple[list[str], np.ndarray]:
-    words: list[str] = []
-    vectors, pending, size = np.empty((count, width), "<f4"), b"", 4 * width
-    target = vectors.reshape(-1).view(np.uint8).data
-    while more := file.read(max(1 << 18, len(pending))):
-        pending, start = pending + more, 0
-        source, last = memoryview(pending), len(pending) - size
-        while 0 <= (space := pending.find(b" ", start)) < last:
-            if (row := len(words)) == count:
-                raise ValueError(f"it announces {count:,} words and holds more")
-            # The original tool cuts long words in the middle of a character.
-            words.append(pending[start:space].lstrip(b"\n").decode("utf-8", "replace"))
-            start = space + 1 + size
-            target[row * size : (row + 1) * size] = source[space + 1 : start]
-        pending = pending[start:]
-    return words, vectors
-
-
-def _read_text(file: IO[bytes], first: list[bytes], width: int) -> tuple[list[str], np.ndarray]:
-    words: list[str] = []
-    values, lines = bytearray(), filter(None, map(bytes.rstrip, itertools.chain(first, file)))
-    while block := list(itertools.islice(lines, _BLOCK_LINES)):
-        numbers = []
-        for line in block:
-            spaces = line.count(b" ") - width  # Some GloVe files have spaces inside words.
-            if spaces < 0:
-                raise ValueError(f"word {len(words) + 1:,} has fewer than {width} values")
-            *pieces, rest = line.split(b" ", spaces + 1)
-            words.append(b" ".join(pieces).decode())
-            numbers.append(rest)
-        values += np.loadtxt(numbers, np.float32, comments=None, delimiter=" ").tobytes()
-    return words, np.frombuffer(values, np.float32).reshape(-1, width)

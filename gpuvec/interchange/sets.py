@@ -19,8 +19,16 @@ Item = TypeVar("Item")
 SHIPPED = {"simlex999": "simlex999.txt", "wordsim353": "wordsim353.tsv", "analogies": "questions-words.txt"}
 
 _WORD_HEADING = re.compile(r"(word|term|w)[ _-]?[1-4a-d]|[a-d]", re.IGNORECASE)
-_SCORE_HEADING = re.compile(r"(?!s(t?d)\b|std)(?!sim_?assoc).*(score|sim|mean|average|rating|related|human|gold)", re.I)
-_NO_VALUE = re.compile(r"n/?a|nan|null|none|inf|#.*|\W*", re.IGNORECASE)
+# The words of a heading: those that name the score, its average over the raters, and any other statistic of it.
+_HEADING_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SCORE = re.compile(r"scores?|sim(ilarity|lex)?|lex|ratings?|rel(ated(ness)?)?|human|judge?ments?")
+_AVERAGE = re.compile(r"mean|average|avg|gold")
+_STATISTIC = re.compile(
+    r"st?d|std?dev|dev(iation)?|sigma|var(iance)?|se|sem|(std)?err(or)?|spread|range|iqr|ci|conf(idence)?|"
+    r"min(imum)?|max(imum)?|low(er|est)?|high(er|est)?|upper|n|num(ber)?|count|raters|agreement|rank|id|assoc"
+)
+_JOINED = re.compile(r"(sd|std|mean|avg|sim|human|gold)(?=score|rating|sim|assoc)")
+_NO_VALUE = re.compile(r"n/?a|n\.a\.|nan|null|none|inf|missing|unknown|tbd|todo|x+|#.*|\W*|[-+.,]?\d.*", re.IGNORECASE)
 _SAMPLE = 200
 
 
@@ -109,15 +117,10 @@ def _read_file(path: Path, name: str) -> Pairs | Questions:
 def _pairs(path: Path, rows: list[Row], textual: list[int], numeric: list[int]) -> list[tuple[str, str, float]]:
     # Numbers before the words are usually row numbers.
     candidates = [column for column in numeric if column > textual[1]] or numeric[::-1]
-    header, body = _header_and_body(rows, candidates[0], max(textual[1], candidates[0]) + 1)
+    header, body = _header_and_body(rows, textual[:2], candidates[0])
     named = [column for column in textual if column < len(header) and _WORD_HEADING.fullmatch(header[column])]
     first, second = (sorted(named, key=header.__getitem__) if len(named) > 1 else textual)[:2]
-    headed = [column for column in (*candidates, *numeric) if column < len(header)]
-    scored = next((column for column in headed if _SCORE_HEADING.match(header[column])), None)
-    if scored is None and len(set(headed).intersection(candidates)) > 1:
-        names = ", ".join(header[column] for column in candidates if column < len(header))
-        raise InputError(f"{path} has several columns of numbers ({names}). Name the right one `score`.")
-    scored = candidates[0] if scored is None else scored
+    scored = _score_column(path, header, numeric, candidates)
     pairs = []
     for row in body:
         if row.cells == header:
@@ -135,17 +138,61 @@ def _pairs(path: Path, rows: list[Row], textual: list[int], numeric: list[int]) 
     return pairs
 
 
-def _header_and_body(rows: list[Row], scored: int, width: int) -> tuple[list[str], list[Row]]:
+def _score_column(path: Path, header: list[str], numeric: list[int], candidates: list[int]) -> int:
+    """The one column whose heading best names a score. If none does, the `candidates` must leave no choice."""
+    fits = {column: _fit(header[column]) for column in numeric if column < len(header)}
+    fits = {column: fit for column, fit in fits.items() if fit > 0 or column in candidates}
+    if not fits:
+        return candidates[0]
+    best = [column for column, fit in fits.items() if fit == max(fits.values())]
+    if len(best) > 1 or fits[best[0]] < 0:
+        found = "several columns" if len(fits) > 1 else "no score among its columns"
+        names = ", ".join(header[column] for column in fits)
+        raise InputError(f"{path} has {found} of numbers ({names}). Name the right one `score`.")
+    return best[0]
+
+
+def _fit(heading: str) -> int:
+    """How well a heading names the score. From worst to best: sd_score, x, model_score, rating_1, mean_score, score."""
+    if heading.lower() == "score":
+        return 5
+    words = _JOINED.sub(r"\1 ", " ".join(_HEADING_WORD.findall(heading)).lower()).split()
+    if any(map(_STATISTIC.fullmatch, words)):
+        return -1
+    fitting = [bool(_SCORE.fullmatch(word) or _AVERAGE.fullmatch(word)) for word in words]
+    if not any(fitting):
+        return 0
+    return (3 if all(fitting) else 1) + any(map(_AVERAGE.fullmatch, words))
+
+
+def _header_and_body(rows: list[Row], words: list[int], scored: int) -> tuple[list[str], list[Row]]:
     """Above the first score may stand titles and one header. A pair whose score is missing is neither."""
     start = next(index for index, row in enumerate(rows) if number(_cell(row, scored)) is not None)
+    listed = {_cell(row, column) for row in rows[start:] for column in words}
     for index, row in enumerate(rows[:start]):
         # Split at spaces, a title or "Word 1 Word 2 Score" has cells too, but they do not line up.
-        if len(row.cells) == len(rows[start].cells) if row.separator == " " else len(row.cells) >= width:
-            if _NO_VALUE.fullmatch(_cell(row, scored)):
+        if len(row.cells) == len(rows[start].cells) if row.separator == " " else len(row.cells) > max(*words, scored):
+            is_pair = _NO_VALUE.fullmatch(_cell(row, scored)) or listed.issuperset(_cell(row, at) for at in words)
+            if is_pair and not _names_words(row, words) and _fit(_cell(row, scored)) <= 0:
                 return [], rows[index:]
             if row.separator != " " or index == start - 1:
                 return row.cells, rows[index + 1 :]
+    while start and _lacks_its_last(rows[start - 1], rows[start], words, scored):
+        start -= 1
     return [], rows[start:]
+
+
+def _names_words(row: Row, words: list[int]) -> bool:
+    """Single letters head a column too, but are as likely to be the words themselves."""
+    return all(len(_cell(row, column)) > 1 and _WORD_HEADING.fullmatch(_cell(row, column)) for column in words)
+
+
+def _lacks_its_last(row: Row, below: Row, words: list[int], last: int) -> bool:
+    """Whether a row just above the first whole item is an item too, that ends early, and not a title."""
+    cells = [_cell(row, column) for column in words]
+    is_title = below.line > row.line + 1 or row.cells[-1].endswith(":") or row.cells[0].endswith(":")
+    holds_words = all(cell and number(cell) is None for cell in cells) and not _names_words(row, words)
+    return len(row.cells) <= last and holds_words and not is_title
 
 
 def _splits_a_decimal(row: Row, scored: int, header: list[str]) -> bool:
@@ -156,13 +203,13 @@ def _splits_a_decimal(row: Row, scored: int, header: list[str]) -> bool:
 def _questions(path: Path, rows: list[Row]) -> list[tuple[str, ...]]:
     """Lines that start with a colon name a section. A title may stand above the first."""
     questions, started = [], False
-    for row in rows:
+    for row, below in zip(rows, [*rows[1:], rows[-1]], strict=True):
         if row.cells[0].startswith(":") or all(map(_WORD_HEADING.fullmatch, row.cells)):
             started = True
         elif len(row.cells) == 4:
             started = True
             questions.append(tuple(row.cells))
-        elif started:
+        elif started or (len(below.cells) == 4 and _lacks_its_last(row, below, [0, 1, 2], 3)):
             raise _bad_row(path, row, "four words")
     return questions
 

@@ -47,7 +47,9 @@ def test_a_typed_list_has_no_scores(tmp_path):
     assert basis.words == ["money", "war"] and all(map(math.isnan, basis.scores))
 
 
-@pytest.mark.parametrize(("old", "new", "message"), [("basis 1", "basis 9", "newer"), ("}]", "", "damaged")])
+@pytest.mark.parametrize(
+    ("old", "new", "message"), [("gpuvec basis ", "gpuvec basis 9", "newer"), ("}]", "", "damaged")]
+)
 def test_a_newer_or_damaged_basis_is_named_as_such(saved, old, new, message):
     path = saved[1]
     path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")

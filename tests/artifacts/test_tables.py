@@ -34,10 +34,28 @@ def read(tmp_path):
         "Wort;Wert\nmoney;0,5\nhealth;0,25\nwar;1\n;\n",
         'sep=,\nStudy of 2020,,\n,,\nid,term,note\n1,"money","cash,\nor credit"\n2,health,\n3,war,conflict',
         "1\tmoney\n2\thealth\n3\twar",
+        "Axes\nword,note\nmoney,cash\nhealth,\nwar,conflict",
+        "Keywords,\n,\nword,note\nmoney,cash\nhealth,care\nwar,conflict",
+        "Author,Kim\nDraft,final\nWord,Comments\nmoney,cash\nhealth,care\nwar,conflict",
+        "Axes for the study, second draft\nword, note\nmoney, cash\nhealth, care\nwar, conflict",
+        "Axes\naxis,note\nmoney,not cash\nhealth,and care\nwar,conflict",
+        "field,word\nstate,money\nstate,health\nstate,war",
+        "Word,French\nmoney,argent\nhealth,santé\nwar,guerre",
+        "Keywords\nmoney, health\nwar",
+        "money,the cash that people have\nhealth\nwar",
     ],
 )
 def test_every_way_of_typing_a_list_gives_its_words(read, text):
     assert read(text) == ["money", "health", "war"]
+
+
+@pytest.mark.parametrize("separator", [", ", "; ", " "])
+@pytest.mark.parametrize("place", range(9))
+@pytest.mark.parametrize("heading", ["word", "terms", "note"])
+def test_a_heading_among_the_words_of_a_list_is_a_word(read, separator, place, heading):
+    words = ["language", "speech", "grammar", "money", "bank", "trade", "war", "peace", "army"]
+    words[place] = heading
+    assert read("\n".join(separator.join(words[start : start + 3]) for start in (0, 3, 6))) == words
 
 
 def test_odd_words_stay_words(read):
@@ -49,6 +67,8 @@ def test_odd_words_stay_words(read):
     ("content", "message"),
     [
         ("# only a comment\n\n", "no words"),
+        ("language,word,grammar\nmoney,bank,trade", "line 1.*headings or words"),
+        ("word, french\nmoney, argent", "line 1.*headings or words"),
         ("tea\ncafé".encode("latin-1"), "line 2.*UTF-8"),
         ("tea".encode("utf-16"), "UTF-8"),
         ("tea".encode("utf-16-le"), "UTF-16"),

@@ -1,12 +1,16 @@
 import csv
 import gzip
+import io
 
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
+from hypothesis import given
+from hypothesis import strategies as st
 
 from gpuvec.errors import InputError, ResourceError
 from gpuvec.interchange import export as exporting
+from gpuvec.interchange import rows
 from gpuvec.interchange.export import export
 from gpuvec.interchange.foreign import as_model, holds_vectors
 from tests.models import ODD_WORDS, model_of
@@ -30,6 +34,7 @@ def test_gensim_and_gpuvec_read_word2vec_and_glove_exactly(model, tmp_path, name
     np.testing.assert_array_equal(keyed.vectors, model.vectors)
     np.testing.assert_array_equal(ours.vectors, model.vectors)
     assert holds_vectors(path)
+    np.testing.assert_array_equal(as_model(path, like=model).vectors, model.vectors)
 
 
 def test_gensims_own_format_is_one_file(model, tmp_path):
@@ -89,6 +94,9 @@ def test_spaced_repeated_and_zero_words_in_a_glove_file(tmp_path):
     [
         ("v.txt", b"3 2\na 1 2\nb 3 4\n", "announces 3 words and holds 2"),
         ("v.txt", b"a 1 2\nb 3", "word 2 has fewer than 2"),
+        ("v.txt", b"a 1 2\nb 0.5 3 4", "word 2 has more than 2"),
+        ("v.txt", b"a 1 2\nb 3 4e", "word 2 has fewer than 2 values that are numbers"),
+        ("v.txt", "a 1 2\nwürde 3 4".encode("latin-1"), "not in UTF-8"),
         ("v.txt", b"a 1 2\nb nan 1", "'b' holds NaN"),
         ("v.txt", b"Once upon a time", "not a gpuvec model"),
         ("v.bin", b"2 1\na \0\0\x80\x3fb \0", "truncated"),
@@ -102,6 +110,42 @@ def test_a_bad_vector_file_is_refused_with_the_cause(tmp_path, name, content, me
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
         as_model(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["v.vec", "v.bin"])
+def test_a_word_cut_inside_a_character_spoils_no_other(tmp_path, name):
+    words = ["café".encode()[:-1], b"tea", "中文".encode()[:-1]]
+    value = b"1.5\n" if name == "v.vec" else np.float32(1.5).tobytes()
+    (tmp_path / name).write_bytes(b"3 1\n" + b"".join(word + b" " + value for word in words))
+    model = as_model(tmp_path / name)
+    assert (model.words, model.vectors.tolist()) == (["caf\ufffd", "tea", "中\ufffd"], [[1.5]] * 3)
+
+
+@pytest.mark.parametrize("style", ["{:.4f}", "{:.9g}", "{!r}", "{:.18e}", "{:+.3E}", "{:.40f}", "{:12.5g}"])
+def test_decimals_are_read_as_python_reads_them_in_blocks_of_any_size(rng, tmp_path, monkeypatch, style):
+    monkeypatch.setattr(rows, "_BLOCK_BYTES", 1000)
+    values = rng.normal(size=(300, 7)) * 10.0 ** rng.choice([0, 0, 0, -3, -20, -44, 12, 30], (300, 7))
+    cells = [[style.format(value) for value in [1.0, *row]] for row in values.tolist()]
+    lines = [f"w{index} {' '.join(row)}\n" for index, row in enumerate(cells)]
+    (tmp_path / "v.vec").write_text("300 8\n" + "".join(lines))
+    expected = np.array([list(map(float, row)) for row in cells], np.float32)
+    model = as_model(tmp_path / "v.vec")
+    np.testing.assert_array_equal(model.vectors, expected)
+    again = as_model(*export(model, tmp_path / "v.bin"))
+    np.testing.assert_array_equal(again.vectors, expected)
+    assert model.words == again.words == [f"w{index}" for index in range(300)]
+
+
+@given(st.text("a10.-+e \t\r\n", max_size=25))
+def test_any_lines_give_what_splitting_them_would_or_an_error(text):
+    try:
+        words, vectors = rows.read_text(io.BytesIO(text.encode()), b"", 1)
+    except ValueError as error:
+        assert "than 1 values" in str(error)
+    else:
+        lasts = [float(line.split()[-1]) for line in text.split("\n") if line.strip()]
+        with np.errstate(over="ignore"):
+            assert len(words) == len(lasts) and vectors.ravel().tolist() == np.float32(lasts).tolist()
 
 
 def test_a_surplus_word_is_noticed_however_long_the_binary_records_are(tmp_path):
