@@ -6,19 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.tokens import scanning
-from gpuvec.tokens.interning import PADDING, Interner
+from gpuvec.tokens.emoji import is_word
 
-_BATCH_BYTES = 1 << 22
-_TITLES = "mr mrs ms dr prof st mt sr jr rev gen col lt sgt capt gov sen rep hon messrs mme mlle vs v cf viz bzw vgl"
-_ABBREVIATIONS = "etc inc ltd co corp bros approx dept al ca jan feb apr aug sep sept oct nov dec vol vols fig eds usw"
-_ENDINGS = scanning.abbreviation_table(
-    dict.fromkeys(_TITLES.split(), scanning.NEVER)
-    | dict.fromkeys(_ABBREVIATIONS.split(), scanning.BEFORE_CAPITAL)
-    | dict.fromkeys(["no", "nr", "op", "pp", "p", "c", "b", "d", "r", "art", "ch"], scanning.UNLESS_DIGIT)
-)
-# Languages that write "3rd" as "3.".
-_ORDINALS = {"de", "da", "nb", "fi", "cs", "pl", "hu", "tr"}
+__all__ = ["Numbered", "Spans", "is_word", "numbered", "scan", "tokenize"]
+
+_BATCH_BYTES = 1 << 20
+_OVERREAD = 72
 
 
 class Spans(NamedTuple):
@@ -51,15 +44,24 @@ def scan(
     The pieces are cleaned in place, so `buffer` is writable and no other thread uses it. It has PADDING spare bytes.
     `line_ends` says what a line end means in each piece. One that `continues` starts inside a sentence.
     """
-    size = int((ends - begins).sum()) + 1
-    found = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.bool_)
-    rules = scanning.character_kinds(), _ENDINGS, language in _ORDINALS
-    firsts = scanning.scan_text(buffer, begins, ends, line_ends, continues, *rules, *found)
-    return Spans(found[0][: firsts[-1]], found[1][: firsts[-1]], found[2][: firsts[-1]], firsts)
+    from gpuvec.tokens import characters, cleaning, lists, scanning
+
+    if len(ends) and len(buffer) < ends[-1] + _OVERREAD:
+        raise ValueError("The buffer has no padding.")
+    rules = characters.character_kinds(), lists.table(language)
+    cleaning.clean(buffer, begins, ends, line_ends, *rules)
+    size = int((ends - begins).sum())
+    starts, stops, opens = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.bool_)
+    firsts = np.empty(len(begins) + 1, np.int64)
+    scanning.scan_text(buffer, begins, ends, line_ends, continues, *rules, starts, stops, opens, firsts)
+    return Spans(starts[: firsts[-1]], stops[: firsts[-1]], opens[: firsts[-1]], firsts)
 
 
 def numbered(texts: Iterable[str], language: str) -> Iterator[Numbered]:
     """The tokens of the texts, a batch of whole texts at a time."""
+    from gpuvec.tokens import scanning
+    from gpuvec.tokens.interning import PADDING, Interner
+
     for batch in _batches(texts):
         buffer = np.frombuffer(bytearray().join([*batch, bytes(PADDING)]), np.uint8)
         bounds = np.cumsum([0, *map(len, batch)], dtype=np.int64)

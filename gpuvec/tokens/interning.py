@@ -4,8 +4,8 @@ import numpy as np
 
 from gpuvec.runtime.intrinsics import inline, kernel, load_word, prefetch
 
-# Strings are read eight bytes at a time, so every buffer has this many spare bytes at its end.
-PADDING = 8
+# Text is read up to 64 bytes at a time, so every buffer has this many spare bytes at its end.
+PADDING = 128
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 # In a larger table most look-ups miss the cache, so each is announced ahead.
 _CACHED_SLOTS = 1 << 18

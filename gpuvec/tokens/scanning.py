@@ -1,89 +1,22 @@
-"""Finding tokens and sentence starts in UTF-8 bytes."""
-
-import functools
-import unicodedata
+"""Finding tokens and sentence starts in clean UTF-8."""
 
 import numpy as np
 
-from gpuvec.runtime.intrinsics import inline, kernel
-from gpuvec.tokens.interning import leading_bytes
+from gpuvec.runtime.intrinsics import kernel
+from gpuvec.tokens import characters as ch
+from gpuvec.tokens import lists as ls
+from gpuvec.tokens.bytewise import BLOCK, below, between, equal, helper, highest_bit, lowest_bit
+from gpuvec.tokens.characters import CLOSER, DIGIT, EMOJI, LOWER, MARK, NEWLINE, PAUSE, PERIOD, TERMINAL, UPPER, read
+from gpuvec.tokens.lists import ALWAYS, BEFORE_CAPITAL, NEVER, UNLESS_DIGIT, listed
+from gpuvec.tokens.shapes import emoji_end, word_end
 
-# Kinds of character. The first four continue a word; a mark cannot start one.
-LOWER, UPPER, DIGIT, MARK, SPACE, NEWLINE, PERIOD, TERMINAL, CLOSER, PAUSE, SYMBOL = range(11)
 # What a line end means.
 WRAPPED, PARAGRAPH, SENTENCE = range(3)
-# Whether the punctuation just read ends a sentence.
-NEVER, BEFORE_CAPITAL, UNLESS_DIGIT, ALWAYS = range(4)
 
-_TABLE_SIZE = 0x20000
-_CATEGORY_KINDS = {"Lu": UPPER, "Lt": UPPER, "L": LOWER, "N": DIGIT, "M": MARK, "Cf": MARK, "Z": SPACE, "Cc": SPACE}
-_CATEGORY_KINDS |= {"Pe": CLOSER, "Pf": CLOSER, "Pi": CLOSER}
-_SPECIAL_KINDS = {"\n": NEWLINE, ".…": PERIOD, "!?。！？؟۔।॥։።": TERMINAL, "\"'": CLOSER, ",;:": PAUSE, "\u200b": SPACE}
-
-
-@functools.cache
-def character_kinds() -> np.ndarray:
-    """The kind of each code point of the first two planes."""
-    categories = list(map(unicodedata.category, map(chr, range(_TABLE_SIZE))))
-    by_category = {name: _CATEGORY_KINDS.get(name, _CATEGORY_KINDS.get(name[0], SYMBOL)) for name in set(categories)}
-    kinds = np.frombuffer(bytearray(map(by_category.__getitem__, categories)), np.uint8)
-    for characters, kind in _SPECIAL_KINDS.items():
-        kinds[list(map(ord, characters))] = kind
-    return kinds
-
-
-def abbreviation_table(endings: dict[str, int]) -> np.ndarray:
-    """Rows of (packed letters, ending) for abbreviations of up to eight ASCII letters, sorted for `scan_text`."""
-    rows = sorted((int.from_bytes(word.encode(), "little"), ending) for word, ending in endings.items())
-    return np.ascontiguousarray(np.array(rows, np.uint64).T)
-
-
-@inline
-def _read(buffer: np.ndarray, at: int, kinds: np.ndarray) -> tuple[int, int, int]:
-    """The code point at `at`, its width in bytes and its kind."""
-    code, width = np.int64(buffer[np.uint64(at)]), 1
-    if code >= 0x80:
-        width = 2 if code < 0xE0 else 3 if code < 0xF0 else 4
-        code &= 0x7F >> width
-        for offset in range(1, width):
-            code = code << 6 | buffer[at + offset] & 0x3F
-    # Beyond the table lie rare Han letters, then tags, variation selectors and private use.
-    kind = np.int64(kinds[np.uint64(code)]) if code < _TABLE_SIZE else LOWER if code < 0xE0000 else MARK
-    return code, width, kind  # type: ignore[return-value]
-
-
-@inline
-def _joins(code: int, before: int, after: int, letters: int) -> bool:
-    """Whether this character, between kinds `before` and `after`, lies inside a word that has `letters` so far."""
-    if after > DIGIT:
-        return False
-    if code == 0x2E:  # 3.14, example.org and U.S, but not end.Next
-        return after != UPPER or (letters == 1 and before == UPPER)
-    if code == 0x2C:  # 1,000
-        return before == DIGIT and after == DIGIT
-    if code == 0x26:  # AT&T
-        return before == UPPER and after == UPPER
-    # Hyphens, apostrophes, the underscore, the Catalan middle dot and the Hebrew geresh and gershayim.
-    return code in (0x2D, 0x27, 0x2019, 0x5F, 0x2010, 0x2011, 0xB7, 0x5F3, 0x5F4)
-
-
-@kernel
-def _period_ending(buffer: np.ndarray, start: int, stop: int, abbreviations: np.ndarray, ordinals: bool) -> int:
-    """What a full stop means right after the word buffer[start:stop]."""
-    length, last = stop - start, buffer[stop - 1]
-    if 0x30 <= last <= 0x39:
-        return NEVER if ordinals and length <= 2 else ALWAYS
-    if (length == 1 and 0x41 <= last <= 0x5A) or (length > 2 and buffer[stop - 2] == 0x2E):  # J. Smith, U.S. Army
-        return NEVER
-    if length <= 8:
-        key = leading_bytes(buffer, start, length) | np.uint64(0x2020202020202020) >> np.uint64(64 - 8 * length)
-        low, high = 0, abbreviations.shape[1] - 1
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if abbreviations[0, middle] < key else (low, middle)
-        if abbreviations[0, low] == key:
-            return np.int64(abbreviations[1, low])  # type: ignore[return-value]
-    return ALWAYS
+_ONE = np.uint64(1)
+# From Hangul on, one character is a syllable or a word, and abbreviates nothing.
+_END_OF_ALPHABETS = 0x1100
+_LONGEST_PART = 3
 
 
 @kernel
@@ -94,72 +27,156 @@ def scan_text(
     line_ends: np.ndarray,
     continues: np.ndarray,
     kinds: np.ndarray,
-    abbreviations: np.ndarray,
-    ordinals: bool,
+    lists: np.ndarray,
     starts: np.ndarray,
     stops: np.ndarray,
     opens: np.ndarray,
-) -> np.ndarray:
-    """Running text. A piece that `continues` starts inside a sentence. With `ordinals`, "3." ends no sentence."""
-    firsts = np.empty(len(begins) + 1, np.int64)
-    count = 0
+    firsts: np.ndarray,
+) -> None:
+    """Fill the last four arrays, as `Spans` describes them."""
+    habits = listed(lists, ls.HABIT, buffer, 0, 0)
+    firsts[0] = 0
     for piece in range(len(begins)):
-        firsts[piece] = count
-        at, end = begins[piece], ends[piece]
-        following, buffer[end] = buffer[end], 0x20
-        break_after = 2 if line_ends[piece] == WRAPPED else 1
-        punctuation_ends = line_ends[piece] != SENTENCE
-        newlines = 0 if continues[piece] else 2
-        ending, previous, previous_stop = NEVER, SPACE, -1
-        while at < end:
-            code, width, kind = _read(buffer, at, kinds)
-            start = at
-            at += width
-            if MARK <= kind <= NEWLINE:
-                newlines += kind == NEWLINE
-                continue
-            touches = start == previous_stop
-            opens[count] = newlines >= break_after
-            if kind <= DIGIT:
-                before, letters = kind, 1
-                while True:
-                    code, width, after = _read(buffer, at, kinds)
-                    if after <= MARK:
-                        before, letters = after, letters + 1
-                    elif after > NEWLINE and _joins(code, before, _read(buffer, at + width, kinds)[2], letters):
-                        letters = 0
-                    else:
-                        break
-                    at += width
-                if at - start == 1 and kind != DIGIT and code in (0x2B, 0x23):  # C++ and C#
-                    extra = 1 if code == 0x23 else 2
-                    if buffer[at + extra - 1] == code and _read(buffer, at + extra, kinds)[2] > MARK:
-                        at += extra
-            if kind == PERIOD:
-                if touches and previous <= DIGIT and code == 0x2E:
-                    ending = _period_ending(buffer, starts[count - 1], start, abbreviations, ordinals)
-                else:
-                    ending = BEFORE_CAPITAL if previous == PERIOD or code != 0x2E else ALWAYS
-            elif kind == TERMINAL:
-                ending = ALWAYS
-            elif kind == CLOSER and touches:
-                if previous == TERMINAL:  # "Why?" he asked.
-                    ending = BEFORE_CAPITAL
-            elif ending != NEVER:
-                lower_follows = kind in (LOWER, DIGIT)
-                inside = (
-                    kind == PAUSE
-                    or (lower_follows and (ending == BEFORE_CAPITAL or (touches and previous == PERIOD)))
-                    or (kind == DIGIT and ending == UNLESS_DIGIT)
-                )
-                opens[count] |= punctuation_ends and not inside
-                ending = NEVER
-            starts[count], stops[count] = start, at
-            count += 1
-            newlines, previous, previous_stop = 0, kind, at
+        end = ends[piece]
+        following, buffer[end] = buffer[end], 0
+        place = begins[piece], end, line_ends[piece], continues[piece]
+        firsts[piece + 1] = _scan_piece(buffer, place, kinds, lists, habits, starts, stops, opens, firsts[piece])
         buffer[end] = following
-    firsts[-1] = count
-    return firsts
+
+
+@helper
+def _scan_piece(
+    buffer: np.ndarray,
+    place: tuple[int, int, int, bool],
+    kinds: np.ndarray,
+    lists: np.ndarray,
+    habits: int,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    opens: np.ndarray,
+    count: int,
+) -> int:
+    """Add a piece's tokens to the `count` that are there, and return the new count."""
+    at, end, line_end, continues = place
+    break_after = 2 if line_end == WRAPPED else 1
+    newlines = 0 if continues else 2
+    # Whether the punctuation just read ends a sentence, the token before, and the next part of "z. B.".
+    ending, previous, previous_stop, next_part = NEVER, LOWER, -1, -1
+    while at < end:
+        code, width, kind = read(buffer, at, kinds)
+        start = at
+        at += width
+        if MARK <= kind <= NEWLINE:
+            newlines += ch.ends_line(buffer, start)
+            continue
+        touches = start == previous_stop
+        opens[count] = newlines >= break_after
+        if opens[count]:
+            ending, previous = NEVER, LOWER
+        if kind <= DIGIT:
+            at = word_end(buffer, start, kinds, lists, habits)
+        elif kind == EMOJI:
+            at = emoji_end(buffer, start, kinds)
+        if kind == PERIOD:
+            if touches and previous <= DIGIT and code == ch.DOT:
+                word = starts[count - 1]
+                is_part = word == next_part
+                ending = _period_ending(buffer, word, start, is_part, kinds, lists, habits)
+                is_closed = is_part and ending == BEFORE_CAPITAL
+                next_part = -1 if is_closed else _next_part(buffer, word, start, end, break_after, kinds)
+                if next_part >= 0:
+                    ending = NEVER
+            else:
+                ending = BEFORE_CAPITAL if previous == PERIOD or code != ch.DOT else ALWAYS
+        elif kind == TERMINAL:
+            ending = ALWAYS
+        elif kind == CLOSER and touches:
+            if previous == TERMINAL:  # "Why?" he asked.
+                ending = BEFORE_CAPITAL
+        elif ending != NEVER and kind != EMOJI:  # An emoji comments on the sentence before it.
+            lower_follows = kind in (LOWER, DIGIT)
+            inside = (
+                kind == PAUSE
+                or (lower_follows and (ending == BEFORE_CAPITAL or (touches and previous == PERIOD)))
+                or (kind == DIGIT and ending == UNLESS_DIGIT)
+            )
+            opens[count] = line_end != SENTENCE and not inside
+            ending = NEVER
+        starts[count], stops[count] = start, at
+        count += 1
+        newlines, previous, previous_stop = 0, kind, at
+        if ending == NEVER and buffer[at] == ch.BLANK:
+            before = count
+            at, count = _plain_words(buffer, at, starts, stops, opens, count)
+            if count > before:
+                previous = LOWER
+    return count
+
+
+@helper
+def _plain_words(
+    buffer: np.ndarray, at: int, starts: np.ndarray, stops: np.ndarray, opens: np.ndarray, count: int
+) -> tuple[int, int]:
+    """Most text is letters, spaces, and commas before spaces: take that 64 bytes at a time, from the space at `at`.
+
+    Returns the last space reached, and the new count.
+    """
+    while True:
+        letters = between(buffer, at, 0x61, 0x7A) | between(buffer, at, 0x41, 0x5A) | between(buffer, at, 0x30, 0x39)
+        trailing = between(buffer, at, 0x80, 0xBF)
+        if trailing:  # U+00C0 to U+027F without × and ÷, and Cyrillic to U+047F, are all letters.
+            signs = equal(buffer, at, 0xC3) & (equal(buffer, at + 1, 0x97) | equal(buffer, at + 1, 0xB7))
+            leading = (between(buffer, at, 0xC3, 0xC9) | between(buffer, at, 0xD0, 0xD1)) & ~signs & trailing >> _ONE
+            letters |= leading | leading << _ONE
+        spaces = equal(buffer, at, ch.BLANK)
+        commas = equal(buffer, at, ch.COMMA) & spaces >> _ONE
+        plain = lowest_bit(~(letters | spaces | commas))  # The NUL at the end is not plain.
+        last = highest_bit(spaces & below(plain))
+        opening = (letters & ~(letters << _ONE) | commas) & below(last)
+        closing = ~letters & letters << _ONE | commas << _ONE
+        while opening:
+            slot = np.uint64(count)
+            starts[slot], stops[slot], opens[slot] = at + lowest_bit(opening), at + lowest_bit(closing), False
+            opening, closing, count = opening & (opening - _ONE), closing & (closing - _ONE), count + 1
+        at += last
+        if plain < BLOCK - 1 or last == 0:
+            return at, count
+
+
+@helper
+def _period_ending(
+    buffer: np.ndarray, start: int, stop: int, is_part: bool, kinds: np.ndarray, lists: np.ndarray, habits: int
+) -> int:
+    """What a full stop means right after the word buffer[start:stop], which may be a later part of "z. B."."""
+    last = ch.step_back(buffer, stop, start)
+    kind = read(buffer, last, kinds)[2]
+    if kind == DIGIT:
+        return NEVER if habits & ls.ORDINALS and stop - start <= 2 else ALWAYS
+    if last == start and kind == UPPER:  # J. Smith
+        return NEVER
+    if is_part if last == start else buffer[last - 1] == ch.DOT:  # d. h. and U.S. Army
+        return BEFORE_CAPITAL if kind == LOWER and listed(lists, ls.CLOSING, buffer, last, stop) else NEVER
+    ending = listed(lists, ls.ABBREVIATION, buffer, start, stop)
+    return BEFORE_CAPITAL if is_part and ending == ALWAYS else ending
+
+
+@helper
+def _next_part(buffer: np.ndarray, start: int, stop: int, end: int, break_after: int, kinds: np.ndarray) -> int:
+    """If the word buffer[start:stop] is one letter, and a short word with a full stop follows: that word, or -1."""
+    code, width, kind = read(buffer, start, kinds)
+    if start + width < stop or kind > UPPER or code >= _END_OF_ALPHABETS:
+        return -1
+    at, newlines = stop + 1, 0
+    code, width, kind = read(buffer, at, kinds)
+    while at < end and MARK < kind <= NEWLINE:
+        newlines += ch.ends_line(buffer, at)
+        at += width
+        code, width, kind = read(buffer, at, kinds)
+    part, letters = at, 0
+    while at < end and kind <= UPPER and letters < _LONGEST_PART:
+        at, letters = at + width, letters + 1
+        code, width, kind = read(buffer, at, kinds)
+    return part if letters and code == ch.DOT and newlines < break_after else -1
 
 
 @kernel

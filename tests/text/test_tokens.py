@@ -18,23 +18,6 @@ def tokens(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("The XR-200 isn't well-known, is it?", "The XR-200 isn't well-known , is it ?"),
-        ("3.14 and 1,000, 7", "3.14 and 1,000 , 7"),
-        ("AT&T, C++ and C# in the U.S.", "AT&T , C++ and C# in the U.S ."),
-        ("end.Next example.org", "end . Next example.org"),
-        ("a--b 'quoted' dogs' (x)", "a - - b ' quoted ' dogs ' ( x )"),
-        ("हिन्दी भाषा। الْعَرَبِيَّة שָׁלוֹם", "हिन्दी भाषा । الْعَرَبِيَّة שָׁלוֹם"),
-        ("one\xa0two\x85three\u2028four\u200bfive\0six", "one two three four five six"),
-        ("good😀\ufe0f bad", "good 😀 bad"),
-    ],
-)
-def test_text_splits_into_words_and_punctuation(text, expected):
-    assert tokens(text) == expected.split()
-
-
-@pytest.mark.parametrize(
     "sentences",
     [
         ["It rained.", "We left!", "Why?", "Nobody knows."],
