@@ -1,5 +1,6 @@
 """A corpus: every token as written, in order, with sentence and document bounds."""
 
+import bisect
 import functools
 import itertools
 import json
@@ -7,7 +8,7 @@ import re
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -62,6 +63,18 @@ class Corpus:
     def document_bounds(self) -> np.ndarray:
         """Where each document starts in the tokens, then the number of tokens."""
         return self.array("documents/bounds")
+
+    def document_starts(self, start: int, stop: int) -> tuple[int, np.ndarray]:
+        """The first document that starts in tokens `start` to `stop`, and where each does. No other is read."""
+
+        def within(bounds: Any) -> tuple[int, np.ndarray]:
+            first, last = (bisect.bisect_left(bounds, edge, hi=len(bounds) - 1) for edge in (start, stop))
+            return first, bounds[first:last].astype(np.int64, copy=False)
+
+        if self.path is None or "document_bounds" in vars(self):
+            return within(self.document_bounds)
+        with self.stored.open() as file:
+            return within(file["documents/bounds"])
 
     @functools.cached_property
     def document_count(self) -> int:

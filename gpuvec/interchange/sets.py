@@ -106,8 +106,9 @@ def _read_file(path: Path, name: str) -> Pairs | Questions:
     textual = [column for column, vote in votes.items() if vote < 0]
     if numeric and len(textual) > 1:
         return Pairs(name, _pairs(path, rows, textual, numeric))
-    if 2 * sum(len(cells) == 4 for cells in wide) > len(wide) and not numeric:
-        return Questions(name, _questions(path, rows))
+    are_questions = 2 * sum(len(cells) == 4 for cells in wide) > len(wide) and not numeric
+    if are_questions and (questions := _questions(path, rows)):
+        return Questions(name, questions)
     raise InputError(
         f"{path} is not a benchmark set. Each line needs two words and a score, or the four words of an analogy. "
         "For categories, give their folder."
@@ -204,7 +205,7 @@ def _questions(path: Path, rows: list[Row]) -> list[tuple[str, ...]]:
     """Lines that start with a colon name a section. A title may stand above the first."""
     questions, started = [], False
     for row, below in zip(rows, [*rows[1:], rows[-1]], strict=True):
-        if row.cells[0].startswith(":") or all(map(_WORD_HEADING.fullmatch, row.cells)):
+        if row.cells[0].startswith(":") or all(map(_WORD_HEADING.fullmatch, row.cells)) or _names_words(row, [0, 1]):
             started = True
         elif len(row.cells) == 4:
             started = True

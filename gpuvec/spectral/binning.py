@@ -1,8 +1,9 @@
 """Kernels that turn tokens into terms, and terms into bins."""
 
 import numpy as np
-from numba import uint64
+from numba import int64, uint64
 
+from gpuvec.artifacts.corpus import FORM_MASK
 from gpuvec.runtime.intrinsics import kernel
 
 # In a table from forms to terms: a token that takes no position, and a term that takes one but is of no interest.
@@ -12,15 +13,15 @@ MARGIN = -1
 
 
 @kernel
-def kept_terms(forms: np.ndarray, form_terms: np.ndarray, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The terms of `forms` that are not dropped, and how many of them come before each of the sorted `cuts`."""
-    terms = np.empty(len(forms) + 1, np.int32)
+def kept_terms(tokens: np.ndarray, form_terms: np.ndarray, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The terms of `tokens` that are not dropped, and how many of them come before each of the sorted `cuts`."""
+    terms = np.empty(len(tokens) + 1, np.int32)
     before = np.empty(len(cuts), np.int64)
     count = start = 0
     for cut in range(len(cuts) + 1):
-        stop = cuts[cut] if cut < len(cuts) else len(forms)
-        for form in forms[start:stop]:
-            terms[uint64(count)] = term = form_terms[form]
+        stop = cuts[cut] if cut < len(cuts) else len(tokens)
+        for token in tokens[start:stop]:
+            terms[uint64(count)] = term = form_terms[token & FORM_MASK]
             count += term != DROPPED
         if cut < len(cuts):
             before[cut] = count
@@ -29,13 +30,49 @@ def kept_terms(forms: np.ndarray, form_terms: np.ndarray, cuts: np.ndarray) -> t
 
 
 @kernel
+def owned_spans(
+    bounds: np.ndarray, levels: np.ndarray, first_document: int, start: int, stop: int, size: int
+) -> np.ndarray:
+    """The bins that begin in terms `start` to `stop`, in ranges that have one owner, ordered by owner.
+
+    A row is the document's start, length and level, the range of bins, the document and the owner. Rank k of P owns
+    bins k·B/P to (k+1)·B/P. Where B < P the ranges move on by one rank with each document: otherwise one rank would
+    own all short texts.
+    """
+    spans, places = np.empty((0, 7), np.int64), np.zeros(size + 1, np.int64)
+    for filling in (False, True):  # The first pass counts each owner's ranges.
+        if filling:
+            places = np.cumsum(places)
+            spans = np.empty((places[-1], 7), np.int64)
+        for index in range(len(levels)):
+            origin, length, level = bounds[index], bounds[index + 1] - bounds[index], int64(levels[index])
+            if not length:
+                continue
+            first = max(((min(start - origin, length) - 1) << level) // length + 1, 0)
+            end = max(((min(stop - origin, length) - 1) << level) // length + 1, 0)
+            while first < end:
+                turn, document = ((first + 1) * size - 1) >> level, first_document + index
+                last = min(end, ((turn + 1) << level) // size)
+                owner = (turn - document) % size if 1 << level < size else turn
+                if filling:
+                    span = spans[places[owner]]
+                    span[0], span[1], span[2], span[3], span[4] = origin, length, level, first, last
+                    span[5], span[6] = document, owner
+                    places[owner] += 1
+                else:
+                    places[owner + 1] += 1
+                first = last
+    return spans
+
+
+@kernel
 def fill_bins(
-    terms: np.ndarray, spans: np.ndarray, reach: int, term_count: int
+    terms: np.ndarray, offset: int, spans: np.ndarray, reach: int, term_count: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct tracked terms of some bins, end to end; how many each bin has; and each bin's number.
 
-    A row of `spans` is a document's start in `terms`, its length L, log2 of its B, and a range of its bins. Each range
-    gets `reach` margin bins on both sides, which are empty beyond the document's ends.
+    `terms` begin at position `offset`. Each range of the `owned_spans` gets `reach` margin bins on both sides, which
+    are empty beyond the document's ends.
     """
     slots = room = 0
     for span in spans:
@@ -47,7 +84,7 @@ def fill_bins(
     seen_in = np.full(term_count + 1, -1, np.int32)
     slot = filled = 0
     for span in spans:
-        origin, length, levels, first, last = span[0], span[1], span[2], span[3], span[4]
+        origin, length, levels, first, last = span[0] - offset, span[1], span[2], span[3], span[4]
         round_up = (1 << levels) - 1
         for number in range(first - reach, last + reach):
             if 0 <= number <= round_up:

@@ -1,7 +1,7 @@
 """Cutting documents into bins, and handing each bin to the rank that owns it.
 
-Each rank inflates one stretch of the corpus file, in blocks. Once every document's length is known, it sends each
-owner the bins that start in its stretch, with a margin of m bins on both sides.
+Each rank inflates one stretch of the corpus file, in blocks. Once it knows the lengths of the documents that
+reach into that stretch, it sends each owner the bins that start there, with a margin of m bins on both sides.
 """
 
 import itertools
@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import FORM_MASK, Corpus
+from gpuvec.artifacts.corpus import Corpus
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
-from gpuvec.spectral.binning import fill_bins, kept_terms
+from gpuvec.spectral.binning import fill_bins, kept_terms, owned_spans
 
 MAX_DOCUMENT_TERMS = 1 << 30
 # Larger blocks fall out of the cache, and smaller ones inflate more of the chunks at their ends twice.
@@ -24,26 +24,20 @@ _TOKEN_BYTES = 24
 
 
 class Bins(NamedTuple):
-    """Bin s holds the next `sizes[s]` of `terms`, and is bin `numbers[s]` of `documents[s]`, or a margin."""
+    """Bin s holds the next `sizes[s]` of `terms`, and is bin `numbers[s]` of its document, or a margin.
+
+    The bins come in ranges. A row of `ranges` is a range's document, its bins and margins in all, and log2 of B.
+    """
 
     terms: np.ndarray
     sizes: np.ndarray
     numbers: np.ndarray
-    documents: np.ndarray
+    ranges: np.ndarray
 
 
 def bin_levels(lengths: np.ndarray, bin_words: int) -> np.ndarray:
     """log2 of B = 2^ceil(log2(L / W)), and at least 0, for documents of these lengths L."""
     return np.frexp(np.maximum(lengths - 1, 0) // bin_words)[1].astype(np.int64)
-
-
-def owned_range(documents: np.ndarray, levels: np.ndarray, rank: int, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rank k of P owns bins k·B/P to (k+1)·B/P of each document.
-
-    Where B < P the ranges move on by one rank with each document. Otherwise one rank would own all short texts.
-    """
-    turn = np.where(1 << levels < size, (rank + documents) % size, rank)
-    return (turn << levels) // size, ((turn + 1) << levels) // size
 
 
 class Layout:
@@ -72,32 +66,47 @@ class Layout:
         block_count = self.rounds * self._width * ranks.size
         self._blocks = ranks.share(block_count)
         advance = runtime.track("Reading terms", len(self._blocks))
-        document_starts = corpus.document_bounds[:-1]
+
+        def edge(block: int) -> int:
+            """One past the tokens for the last, which also takes the empty documents at the end."""
+            return corpus.token_count * block // block_count + (block == block_count)
+
+        first_document, token_starts = corpus.document_starts(edge(self._blocks.start), edge(self._blocks.stop))
 
         def read(block: int) -> tuple:
-            start, stop = (corpus.token_count * edge // block_count for edge in (block, block + 1))
-            first, last = np.searchsorted(document_starts, [start, stop + (block == block_count - 1)])
-            forms = corpus.tokens(start, stop) & FORM_MASK
-            terms, starts = kept_terms(forms, form_terms, document_starts[first:last].astype(np.int64) - start)
+            start, stop = edge(block), edge(block + 1)
+            first, last = np.searchsorted(token_starts, [start, stop])
+            terms, starts = kept_terms(corpus.tokens(start, stop), form_terms, token_starts[first:last] - start)
             ends = np.unique(np.r_[: min(margin, len(terms)), max(len(terms) - margin, 0) : len(terms)])
             advance(1)
-            return shelf.put(terms), (len(terms), starts, ends, terms[ends])
+            outer_starts = starts[[0, -1]] if len(starts) else starts
+            return shelf.put(terms), starts, (len(terms), outer_starts, ends, terms[ends])
 
-        self._readers, summaries = zip(*runtime.map(read, self._blocks), strict=True)
-        counts, starts, ends, end_terms = zip(*itertools.chain(*ranks.all_gather(summaries)), strict=True)
-        self._block_bounds = np.cumsum([0, *counts])
-        self._document_bounds = np.concatenate([*map(np.add, starts, self._block_bounds), self._block_bounds[-1:]])
+        self._readers, starts, summaries = zip(*runtime.map(read, self._blocks), strict=True)
+        counts, outer_starts, ends, end_terms = zip(*itertools.chain(*ranks.all_gather(summaries)), strict=True)
+        self._block_bounds = origins = np.cumsum([0, *counts])
         # A margin that crosses a block's end is made of the terms near the ends of other blocks.
-        self._end_positions = np.concatenate(list(map(np.add, ends, self._block_bounds)))
+        self._end_positions = np.concatenate(list(map(np.add, ends, origins)))
         self._end_terms = np.concatenate(end_terms)
-        #: Each document's number of terms, L, and log2 of its number of bins, B.
-        self.lengths = np.diff(self._document_bounds)
-        self.levels = bin_levels(self.lengths, bin_words)
-        if self.lengths.max() > MAX_DOCUMENT_TERMS:
+
+        # Of the documents that start on other ranks, only the one before this rank's and the one after matter here.
+        outer = list(map(np.add, outer_starts, origins))
+        before = np.concatenate([origins[:0], *outer[: self._blocks.start]])[-1:]
+        after = np.concatenate([*outer[self._blocks.stop :], origins[-1:]])[:1]
+        self._document_bounds = np.concatenate([before, *map(np.add, starts, origins[self._blocks.start :]), after])
+        self._first_document = first_document - len(before)
+        lengths = np.diff(self._document_bounds)
+        self._levels = bin_levels(lengths, bin_words)
+        own_bins = (1 << self._levels[len(before) :][lengths[len(before) :] > 0]).sum()
+        longest, bin_counts = np.transpose(ranks.all_gather((lengths.max(initial=0), own_bins)))
+        if longest.max() > MAX_DOCUMENT_TERMS:
             raise InputError(
-                f"A document has {self.lengths.max():,} terms, and the limit is {MAX_DOCUMENT_TERMS:,}. "
+                f"A document has {longest.max():,} terms, and the limit is {MAX_DOCUMENT_TERMS:,}. "
                 "Split it into several files."
             )
+        #: The whole corpus's terms and bins, and log2 of the largest B.
+        self.length, self.bin_count = int(origins[-1]), int(bin_counts.sum())
+        self.levels = int(bin_levels(longest, bin_words).max())
 
     def owned_bins(self) -> Iterator[list[Bins]]:
         """This rank's bins in `rounds` rounds, each with a piece for every thread. All ranks iterate together."""
@@ -113,24 +122,16 @@ class Layout:
         before, after = self._end_terms[edges[0] : edges[1]], self._end_terms[edges[2] : edges[3]]
         terms = np.concatenate([before, self._readers[block - self._blocks.start](0, stop - start), after])
 
-        bounds = self._document_bounds
-        documents = np.arange(np.searchsorted(bounds, start, "right") - 1, np.searchsorted(bounds, stop))
-        documents = documents[self.lengths[documents] > 0]
-        origins, lengths, levels = bounds[documents], self.lengths[documents], self.levels[documents]
-
-        def first_bin_from(position: int) -> np.ndarray:
-            return np.maximum(((np.minimum(position - origins, lengths) - 1) << levels) // lengths + 1, 0)
-
-        first_here, stop_here = first_bin_from(start), first_bin_from(stop)
-        parcels = []
-        for owner in range(self._runtime.ranks.size):
-            first, last = owned_range(documents, levels, owner, self._runtime.ranks.size)
-            first, last = np.maximum(first, first_here), np.minimum(last, stop_here)
-            some = first < last
-            spans = np.stack([origins - start + len(before), lengths, levels, first, last], axis=1)[some]
-            owners = np.repeat(documents[some].astype(np.uint32), (last - first)[some] + 2 * self._reach)
-            parcels.append(Bins(*fill_bins(terms, spans, self._reach, self._term_count), owners))
-        return parcels
+        bounds, size = self._document_bounds, self._runtime.ranks.size
+        first, last = max(np.searchsorted(bounds, start, "right") - 1, 0), np.searchsorted(bounds, stop)
+        levels = self._levels[first:last]
+        spans = owned_spans(bounds[first:], levels, self._first_document + first, start, stop, size)
+        ranges = np.stack([spans[:, 5], spans[:, 4] - spans[:, 3] + 2 * self._reach, spans[:, 2]], axis=1)
+        owners = itertools.starmap(slice, itertools.pairwise(np.searchsorted(spans[:, 6], range(size + 1))))
+        return [
+            Bins(*fill_bins(terms, start - len(before), spans[own], self._reach, self._term_count), ranges[own])
+            for own in owners
+        ]
 
 
 def _joined(pieces: tuple[Bins, ...]) -> Bins:

@@ -11,7 +11,7 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.base import refuse_unknown
 from gpuvec.settings.spectral import BinSettings
-from gpuvec.spectral.bins import Layout
+from gpuvec.spectral.bins import Bins, Layout
 from gpuvec.spectral.terms import find_terms
 
 
@@ -40,16 +40,22 @@ def search(corpus: Corpus | PathLike, word: str, runtime: Runtime | None = None,
     )
     with Shelf(runtime.memory // 2) as shelf:
         layout = Layout(corpus, form_terms, settings.bin_words, 0, runtime, shelf)
-        found = [
-            np.stack([bins.documents, bins.numbers])[:, bins.sizes > 0] for some in layout.owned_bins() for bins in some
-        ]
-    gathered = runtime.ranks.reduce(found, list.__add__)
+        found = [_holding(bins) for some in layout.owned_bins() for bins in some]
+    gathered = runtime.ranks.gather(np.concatenate(found))
     if gathered is None:
         return []
-    documents, numbers = np.concatenate(gathered, axis=1)
+    documents, numbers, levels = np.concatenate(gathered).T
     order = np.lexsort((numbers, documents))
     holders, firsts = np.unique(documents[order], return_index=True)
+    counts = (1 << levels[order[firsts]]).tolist()
     return [
-        Hit(document, *corpus.document_name(document), bins.tolist(), 1 << int(layout.levels[document]))
-        for document, bins in zip(holders.tolist(), np.split(numbers[order], firsts[1:]), strict=True)
+        Hit(document, *corpus.document_name(document), bins.tolist(), count)
+        for document, bins, count in zip(holders.tolist(), np.split(numbers[order], firsts[1:]), counts, strict=True)
     ]
+
+
+def _holding(bins: Bins) -> np.ndarray:
+    """A row for each bin that holds a term: its document, its number, and log2 of the document's B."""
+    slots = np.flatnonzero(bins.sizes)
+    ranges = bins.ranges[np.searchsorted(np.cumsum(bins.ranges[:, 1]), slots, "right")]
+    return np.stack([ranges[:, 0], bins.numbers[slots], ranges[:, 2]], axis=1)

@@ -1,7 +1,7 @@
 """The concordance of every term with every component: C[i] = Σ_documents f_t[i] · Σ_{|k−i| ≤ m} f_c[k] / 2^|k−i|.
 
-Each rank adds up the bins that it owns. The partial signals then meet in an all-to-all: rank k gets the terms k, k + P,
-k + 2P and so on, which evens out the work because terms are numbered by frequency.
+Each rank adds up the bins that it owns. The partial signals then meet in an all-to-all. Terms are numbered by
+frequency, and dealt to the ranks forwards and backwards in turn, which evens out the work.
 """
 
 import itertools
@@ -82,7 +82,8 @@ def map_signals(
     # Terms are renumbered so that each rank's are next to each other.
     terms = np.arange(len(pairing.components), dtype=np.int32)
     per_rank = -(-len(terms) // ranks.size)
-    places = terms % ranks.size * per_rank + terms // ranks.size
+    turns, seats = np.divmod(terms, ranks.size)
+    places = np.where(turns % 2, ranks.size - 1 - seats, seats) * per_rank + turns
     components = np.full(per_rank * ranks.size, -1, np.int32)
     components[places] = pairing.components
     form_places = np.where(pairing.form_terms < 0, pairing.form_terms, places[np.maximum(pairing.form_terms, 0)])
@@ -91,7 +92,7 @@ def map_signals(
     with Shelf((runtime.memory - 4 * per_rank * dims) // 2) as shelf:
         layout = Layout(corpus, form_places, settings.bin_words, settings.reach, runtime, shelf, 8 * (2 + nearby))
         pieces, sizes = _exchange(layout, components, dims, settings.reach, runtime, shelf)
-        levels = int(layout.levels.max())
+        levels = layout.levels
         advance = runtime.track("Spectra", 4 * sizes.sum())  # In bytes of partial signals.
         batches = _batches(sizes, dims, runtime)
         results = runtime.map(lambda batch: work(_summed(pieces, *batch, dims, levels, settings.reach)), batches)
@@ -101,11 +102,13 @@ def map_signals(
             own[first:stop] = rows
             advance(4 * sizes[first:stop].sum())
         pieces.clear()
-    gathered = ranks.reduce([own], list.__add__)
-    if gathered is None:
-        return None, layout
-    rows = own if ranks.size == 1 else np.stack(gathered, axis=1).reshape(len(components), -1)
-    return rows[: len(terms)], layout
+    gathered = ranks.gather(own)
+    if gathered is None or ranks.size == 1:
+        return own if ranks.is_root else None, layout
+    rows = np.empty((per_rank, ranks.size, own.shape[1]), own.dtype)
+    for rank, some in enumerate(gathered):
+        rows[::2, rank], rows[1::2, -1 - rank] = some[::2], some[1::2]
+    return rows.reshape(len(components), -1)[: len(terms)], layout
 
 
 def _exchange(

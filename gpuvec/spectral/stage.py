@@ -45,8 +45,7 @@ def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime) -> Model
     notes = [
         *terms.notes,
         *components.notes,
-        f"{layout.lengths.sum():,} terms in {(1 << layout.levels[layout.lengths > 0]).sum():,} bins; "
-        f"signals have {1 << layout.levels.max():,} bins.",
+        f"{layout.length:,} terms in {layout.bin_count:,} bins; signals have {1 << layout.levels:,} bins.",
         f"{len(numbers):,} stems cover {terms.share(numbers):.1%} of the terms.",
     ]
     if silent := np.count_nonzero(~values.any(axis=1)):

@@ -98,7 +98,7 @@ def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: I
         words = table.words.take(table.most_frequent(counts, common, 10)).tolist()
         notes.append(f"Dropped for an IDF below {settings.min_idf}: {', '.join(words)}{', …' * (len(common) > 10)}.")
     if stop.all():
-        raise InputError(f"Every word of {corpus.stored.path} is a stop word. Use more text, or --stopwords none.")
+        raise InputError(f"Every word of {corpus.name} is a stop word. Use more text, or --stopwords none.")
     notes.append(f"{stop.sum():,} stop terms make up {counts[stop].sum() / counts.sum():.0%} of the words.")
     return Terms(table, counts, stop, np.array(kept, np.int64), notes)
 

@@ -64,6 +64,7 @@ def test_every_way_of_saving_pairs_gives_the_same(read, above, line, point):
         ("w1,w2,x,y\na,b,7,5\nc,d,2,25\n", r"several columns of numbers \(x, y\)"),
         ("a b c e\nf g h i\nj k l\n", "line 3.*four words"),
         ("cat\ndog\n", "not a benchmark set"),
+        ("word1,word2,sd,mean\n", "not a benchmark set"),
         ("", "not a benchmark set"),
     ],
 )

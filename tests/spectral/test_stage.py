@@ -1,6 +1,7 @@
 import dataclasses
 import io
 import json
+import tempfile
 
 import numpy as np
 import pytest
@@ -9,14 +10,18 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import gpuvec
+from gpuvec import text
 from gpuvec.cli import app
 from gpuvec.errors import InputError, UnknownWordError
 from gpuvec.report.concordance import plot_concordance
 from gpuvec.runtime.resources import Runtime
+from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.spectral import SpectralSettings
 from gpuvec.spectral import concordance, embed, search
-from gpuvec.spectral.bins import bin_levels, owned_range
+from gpuvec.spectral.binning import owned_spans
+from gpuvec.spectral.bins import bin_levels
+from gpuvec.text.source import Source
 from tests.spectral import oracle
 from tests.spectral.samples import WORDS, terms_of
 
@@ -198,17 +203,25 @@ def test_the_number_of_bins_is_the_published_power_of_two(length, bin_words):
 
 @given(st.integers(0, 9), st.integers(1, 120), st.integers(0, 1000))
 def test_every_bin_has_one_owner(levels, size, document):
-    ranges = [np.ravel(owned_range(np.array([document]), np.array([levels]), rank, size)) for rank in range(size)]
     count = 1 << levels
-    assert sorted(number for first, stop in ranges for number in range(first, stop)) == list(range(count))
+    spans = owned_spans(np.array([0, 3 * count]), np.array([levels]), document, 0, 3 * count, size)
+    assert sorted(number for first, stop in spans[:, 3:5] for number in range(first, stop)) == list(range(count))
     if count >= size:
-        assert [first for first, _ in ranges] == [rank * count // size for rank in range(size)]
+        assert spans[:, [6, 3]].tolist() == [[rank, rank * count // size] for rank in range(size)]
 
 
 def test_one_bin_documents_are_spread_over_the_ranks():
-    for rank in range(3):
-        first, stop = owned_range(np.arange(30), np.zeros(30, np.int64), rank, 3)
-        assert (stop - first).sum() == 10
+    spans = owned_spans(np.arange(31), np.zeros(30, np.int64), 0, 0, 30, 3)
+    assert np.bincount(spans[:, 6]).tolist() == [10, 10, 10]
+
+
+def test_a_corpus_in_memory_gives_the_same_and_no_file_is_written(corpus, documents, word_list, monkeypatch):
+    basis = word_list(COMPONENTS)
+    monkeypatch.setattr(tempfile, "TemporaryFile", None)
+    held = text.ingest(Source(documents, IngestSettings(normalize="stem")), None, Runtime())
+    assert held.path is None
+    np.testing.assert_array_equal(build(held, basis=basis).vectors, build(corpus, basis=basis).vectors)
+    assert [hit.bins for hit in search(held, "baz")] == [hit.bins for hit in search(corpus, "baz")]
 
 
 @pytest.mark.parametrize(
