@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 import numpy as np
 
 from gpuvec.artifacts import storage
-from gpuvec.artifacts.bags import read_texts
 from gpuvec.artifacts.checks import listed, one_word
 from gpuvec.artifacts.frozen import FrozenList, read_only
 from gpuvec.artifacts.lexicon import Lexicon
@@ -250,16 +249,20 @@ class Model:
         return rankings(scores[None], self.words, top, heading="score")[0]
 
     def transform(self, texts: Iterable[str]) -> np.ndarray:
-        """Texts x dimensions: the sum of each text's known words as unit vectors, scaled to length 1."""
-        read = read_texts(self, texts)
-        if empty := np.count_nonzero(read.coverage == 0):
-            message = f"{empty:,} of {len(read.coverage):,} texts have no known word and get zeros. See coverage()."
+        """Texts x dimensions: a weighted sum of each text's known words as unit vectors, scaled to length 1."""
+        from gpuvec.artifacts.bags import text_vectors
+
+        vectors = text_vectors(self, texts)
+        if empty := np.count_nonzero(~vectors.any(axis=1)):
+            message = f"{empty:,} of {len(vectors):,} texts have no known word and get zeros. See coverage()."
             warnings.warn(message, stacklevel=2)
-        return read.vectors
+        return vectors
 
     def coverage(self, texts: Iterable[str]) -> np.ndarray:
-        """The share of each text's words that have a vector. Stop words have none."""
-        return read_texts(self, texts).coverage
+        """The share of each text's words that have a vector, alone or in a phrase."""
+        from gpuvec.artifacts.bags import text_coverage
+
+        return text_coverage(self, texts)
 
     def explain_text(self, text: str, other: str | None = None, top: int | None = None) -> Ranking:
         """`explain` for one phrase or document, or for two."""

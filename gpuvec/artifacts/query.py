@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.bags import read_texts
 from gpuvec.errors import InputError, UnknownWordError
 
 if TYPE_CHECKING:
@@ -59,9 +58,11 @@ def resolve(model: "Model", query: Any, texts: bool = False) -> Query:
 
 
 def text_query(model: "Model", text: str) -> Query:
-    vector = read_texts(model, [text]).vectors[0]
+    from gpuvec.artifacts.bags import text_vectors
+
+    vector = text_vectors(model, [text])[0]
     if not vector.any():
-        raise UnknownWordError(f"No word of {text[:60]!r} has a vector in this model.")
+        raise UnknownWordError(f"No word of {text!r:.60} has a vector in this model, unless it is a stop word.")
     return Query("text", text, vector, [])
 
 

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from gpuvec.artifacts.bags import bags_of_words, checked, text_vectors
+from gpuvec.artifacts.bags import checked, text_vectors
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
@@ -59,7 +59,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Iterable[str]) -> np.ndarray:
         check_is_fitted(self)
-        return text_vectors(self.model_, bags_of_words(self.model_, X))
+        return text_vectors(self.model_, X)
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> np.ndarray:
         texts = list(checked(X))  # A generator can be read only once.

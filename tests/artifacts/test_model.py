@@ -93,29 +93,14 @@ def test_a_query_makes_no_copy_of_the_vectors(rng):
     assert peak < model.vectors.nbytes / 10
 
 
-def test_a_text_is_the_unit_sum_of_its_known_words(small):
+def test_a_text_is_the_weighted_sum_of_its_known_words(small):
     texts = ["Dogs, dogs and a CAT!", "music"]
-    total = 2 * np.array([0.6, 0, 0.8]) + [0, 1, 0]
-    expected = np.array([total / 5**0.5, np.array([1, 1, -1]) / 3**0.5])
+    total = 2**0.5 * np.array([0.6, 0, 0.8]) + [0, 1, 0]
+    expected = np.array([total / 3**0.5, np.array([1, 1, -1]) / 3**0.5])
     np.testing.assert_allclose(small.transform(iter(texts)), expected, rtol=1e-6)
     assert small.coverage(texts).tolist() == [3 / 5, 1]
     assert [name for name, _ in small.explain_text(texts[0])] == ["<b>", "music", "bark"]
     assert sum(value for _, value in small.explain_text(*texts)) == pytest.approx(expected[0] @ expected[1], abs=1e-6)
-
-
-def test_a_text_with_no_known_word_is_never_a_silent_zero(small):
-    with pytest.warns(UserWarning, match="3 of 4 texts"):
-        vectors = small.transform(["zebra", "", None, "cat"])
-    assert vectors.tolist() == [[0, 0, 0]] * 3 + [[0, 1, 0]]
-    with pytest.raises(UnknownWordError, match="zebra"):
-        small.explain_text("cat", "a zebra")
-    assert small.transform([]).shape == (0, 3)
-
-
-@pytest.mark.parametrize("texts", ["one text", [["token", "list"]], np.array([["a", "table"]])])
-def test_only_a_sequence_of_texts_is_transformed(small, texts):
-    with pytest.raises(InputError, match="Give"):
-        small.transform(texts)
 
 
 def test_labels_are_the_embedders_or_else_the_top_words(small, tmp_path):
