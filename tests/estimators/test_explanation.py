@@ -39,7 +39,7 @@ def test_a_part_is_a_weight_times_a_feature(vectorizer):
 @pytest.mark.parametrize("steps", [[LinearSVC()], [StandardScaler(), PCA(3), LogisticRegression()]])
 @pytest.mark.parametrize("count", [4, 6])
 def test_the_parts_sum_to_the_score_through_any_linear_steps(vectorizer, steps, count):
-    search = GridSearchCV(make_pipeline(vectorizer, *steps), {}, cv=2).fit(TEXTS[:count], LABELS[:count])
+    search = GridSearchCV(make_pipeline(vectorizer, *steps), {}, cv=2).fit(TEXTS[:count] * 2, LABELS[:count] * 2)
     found, scores = (
         explain_prediction(search, "goal, coach and piano"),
         search.decision_function(["goal, coach, piano"]),
