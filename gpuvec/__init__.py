@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gpuvec.artifacts.corpus import Corpus
     from gpuvec.artifacts.matrix import Matrix
     from gpuvec.artifacts.model import Model
+    from gpuvec.estimators.explanation import explain_classifier, explain_prediction
     from gpuvec.estimators.vectorizer import TextVectorizer
     from gpuvec.evaluation import as_model, evaluate, read_set
     from gpuvec.evaluation.comparison import compare
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from gpuvec.pipeline.stages import count, embed, ingest, load, select
     from gpuvec.report.concordance import plot_concordance
     from gpuvec.report.page import write_report
-    from gpuvec.report.plots import plot_convergence, plot_heatmap, plot_profile
+    from gpuvec.report.plots import plot_convergence, plot_heatmap, plot_profile, plot_scale
     from gpuvec.selection.cosine_error import cosine_error
     from gpuvec.selection.leave_one_out import leave_one_out
 
@@ -35,6 +36,7 @@ _HOMES = {
     "interchange.export": ["export"],
     "artifacts.matrix": ["Matrix"],
     "artifacts.model": ["Model"],
+    "estimators.explanation": ["explain_classifier", "explain_prediction"],
     "estimators.vectorizer": ["TextVectorizer"],
     "evaluation": ["as_model", "evaluate", "read_set"],
     "evaluation.comparison": ["compare"],
@@ -43,7 +45,7 @@ _HOMES = {
     "report.concordance": ["plot_concordance"],
     "analysis.evidence": ["evidence"],
     "report.page": ["write_report"],
-    "report.plots": ["plot_convergence", "plot_heatmap", "plot_profile"],
+    "report.plots": ["plot_convergence", "plot_heatmap", "plot_profile", "plot_scale"],
     "selection.cosine_error": ["cosine_error"],
     "selection.leave_one_out": ["leave_one_out"],
     "pipeline.stages": ["count", "embed", "ingest", "load", "select"],
@@ -52,8 +54,9 @@ _HOMES = {
 __all__ = [
     "Basis", "Corpus", "GpuvecError", "InputError", "Matrix", "Model", "ResourceError", "TextVectorizer",
     "UnknownWordError", "as_model", "build", "compare", "cosine_error", "count", "embed", "evaluate", "evidence",
-    "export", "ingest", "leave_one_out", "load", "name", "plot_concordance", "plot_convergence", "plot_heatmap",
-    "plot_profile", "read_set", "select", "write_report",
+    "explain_classifier", "explain_prediction", "export", "ingest", "leave_one_out", "load", "name",
+    "plot_concordance", "plot_convergence", "plot_heatmap", "plot_profile", "plot_scale", "read_set",
+    "select", "write_report",
 ]  # fmt: skip
 
 

@@ -14,7 +14,7 @@ from gpuvec.artifacts.checks import wrong_type
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
-from gpuvec.tokens import numbered
+from gpuvec.tokens import is_word, numbered
 from gpuvec.words.function_words import function_words
 from gpuvec.words.negation import Role, negation_roles
 
@@ -113,7 +113,7 @@ class _Codes(dict[str, int]):
 
     def __missing__(self, form: str) -> int:
         lower = form.lower().replace("’", "'")
-        if not any(map(str.isalnum, form)):
+        if not is_word(form):
             key, role = -1, Role.END if form[0] in _CLAUSE_MARKS else Role.MARK
         else:
             row = self._lexicon.find(form)

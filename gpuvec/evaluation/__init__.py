@@ -4,11 +4,12 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from gpuvec.artifacts.checks import whole_number
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
 from gpuvec.evaluation.analogy import analogy_scores
 from gpuvec.evaluation.interpretability import interpretability_scores
-from gpuvec.evaluation.scores import RESAMPLES, Score
+from gpuvec.evaluation.scores import RESAMPLES, Score, Scores
 from gpuvec.evaluation.similarity import similarity_scores
 from gpuvec.interchange.foreign import as_model
 from gpuvec.interchange.sets import SHIPPED, BenchmarkSet, Categories, Pairs, Questions, Split, read_set
@@ -23,18 +24,17 @@ def evaluate(
     resamples: int = RESAMPLES,
     seed: int = 0,
     progress: Callable[[str, float, float], None] | None = None,
-) -> list[Score]:
+) -> Scores:
     """A Score for each set, measure and model, in that order.
 
     `models` is anything that `as_model` takes, a list of those, or a dict of them by name. The first is the one that
     the others are compared with. `sets` default to those that gensim ships. `resamples=0` skips the intervals.
     """
-    if resamples < 0 or seed < 0:
-        raise InputError("--resamples and --seed cannot be negative.")
+    resamples, seed = whole_number(resamples, "--resamples", 0), whole_number(seed, "--seed", 0)
     sets = [sets] if isinstance(sets, str | os.PathLike | BenchmarkSet) else list(sets or SHIPPED)
     read = [(one if isinstance(one, BenchmarkSet) else read_set(one)).half(split) for one in sets]
     named = {name: as_model(source) for name, source in _by_name(models).items()}
-    scores: list[Score] = []
+    scores = Scores()
     for done, one in enumerate(read):
         if progress:
             progress("Evaluating", done, len(read))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpuvec.artifacts.model import Model
+from gpuvec.artifacts.results import Result, Table
 
 RESAMPLES = 1000
 
@@ -16,7 +17,7 @@ _NO_INTERVAL = (math.nan, math.nan)
 
 
 @dataclasses.dataclass(frozen=True)
-class Score:
+class Score(Result):
     """Figures are x100, and NaN where they are undefined. Intervals are 95% bootstrap percentiles."""
 
     model: str
@@ -42,6 +43,27 @@ class Score:
     def describe(self) -> tuple[str, str]:
         """The value and the difference, each with its interval, for people."""
         return _figure(self.value, self.interval, ""), _figure(self.difference, self.difference_interval, "+")
+
+    def _table(self) -> Table:
+        return Scores([self])._table()
+
+
+class Scores(list[Score], Result):
+    """A list of scores, with a row of its table for each."""
+
+    def _table(self) -> Table:
+        names = ["model", "set", "measure", "value", "low", "high", "difference", "difference_low", "difference_high"]
+        rows = [
+            (score.model, score.set, score.measure, score.value, *score.interval, score.difference,
+             *score.difference_interval, score.covered, score.total, score.dropped)
+            for score in self
+        ]  # fmt: skip
+        return Table.of_rows([*names, "covered", "total", "dropped"], rows)
+
+    def _repr_html_(self) -> str:
+        names = ["set", "measure", "model", "score", "less the first model's", "covered"]
+        rows = [(one.set, one.measure, one.model, *one.describe(), f"{one.covered:,}/{one.total:,}") for one in self]
+        return Table.of_rows(names, rows, "Scores x100, with 95% intervals").to_html(len(self))
 
 
 def _plain(value: Any) -> Any:

@@ -111,3 +111,13 @@ def test_interpretability_is_the_definitions_on_the_shared_vocabulary(rng, monke
     (alone,), (together, _) = (evaluate(models, Categories("c", categories)) for models in (large, [large, small]))
     assert alone.value == pytest.approx(literal_interpretability(large.words, large.vectors, categories))
     assert together.value == pytest.approx(literal_interpretability(small.words, large.vectors[:200], categories))
+
+
+def test_scores_are_a_list_and_a_table(tmp_path):
+    model = model_of([[1, 0], [3, 1], [1, 1], [0, 1]])
+    (tmp_path / "pairs.txt").write_text("w0 w1 9\nw0 w2 5\nw0 w3 1\nw0 zebra 3\n")
+    scores = evaluate({"<a>": model, "b": model}, tmp_path / "pairs.txt", resamples=0)
+    frame = scores.to_frame()[["model", "value", "covered", "total"]]
+    assert frame.to_numpy().tolist() == [[name, pytest.approx(100), 3, 4] for name in ("<a>", "b")]
+    assert isinstance(scores, list) and scores[1].to_frame()["difference"].tolist() == [0]
+    assert all("&lt;a&gt;" in result._repr_html_() for result in (scores, scores[0]))
