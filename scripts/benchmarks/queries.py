@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import dataclasses
 import functools
-import itertools
 import shutil
 import sys
 import tempfile
@@ -18,15 +17,18 @@ from gensim.test.utils import datapath
 from gensim.utils import simple_preprocess
 from harness import Peer, Row, feature, timed
 from scipy import stats
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.preprocessing import normalize
 
 import gpuvec
+from gpuvec.artifacts.corpus import FORM_MASK, as_text
 from gpuvec.artifacts.model import Model
 from gpuvec.evaluation.scores import RESAMPLES
 
 _BATCH = 1000
 # gensim answers one question in this many, and writes or reads as text one word in this many.
 _SHARE = 8
-_TEXTS = 10_000
+_DOCUMENTS, _SENTENCE_TOKENS, _DOCUMENT_TOKENS = 10_000, 25, 250
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,6 +75,7 @@ def _queries(subject: Subject) -> Iterable[Row]:
     peer = subject.peer("most_similar", lambda: keyed.most_similar([b, c], [a]))
     yield feature("analogy", lambda: model.analogy(a, b, c), ["analogy", path, a, b, c], peer=peer, floor=one_pass)
     yield feature("explain", lambda: model.explain(a, b), ["explain", path, a, b])
+    yield feature("scale", lambda: model.scale([a], [b]).ends(), ["scale", path, f"--low={a}", f"--high={b}"])
     yield feature("dimension", lambda: model.top_words(model.dimensions[0]), ["dimension", path, model.dimensions[0]])
     yield feature("compare", lambda: gpuvec.compare(model, model).most_different(), ["compare", path, path])
 
@@ -144,12 +147,27 @@ def _views(subject: Subject) -> Iterable[Row]:
 
 def _texts(subject: Subject, corpus: Path) -> Iterable[Row]:
     model, keyed, (a, b) = subject.model, subject.keyed, subject.model.words[:2]
-    texts = list(map(" ".join, itertools.islice(gpuvec.load(corpus), _TEXTS)))
-    texts = [text for text, share in zip(texts, model.coverage(texts), strict=True) if share]
-    peer = subject.peer(
-        "get_mean_vector loop", lambda: [keyed.get_mean_vector(simple_preprocess(text) or [a]) for text in texts]
-    )
-    yield Row(f"transform, {len(texts):,} sentences", timed(lambda: model.transform(texts)), peer)
+    source = gpuvec.load(corpus)
+    tokens = source.tokens(0, _DOCUMENTS * _DOCUMENT_TOKENS) & FORM_MASK
+    forms = np.array(source.table.forms.tolist(), object)[tokens].tolist()
+    counter, units = CountVectorizer(vocabulary=model.words, dtype=np.float32), keyed.get_normed_vectors()
+    transform = gpuvec.TextVectorizer(model).fit([]).transform
+
+    def mean_vectors(texts: list[str]) -> object:
+        return [keyed.get_mean_vector(simple_preprocess(text) or [a]) for text in texts]
+
+    def counted(texts: list[str]) -> object:
+        return normalize(counter.transform(texts) @ units, copy=False)
+
+    for length in (_SENTENCE_TOKENS, _DOCUMENT_TOKENS):
+        texts = [as_text(forms[start : start + length]) for start in range(0, len(forms), length)[:_DOCUMENTS]]
+        share = texts[::_SHARE]
+        peers = (
+            subject.peer("get_mean_vector loop", functools.partial(mean_vectors, share), len(texts) / len(share)),
+            subject.peer("CountVectorizer and a sparse product", functools.partial(counted, texts)),
+        )
+        seconds = timed(functools.partial(transform, texts))
+        yield Row(f"transform, {len(texts):,} texts of {length} tokens", seconds, min(peers, key=lambda p: p.seconds))
     call = functools.partial(gpuvec.evidence, corpus, a, b)
     yield feature("evidence", call, ["evidence", corpus, a, b], floor=harness.moving(corpus))
 
