@@ -6,6 +6,7 @@ import html.entities
 import tomllib
 from collections.abc import Iterator
 from importlib import resources
+from typing import Any
 
 import numpy as np
 
@@ -59,8 +60,17 @@ def listed(lists: np.ndarray, name: int, buffer: np.ndarray, start: int, stop: i
     return np.int64(lists[slot, 1])  # type: ignore[return-value]
 
 
+def tags(kind: str) -> frozenset[str]:
+    return frozenset(_lists()["tags"][kind].split())
+
+
+@functools.cache
+def _lists() -> dict[str, Any]:
+    return tomllib.loads((resources.files("gpuvec.tokens") / "lists.toml").read_text(encoding="utf-8"))
+
+
 def _entries(language: str) -> Iterator[tuple[int, str, int]]:
-    lists = tomllib.loads((resources.files("gpuvec.tokens") / "lists.toml").read_text(encoding="utf-8"))
+    lists = _lists()
     own = lists["languages"].get(language, {})
     places = [
         (lists["tags"], {"inline": (TAG, INLINE), "block": (TAG, BLOCK), "hidden": (TAG, HIDDEN)}),

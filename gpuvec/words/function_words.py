@@ -2,7 +2,7 @@
 
 import functools
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from importlib import resources
 
 
@@ -23,17 +23,3 @@ def likeliest_language(words: Iterable[str]) -> str:
     found = {language: len(listed & spellings) for language, listed in _lists().items()}
     best = max(found, key=found.__getitem__)
     return best if found[best] >= 10 else "en"
-
-
-def foreign_language(counts: Mapping[str, int]) -> str | None:
-    """The language of a text with these lower-case word counts, if it is clearly one other than English.
-
-    Function words make up 30 to 50% of prose. Single Latin letters are no evidence: they are also symbols.
-    """
-    found = {
-        language: [counts[word] for word in words if word in counts and not (len(word) == 1 and word.isascii())]
-        for language, words in _lists().items()
-    }
-    best = max(found, key=lambda language: sum(found[language]))
-    clear = len(found[best]) >= 4 and sum(found[best]) > max(0.1 * sum(counts.values()), 1.5 * sum(found["en"]))
-    return best if clear else None

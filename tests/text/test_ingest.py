@@ -87,9 +87,7 @@ def test_an_empty_corpus_is_an_error_that_leaves_the_old_output(ingest, tmp_path
 
 @pytest.mark.parametrize(("text", "language"), [(GERMAN, "de"), (FRENCH, "fr")])
 def test_foreign_text_is_not_lemmatised_as_english(ingest, text, language):
-    with pytest.raises(InputError, match=f"--language {language}"):
-        ingest(text, normalize="lemma")
-    assert ingest(text, normalize="lower").table.normalizer.language == language
+    assert ingest(text, normalize="lemma").table.normalizer.language == language
 
 
 def test_german_lemmas_keep_nouns_and_verbs_apart(read):
