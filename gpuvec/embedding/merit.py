@@ -1,5 +1,7 @@
-"""How well each common word would serve as a name, from its count and its spellings."""
+"""How well a word would serve as a name, from its count and its spellings. It needs no tagger and no dictionary."""
 
+import itertools
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -7,27 +9,92 @@ import numpy as np
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.words import tags
 
-# A word of this rank has half the squared merit, or weight, that its count could give it.
+# A word of this rank has half the squared prior, or weight, that its count could give it.
 _FAMILIAR_NAME, _FAMILIAR_WORD = 1500, 3000
-_CRYPTIC = 0.3
+# What is left of the prior of each kind of word. Nouns and verbs inflect; adverbs, names and fragments do not.
+_UNINFLECTED, _ADVERB, _PROPER, _FRAGMENT = 0.9, 0.6, 0.5, 0.3
+_PROPER_WEIGHT = 0.3
+# A smaller share of a word's occurrences is typing errors.
+_LEAST_SHARE = 0.002
+_ADVERB_ENDINGS = {
+    "en": ("ly",),
+    "de": ("weise", "falls", "dings", "mals"),
+    "nl": ("gewijs", "halve"),
+    "sv": ("igen", "vis"),
+    "fi": ("sti",),
+    **dict.fromkeys(["fr", "ca"], ("ment",)),
+    **dict.fromkeys(["es", "it", "pt"], ("mente",)),
+    **dict.fromkeys(["da", "nb"], ("vis",)),
+    **dict.fromkeys(["ru", "uk", "bg"], ("но", "ко", "ски")),
+    **dict.fromkeys(["pl", "cs"], ("nie", "wo", "ně", "cky")),
+}
+# Letters of any script with their marks, and the spaces and hyphens between them.
+_PLAIN = re.compile(r"[^\W\d_][^\d!-,./:-@\[-`{-~]*")
 
 
-class Merits(NamedTuple):
-    """From 0 to 1 for each word: its prior as a name, and its weight as a word to be explained."""
+class _Usage(NamedTuple):
+    """For each word: its share of capitals, and whether it inflects, and whether it takes 's."""
 
-    priors: np.ndarray
-    weights: np.ndarray
+    capitals: np.ndarray
+    inflects: np.ndarray
+    possesses: np.ndarray
 
 
-def merits(lexicon: Lexicon, rows: np.ndarray) -> Merits:
-    """For these `rows`, most frequent first."""
-    counts, capitalised = lexicon.counts[rows], lexicon.capitalised[rows]
-    spellings = [tags.split(lexicon.words[row])[0] if lexicon.tagged else lexicon.words[row] for row in rows.tolist()]
-    cryptic = np.array([word.isascii() and not (len(word) > 2 and word.isalpha()) for word in spellings], bool)
-    priors = _saturated(counts, _FAMILIAR_NAME) * (1 - 0.5 * capitalised) * np.where(cryptic, _CRYPTIC, 1)
-    weights = _saturated(counts, _FAMILIAR_WORD) * (1 - 0.7 * capitalised)
-    return Merits(priors.astype(np.float32), weights.astype(np.float32))
+def priors(lexicon: Lexicon, rows: np.ndarray) -> np.ndarray:
+    """From 0 to 1 for each of these `rows`, most frequent first. A stop word has 0."""
+    words = [lexicon.words[row] for row in rows.tolist()]
+    spellings, parts = zip(*(tags.split(word) if lexicon.tagged else (word, "") for word in words), strict=True)
+    usage, lower = _usage(lexicon, rows, spellings), [spelling.lower() for spelling in spellings]
+    fixed = ~usage.inflects
+
+    # Where nouns have capitals, as in German, or every word has, a capital marks a name only if it never inflects.
+    capitals_tell = usage.capitals[usage.inflects].sum() < 0.25 * max(usage.inflects.sum(), 1)
+    proper = np.maximum(usage.capitals * (fixed | capitals_tell), usage.possesses & fixed)
+    endings = _ADVERB_ENDINGS.get(lexicon.normalizer.language, ())
+    adverb = np.array(parts) == "r" if lexicon.tagged else np.array([word.endswith(endings) for word in lower]) & fixed
+    # In a script without capitals, such as Chinese, a whole word may be short.
+    letters = np.array([len(word) if word != word.upper() else 99 for word in lower])
+    fragment = (letters < 3) | ((letters == 3) & fixed) | np.array([not _PLAIN.fullmatch(word) for word in lower])
+
+    kinds = [lexicon.stop[rows], fragment, adverb, fixed]
+    kept = np.minimum(np.select(kinds, [0, _FRAGMENT, _ADVERB, _UNINFLECTED], 1), 1 - (1 - _PROPER) * proper)
+    return (kept * _saturated(lexicon.counts[rows], _FAMILIAR_NAME)).astype(np.float32)
+
+
+def weights(lexicon: Lexicon, rows: np.ndarray) -> np.ndarray:
+    """From 0 to 1 for each of these `rows`, most frequent first: how much it matters that a name explains it."""
+    return _saturated(lexicon.counts[rows], _FAMILIAR_WORD) * (1 - (1 - _PROPER_WEIGHT) * lexicon.capitalised[rows])
 
 
 def _saturated(counts: np.ndarray, rank: int) -> np.ndarray:
     return np.sqrt(counts / (counts + counts[min(rank, len(counts) - 1)]))
+
+
+def _usage(lexicon: Lexicon, rows: np.ndarray, spellings: tuple[str, ...]) -> _Usage:
+    place_of = np.full(len(lexicon), -1)
+    place_of[rows] = np.arange(len(rows))
+    taken = np.flatnonzero((place_of[lexicon.form_rows] >= 0) & (lexicon.form_counts > 0))
+    forms, places = lexicon.forms.take(taken).tolist(), place_of[lexicon.form_rows[taken]]
+    if not forms:
+        return _Usage(np.array([word[:1].isupper() for word in spellings]), _have_kin(spellings), np.zeros(1, bool))
+
+    def shares(marks: list[bool] | np.ndarray) -> np.ndarray:
+        return np.bincount(places, lexicon.form_counts[taken] * np.asarray(marks), len(rows)) / lexicon.counts[rows]
+
+    lower = [form.lower() for form in forms]
+    possessive = np.array([form.endswith("'s") for form in lower])
+    usual = dict(zip(places[::-1].tolist(), reversed(lower), strict=True))
+    other = np.array([form != usual[place] for form, place in zip(lower, places.tolist(), strict=True)])
+    merges = lexicon.normalizer.mode in ("lemma", "stem")
+    inflects = shares(other & ~possessive) > _LEAST_SHARE if merges else _have_kin(spellings)
+    return _Usage(shares([form[:1].isupper() for form in forms]), inflects, shares(possessive) > 5 * _LEAST_SHARE)
+
+
+def _have_kin(spellings: tuple[str, ...]) -> np.ndarray:
+    """Where forms were not merged: whether another word differs only in a short ending, as family and families do."""
+    lower, found = [spelling.lower() for spelling in spellings], set()
+    for pair in itertools.pairwise(sorted({word for word in lower if "'" not in word})):
+        short, long = sorted(pair, key=len)
+        if len(long) <= len(short) + 2 and long.startswith(short[: max(len(short) - 1, 3)]):
+            found.update(pair)
+    return np.array([word in found for word in lower])

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.embedding import merit
 from gpuvec.embedding.cover import LEVELS, greedy_cover
-from gpuvec.embedding.merit import merits
 from gpuvec.linalg.lengths import normalize
 from gpuvec.linalg.tall import Tall
 from gpuvec.runtime.device import Array, Device, to_host
@@ -52,29 +52,29 @@ def name_space(
     """
     xp, pinned = device.xp, np.asarray(pinned, np.int64)
     common = np.flatnonzero(~lexicon.stop | lexicon.stop.all())[: max(COVERED_WORDS, 2 * count)]
-    priors, weights = merits(lexicon, common)
     words = space[xp.asarray(common)]
 
     others = np.arange(len(lexicon)) if candidates is None else candidates
     others = others[np.argsort(lexicon.stop[others], kind="stable")]  # A stop word is the last resort.
     others = others[~np.isin(others, pinned)][: max(CANDIDATES, 2 * count)]
+    judged, priors = np.union1d(common[:CANDIDATES], others), np.zeros(len(lexicon), np.float32)
+    priors[judged] = merit.priors(lexicon, judged)
     names = xp.asarray(pinned)
     if count > len(pinned):
         offered = np.concatenate([pinned, others])
-        prior_of = np.zeros(len(lexicon), np.float32)
-        prior_of[common], prior_of[pinned] = priors, 1
-        levels = _levels(words, space[xp.asarray(offered)] * xp.asarray(LEVELS * prior_of[offered, None]), tall, xp)
+        scales = LEVELS * np.concatenate([np.ones(len(pinned), np.float32), priors[others]])
+        levels = _levels(words, space[xp.asarray(offered)] * xp.asarray(scales[:, None]), tall, xp)
         # A name does not explain itself.
         _, word_places, name_places = np.intersect1d(common, offered, assume_unique=True, return_indices=True)
         levels[xp.asarray(word_places), xp.asarray(name_places)] = 0
-        whole_weights = xp.asarray(np.rint(LEVELS * weights).astype(np.int32))
+        whole_weights = xp.asarray(np.rint(LEVELS * merit.weights(lexicon, common)).astype(np.int32))
         picks = greedy_cover(levels, whole_weights, round(LEVELS * _FLOOR), len(pinned), count, device)
         del levels
         names = xp.concatenate([names, xp.sort(xp.asarray(offered)[picks[len(pinned) :]])])
 
     named = space[names]
     axes = _axes_towards(named, words, len(pinned), tall, xp)
-    leaders = _leaders(words[:CANDIDATES] * xp.asarray(priors[:CANDIDATES, None]), axes, tall, xp)
+    leaders = _leaders(words[:CANDIDATES] * xp.asarray(priors[common[:CANDIDATES], None]), axes, tall, xp)
     vectors = space if count == space.shape[1] else xp.empty((len(space), count), np.float32)
     tall.fill(vectors, lambda block, lengths: block @ axes * lengths[:, None], space, xp.asarray(familiarity(lexicon)))
     rows = to_host(names)
