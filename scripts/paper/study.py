@@ -242,7 +242,7 @@ def arguments() -> argparse.ArgumentParser:
     add("--sets", nargs="+", default=["simlex999", "wordsim353"], help="similarity sets: MEN, RG-65 and SimLex-999")
     add("--categories", type=Path, help="SEMCAT's folder, for table 8")
     add("--tagger", help="a spaCy pipeline for untagged text, such as en_core_web_sm")
-    add("--output", "-o", type=Path, default=Path("results/paper"), help="the folder for tables and figures")
+    add("--output", "-o", type=Path, default=Path(__file__).parent / "results", help="the folder for all results")
     add("--work", type=Path, help="the folder for finished stages (default: OUTPUT/work)")
     add("--quick", action="store_true", help="tiny sizes, which only show that the script runs")
     add("--seeds", type=_positive, help=f"seeds for each row that has any (default: {Size.seeds})")

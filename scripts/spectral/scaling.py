@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("--ranks", type=int, nargs="+", default=rank_counts())
     parser.add_argument("--dims", type=int, default=800)
     parser.add_argument("--wavelet", default="haar")
-    parser.add_argument("--out", type=Path, default=Path("results/spectral"))
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
     parser.add_argument("--job", type=json.loads, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.job:

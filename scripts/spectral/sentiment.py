@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("--text-field")
     parser.add_argument("--encoding", default="utf-8")
     parser.add_argument("--top", type=int, default=8, help="dimensions to show for each label")
-    parser.add_argument("--out", type=Path, default=Path("results/spectral"))
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
     args = parser.parse_args()
 
     model = gpuvec.load(args.model)

@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("sets", nargs="+", help="similarity files, such as MEN's .dev and .test")
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--quick", action="store_true", help="only the first two variants of each table")
-    parser.add_argument("--out", type=Path, default=Path("results/spectral"))
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
     args = parser.parse_args()
 
     sets = [read_set(name) for name in args.sets]

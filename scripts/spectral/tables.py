@@ -50,7 +50,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="+", help="corpus.h5 files or text; each gets its own model")
     parser.add_argument("--dims", type=int, default=150)
-    parser.add_argument("--out", type=Path, default=Path("results/spectral"))
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
     args = parser.parse_args()
 
     summary: list[list[object]] = [["published", "raw", *PUBLISHED.values(), None, None]]
