@@ -1,5 +1,6 @@
 """Parts of speech for untagged text, from a spaCy pipeline."""
 
+import contextlib
 import functools
 import itertools
 import threading
@@ -17,7 +18,9 @@ REMEMBERED_FORMS = 1 << 18
 # Tokens that spaCy is given at a time.
 _DOC_LENGTH = 1000
 # A pipeline's vocabulary is not safe to change from two threads.
-_SPACY = threading.Lock()
+_SPACY = threading.RLock()
+# The sentences that a pipeline is checked on when it loads, and their length.
+_TRIAL_SHAPE = 40, 12
 
 
 def check(name: str) -> None:
@@ -70,6 +73,7 @@ class ConvolutionTagger(PipelineTagger):
 
     def __init__(self, nlp: Any, head: Any) -> None:
         super().__init__(nlp)
+        self.head = head
         model = nlp.get_pipe("tok2vec").model
         self.embedder = model.get_ref("embed")
         self.layers = [_layer(block) for block in model.get_ref("encode").layers[0].layers]
@@ -89,6 +93,17 @@ class ConvolutionTagger(PipelineTagger):
         sequence = np.full(positions[-1] + 1 + 2 * reach, len(used))
         sequence[positions + reach] = tokens
         return self.codes[convolution.classify(table, sequence, self.layers, self.weights, self.bias)[positions]]
+
+    def agrees_with_spacy(self) -> bool:
+        """Whether both tag random sentences of the pipeline's own words alike. Rounding may decide one near-tie."""
+        forms = [*sorted(string for string in self.nlp.vocab.strings if string.isalpha()), "a", "3", ",", "."]
+        sentences = np.random.default_rng(0).integers(len(forms), size=_TRIAL_SHAPE)
+        ours = self(forms, sentences.ravel(), np.arange(sentences.size) % sentences.shape[1] == 0)
+        docs = [self.doc([forms[token] for token in sentence]) for sentence in sentences]
+        tokens = [token for doc in self.head.pipe(self.nlp.get_pipe("tok2vec").pipe(docs)) for token in doc]
+        by_label = dict(zip(self.head.labels, self.codes, strict=True))
+        theirs = [by_label[token.tag_] if self.head.name == "tagger" else _code(token.pos_) for token in tokens]
+        return np.count_nonzero(ours != theirs) <= 1
 
     def _embed(self, forms: list[str]) -> np.ndarray:
         """A row for each form, then a row of zeros."""
@@ -120,7 +135,11 @@ def _tagger(name: str) -> PipelineTagger:
     nlp = _load(name)
     head = next((head for head in ("morphologizer", "tagger") if head in nlp.pipe_names), None)
     if head and _is_convolutional(nlp, head):
-        return ConvolutionTagger(nlp, nlp.get_pipe(head))
+        # This reads spaCy's layers by their inner names, which a release may change in any way.
+        with contextlib.suppress(AttributeError, LookupError, TypeError, ValueError):
+            fast = ConvolutionTagger(nlp, nlp.get_pipe(head))
+            if fast.agrees_with_spacy():
+                return fast
     tagger = PipelineTagger(nlp)
     if not any(token.pos_ or token.tag_ for token in nlp(tagger.doc(["A", "word", "."]))):
         raise InputError(f"The spaCy pipeline {name} gives no parts of speech. Use one that does, as en_core_web_sm.")

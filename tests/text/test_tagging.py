@@ -1,3 +1,4 @@
+import functools
 import importlib.util
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,6 @@ from gpuvec.text import tagging
 from gpuvec.words import tags
 
 PIPELINE = "en_core_web_sm"
-needs_spacy = pytest.mark.skipif(not importlib.util.find_spec("spacy"), reason="spaCy is not installed")
 needs_pipeline = pytest.mark.skipif(not importlib.util.find_spec(PIPELINE), reason=f"{PIPELINE} is not installed")
 
 
@@ -49,13 +49,11 @@ def test_missing_spacy_names_the_extra(monkeypatch):
         tagging.check("any_pipeline")
 
 
-@needs_spacy
 def test_missing_pipeline_says_how_to_get_it():
     with pytest.raises(ResourceError, match="spacy download xx_none"):
         tagging.check("xx_none")
 
 
-@needs_spacy
 def test_pipeline_that_cannot_tag_is_refused():
     with pytest.raises(InputError, match="no parts of speech"):
         tagging.check("blank:en")
@@ -74,42 +72,68 @@ def test_tags_are_spacys_in_threads_and_across_tiles(news):
 
     sentences = [*news, [form for sentence in news for form in sentence]]
     expected = by_spacy(spacy.load(PIPELINE, enable=["tok2vec", "tagger"]), sentences, "tag_")
+    assert isinstance(tagging._tagger(PIPELINE), tagging.ConvolutionTagger)
     with ThreadPoolExecutor(3) as pool:
         for codes in pool.map(lambda _: tagging.tag(PIPELINE, *batch(sentences)), range(3)):
             assert differences(letters(codes), expected) <= 1  # Rounding may decide a near-tie.
 
 
-@needs_spacy
-def test_morphologizer_is_followed_when_forms_outnumber_the_cache(news, tmp_path, monkeypatch):
+def small_pipeline(folder, head):
+    """The architecture of spaCy's own pipelines, with few weights, barely trained."""
     import spacy
     from spacy.training import Example
 
-    monkeypatch.setattr(tagging, "REMEMBERED_FORMS", 100)
+    spacy.util.fix_random_seed(0)
     nlp = spacy.blank("de")
-    embed = {"@architectures": "spacy.MultiHashEmbed.v2", "width": 16, "attrs": ["NORM"], "rows": [500]}
-    encode = {"@architectures": "spacy.MaxoutWindowEncoder.v2", "width": 16, "depth": 2}
+    attributes = ["NORM", "PREFIX", "SUFFIX", "SHAPE", "SPACY", "IS_SPACE"]
+    embed = {"@architectures": "spacy.MultiHashEmbed.v2", "width": 16, "attrs": attributes, "rows": [500] * 6}
+    encode = {"@architectures": "spacy.MaxoutWindowEncoder.v2", "width": 16, "depth": 4}
     model = {
         "@architectures": "spacy.Tok2Vec.v2",
         "embed": embed | {"include_static_vectors": False},
-        "encode": encode | {"window_size": 1, "maxout_pieces": 2},
+        "encode": encode | {"window_size": 1, "maxout_pieces": 3},
     }
     nlp.add_pipe("tok2vec", config={"model": model})
     listener = {"@architectures": "spacy.Tok2VecListener.v1", "width": 16}
-    nlp.add_pipe("morphologizer", config={"model": {"@architectures": "spacy.Tagger.v2", "tok2vec": listener}})
-    gold = {"pos": ["DET", "ADJ", "NOUN", "VERB"], "morphs": ["Case=Nom", "", "Number=Sing", "Tense=Pres"]}
-    example = Example.from_dict(nlp.make_doc("der alte Hund bellt"), gold)
+    nlp.add_pipe(head, config={"model": {"@architectures": "spacy.Tagger.v2", "tok2vec": listener}})
+    parts, labels = ["DET", "ADJ", "NOUN", "VERB"], ["ART", "ADJA", "SUBST", "FIN"]
+    gold = {"pos": parts, "morphs": ["Case=Nom", "", "Number=Sing", "Tense=Pres"]}
+    example = Example.from_dict(nlp.make_doc("der alte Hund bellt"), {"tags": labels} if head == "tagger" else gold)
     nlp.initialize(lambda: [example])
     nlp.update([example])
-    nlp.to_disk(tmp_path)
-    expected = by_spacy(nlp, news, "pos_")
+    if head == "tagger":
+        ruler = nlp.add_pipe("attribute_ruler")
+        for label, part in zip(labels, parts, strict=True):
+            ruler.add([[{"TAG": label}]], {"POS": part})
+    nlp.to_disk(folder)
+    return nlp
+
+
+@pytest.mark.parametrize("head", ["tagger", "morphologizer"])
+def test_weights_give_spacys_tags_when_forms_outnumber_the_cache(head, news, tmp_path, monkeypatch):
+    monkeypatch.setattr(tagging, "REMEMBERED_FORMS", 500)
+    sentences = [*news, [form for sentence in news for form in sentence]]
+    expected = by_spacy(small_pipeline(tmp_path, head), sentences, "pos_")
     assert set(expected) == set("-jnv")
     assert isinstance(tagging._tagger(str(tmp_path)), tagging.ConvolutionTagger)
-    for _ in range(2):
-        assert differences(letters(tagging.tag(str(tmp_path), *batch(news))), expected) <= 1
+    with ThreadPoolExecutor(2) as pool:
+        for codes in pool.map(lambda _: tagging.tag(str(tmp_path), *batch(sentences)), range(3)):
+            assert differences(letters(codes), expected) <= 1
     assert tagging.language(str(tmp_path)) == "de"
 
 
-@needs_spacy
+@pytest.mark.parametrize(
+    "misread",
+    [lambda layer, block: layer(block)._replace(gain=-layer(block).gain), lambda _, block: block.get_param("renamed")],
+    ids=["another meaning", "another name"],
+)
+def test_spacy_itself_tags_if_its_layers_are_not_what_they_were(misread, news, tmp_path, monkeypatch):
+    expected = by_spacy(small_pipeline(tmp_path, "tagger"), news, "pos_")
+    monkeypatch.setattr(tagging, "_layer", functools.partial(misread, tagging._layer))
+    assert letters(tagging.tag(str(tmp_path), *batch(news))) == expected
+    assert not isinstance(tagging._tagger(str(tmp_path)), tagging.ConvolutionTagger)
+
+
 def test_any_other_pipeline_is_run_by_spacy(tmp_path):
     import spacy
 
