@@ -26,7 +26,6 @@ MPIEXEC = os.environ.get("MPIEXEC") or shutil.which("mpiexec", path=PATH)
 GPUVEC = [sys.executable, "-m", "gpuvec"]
 JOBS = [sys.executable, "-m", "tests.mpi_jobs"]
 
-needs_mpi = pytest.mark.skipif(MPIEXEC is None, reason="mpiexec is missing: install the dev extra")
 
 # Open MPI must be allowed more ranks than cores (versions 4 and 5), and root in a container. It needs no network here.
 OPEN_MPI = {
@@ -37,6 +36,10 @@ OPEN_MPI = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_oob_tcp_if_include": "lo",
 }
+
+
+def needs_mpi(test):
+    return pytest.mark.mpi(pytest.mark.skipif(MPIEXEC is None, reason="no mpiexec: install the dev extra")(test))
 
 
 def run(*command, ranks=None, **environment):
