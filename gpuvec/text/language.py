@@ -17,9 +17,13 @@ from gpuvec.words.normalizer import Normalizer, clean
 
 # Tokens judged together. A few such passages settle a corpus in one language; a mixed one gets more.
 _PASSAGE, _FEW, _MANY = 128, 64, 1024
-_UNKNOWN = "un"
+# Fewer words of a to z than this are no evidence.
+_FEWEST_WORDS = 6
+# ISO 639's code for a language that is not determined.
+_UNKNOWN = "und"
 # CLD2's codes, where simplemma and ISO 639 have others. It takes some English for Scots.
-_CODES = {"iw": "he", "jw": "jv", "no": "nb", "zh-Hant": "zh", "hr": "hbs", "bs": "hbs", "sr": "hbs", "sco": "en"}
+_CODES = {"iw": "he", "jw": "jv", "no": "nb", "hr": "hbs", "bs": "hbs", "sr": "hbs", "sco": "en"}
+_CODES |= {"un": _UNKNOWN, "zzp": _UNKNOWN, "xx": _UNKNOWN}
 # Scripts written without spaces, and a length that their segmented words stay below on average.
 _UNSPACED = {
     "Chinese or Japanese": (re.compile(r"[\u3040-\u30ff\u3400-\u9fff]"), 3.5),
@@ -50,13 +54,22 @@ def judge(
         return [[clean(form) for form in passage if _SPOKEN.fullmatch(form)] for passage in found]
 
     sample = passages(_FEW)
-    _refuse_unspaced([word for passage in sample for word in passage])
+    words = [word for passage in sample for word in passage]
+    _refuse_unspaced(words)
     if settings.language:
         return Verdict(Normalizer(settings.normalize, settings.language), [])
     shares = _shares(sample)
     if max(shares.values(), default=1) < 0.9 and token_count > _FEW * _PASSAGE:
         shares = _shares(passages(_MANY))
-    return _verdict(shares, settings)
+    known = {code: share for code, share in shares.items() if code != _UNKNOWN}
+    could_be_english = sum(map(str.isascii, words)) >= 0.9 * len(words)
+    if sum(known.values()) >= 0.5 and not (could_be_english and len(set(words)) < _FEWEST_WORDS):
+        return _verdict(known, settings)
+    if could_be_english:  # Lists of terms and codes have no grammar to tell a language by.
+        note = "The language could not be told, and is taken to be English. --language sets it."
+        return Verdict(Normalizer(settings.normalize, "en"), [note])
+    note = "The language could not be told, so there are no lemmas, stems or stop words. --language sets it."
+    return Verdict(Normalizer("none" if settings.normalize == "none" else "lower", _UNKNOWN), [note])
 
 
 def _spread(token_count: int, most: int) -> list[int]:
@@ -74,7 +87,7 @@ def _shares(passages: Iterable[list[str]]) -> dict[str, float]:
     for words in filter(None, passages):
         # CLD2 refuses control characters.
         is_reliable, _, found = pycld2.detect(" ".join(filter(str.isprintable, words)), isPlainText=True)
-        parts = [(_CODES.get(code, code), percent) for _, code, percent, _ in found if percent]
+        parts = [(_code(code), percent) for _, code, percent, _ in found if percent]
         if not is_reliable or not parts:
             parts = [(_UNKNOWN, 1)]
         if "en" not in dict(parts) and _has_english_grammar(words):
@@ -84,17 +97,18 @@ def _shares(passages: Iterable[list[str]]) -> dict[str, float]:
     return {code: count / counts.total() for code, count in counts.most_common()}
 
 
+def _code(found: str) -> str:
+    code = found.partition("-")[0]
+    return _CODES.get(code, code)
+
+
 def _has_english_grammar(words: list[str]) -> bool:
     """English that is full of names or terms looks foreign by its letters. Other languages share few of these words."""
     found = [word for word in map(str.lower, words) if len(word) > 1 and word in function_words("en")]
     return len(found) > len(words) / 4 and "the" in found
 
 
-def _verdict(shares: dict[str, float], settings: IngestSettings) -> Verdict:
-    known = {code: share for code, share in shares.items() if code != _UNKNOWN}
-    if sum(known.values()) < 0.5:
-        notes = ["The language could not be told, and is taken to be English. --language sets it."]
-        return Verdict(Normalizer(settings.normalize, "en"), notes)
+def _verdict(known: dict[str, float], settings: IngestSettings) -> Verdict:
     normalizer, notes = Normalizer(settings.normalize, next(iter(known))), []
     language = normalizer.language
     if len(main := [f"{code} {share:.0%}" for code, share in known.items() if share >= 0.1]) > 1:

@@ -103,7 +103,7 @@ class ConvolutionTagger(PipelineTagger):
         tokens = [token for doc in self.head.pipe(self.nlp.get_pipe("tok2vec").pipe(docs)) for token in doc]
         by_label = dict(zip(self.head.labels, self.codes, strict=True))
         theirs = [by_label[token.tag_] if self.head.name == "tagger" else _code(token.pos_) for token in tokens]
-        return np.count_nonzero(ours != theirs) <= 1
+        return int(np.count_nonzero(ours != theirs)) <= 1
 
     def _embed(self, forms: list[str]) -> np.ndarray:
         """A row for each form, then a row of zeros."""
