@@ -11,8 +11,8 @@ from gpuvec.tokens.scanning import WRAPPED
 
 # A cut depends on this many bytes on either side. It is more than the longest markup.
 REACH = 1 << 14
-# More than the digits of a placeholder such as formula_12.
-_LOOK_BACK = 10
+# More than the digits of a placeholder such as formula_12, and a mark on them.
+_LOOK_BACK = 12
 
 
 def next_cut(buffer: np.ndarray, at: int, stop: int, line_end: int) -> tuple[int, bool]:
@@ -43,9 +43,9 @@ def _next_cut(
                 markup_end = max(markup_end, markup_at(buffer, at, len(buffer), lists)[0])
             continue
         if at > 0 and buffer[at - 1] > ch.BLANK:
-            code, kind = _last_character(buffer, at, kinds)
+            code, kind = _last_character(buffer, at, markup_end, kinds)
             # Cleaning looks past blanks only from a hyphen, and scanning only from a hyphen or a full stop.
-            after_text = at > markup_end and kind not in (ch.MARK, ch.SPACE, ch.SYMBOL)
+            after_text = kind not in (ch.MARK, ch.SPACE, ch.SYMBOL)
             if inside < 0 and is_free and after_text and (kind <= ch.DIGIT or code == ch.COMMA):
                 inside = at
         newlines += at + 1 < len(buffer) and ch.ends_line(buffer, at)
@@ -53,16 +53,15 @@ def _next_cut(
 
 
 @helper
-def _last_character(buffer: np.ndarray, at: int, kinds: np.ndarray) -> tuple[int, int]:
-    """The code point and the kind of the character before `at`, or of the letter that a mark there is on."""
+def _last_character(buffer: np.ndarray, at: int, markup_end: int, kinds: np.ndarray) -> tuple[int, int]:
+    """The code point and kind of the character before `at`, under any mark. What cleaning may remove is a SYMBOL."""
     begin = max(at - _LOOK_BACK, 0)
-    for place in range(at - 1, begin - 1, -1):
-        if buffer[place] == ch.UNDERSCORE:
-            return ch.UNDERSCORE, ch.SYMBOL
-        if not ch.is_digit(buffer[place]):
-            break
     at = ch.step_back(buffer, at, begin)
     code, _, kind = ch.read(buffer, at, kinds)
     if kind == ch.MARK and at > begin and code != ch.SOFT_HYPHEN:
-        code, _, kind = ch.read(buffer, ch.step_back(buffer, at, begin), kinds)
-    return code, kind
+        at = ch.step_back(buffer, at, begin)
+        code, _, kind = ch.read(buffer, at, kinds)
+    place = at
+    while place > begin and ch.is_digit(buffer[place]):
+        place -= 1
+    return (0, ch.SYMBOL) if at < markup_end or buffer[place] == ch.UNDERSCORE else (code, kind)
