@@ -1,6 +1,8 @@
 """A chunk of tokens, as HDF5's shuffle and deflate filters read it. Nothing here holds the GIL for long."""
 
 import struct
+from collections.abc import Mapping
+from typing import IO
 
 import numpy as np
 from isal import isal_zlib
@@ -31,13 +33,21 @@ def encode(parts: list[np.ndarray], size: int) -> np.ndarray:
     return np.frombuffer(b"".join([_ZLIB_HEADER, *blocks, coded, checksum]), np.uint8)
 
 
-def decode(data: bytes, size: int, skip: int, out: np.ndarray) -> None:
-    """Fill `out` from a chunk of `size` tokens, leaving out the first `skip`. Raises ValueError if it is damaged."""
-    try:
-        planes = np.frombuffer(isal_zlib.decompress(data, bufsize=4 * size + 1), np.uint8).reshape(4, size)
-    except isal_zlib.error as error:
-        raise ValueError(error) from error
-    _join(*(plane[skip:] for plane in planes), out)
+def read(file: IO[bytes], chunks: Mapping[int, tuple[int, int]], size: int, start: int, out: np.ndarray) -> None:
+    """Fill `out` with the tokens from `start` on. Raises ValueError if they are damaged.
+
+    For the first token of each chunk of `size`, `chunks` has the place and the number of its bytes in the file.
+    """
+    while len(out):
+        skip = start % size
+        place, length = chunks[start - skip]
+        file.seek(place)
+        try:
+            planes = np.frombuffer(isal_zlib.decompress(file.read(length), bufsize=4 * size + 1), np.uint8)
+        except isal_zlib.error as error:
+            raise ValueError(error) from error
+        _join(*(plane[skip:] for plane in planes.reshape(4, size)), out[: size - skip])
+        start, out = start + size - skip, out[size - skip :]
 
 
 @kernel

@@ -108,18 +108,12 @@ class Corpus:
     def _read(self, start: int, out: np.ndarray) -> None:
         from gpuvec.artifacts import codec
 
+        chunks = self._chunks
         with self.stored.raw() as file:
-            while len(out):
-                skip = start % CHUNK
-                try:
-                    place, size = self._chunks[start - skip]
-                    file.seek(place)
-                    codec.decode(file.read(size), CHUNK, skip, out[: CHUNK - skip])
-                except InputError:
-                    raise
-                except (KeyError, ValueError) as error:
-                    raise self.stored.damaged(error) from error
-                start, out = start + CHUNK - skip, out[CHUNK - skip :]
+            try:
+                codec.read(file, chunks, CHUNK, start, out)
+            except (KeyError, ValueError) as error:
+                raise self.stored.damaged(error) from error
 
     def sentence_blocks(self, mapping: Callable[..., Iterable[np.ndarray]] = map) -> Iterator[tuple[int, np.ndarray]]:
         """Runs of whole sentences: the position of the first token, and the tokens. `mapping` may use threads."""

@@ -42,11 +42,12 @@ class _SparseFile(io.BufferedRandom):
 
 
 class CorpusWriter(contextlib.ExitStack):
-    """Every rank makes every call, with its own part of the corpus. The parts follow each other in rank order."""
+    """Every rank writes its own part of the tokens and columns. The parts follow each other in rank order."""
 
     def __init__(self, path: PathLike, runtime: Runtime) -> None:
         super().__init__()
         self._runtime, self._ranks = runtime, runtime.ranks
+        self._chunks: dict[int, tuple[int, int]] = {}
         self._path = Path(self._ranks.on_root(lambda: self._create(path)))
 
     def _create(self, path: PathLike) -> str:
@@ -93,7 +94,14 @@ class CorpusWriter(contextlib.ExitStack):
         if len(self._tokens) < (number + 1) * CHUNK:
             self._tokens.id.set_extent(((number + 1) * CHUNK,))
         self._tokens.id.write_direct_chunk((number * CHUNK,), self._placeholder[:size])
+        self._chunks[number * CHUNK] = self._raw.reserved, size
         return self._raw.reserved
+
+    def read(self, start: int, out: np.ndarray) -> np.ndarray:
+        """On rank 0, fill `out` with the written tokens from `start` on."""
+        with self._path.open("rb") as file:
+            codec.read(file, self._chunks, CHUNK, start, out)
+        return out
 
     def _fill(self, writes: Iterable[tuple[int, np.ndarray]]) -> None:
         def write(item: tuple[int, np.ndarray]) -> None:
@@ -117,6 +125,7 @@ class CorpusWriter(contextlib.ExitStack):
                     place += part.nbytes
 
         self._fill(placed())
+        self._ranks.barrier()
 
     def _allocate(self, named: tuple[str, Column], length: int) -> int | None:
         properties = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
@@ -126,14 +135,11 @@ class CorpusWriter(contextlib.ExitStack):
         return dataset.id.get_offset()
 
     def finish(self, count: int, table: WordTable, files: Strings, history: Sequence[storage.Step]) -> None:
-        """What is read from rank 0 alone: the number of all tokens, and all that does not grow with them."""
-        self._ranks.all_gather(None)  # Every rank has written its part.
-        if self._ranks.is_root:
-            self._tokens.resize((count,))
-            table.write(self._file)
-            self._file["files"] = files.data
-            storage.write_history(self._file, history)
-        self._ranks.on_root(self.close)
+        """Rank 0 alone calls this, with the number of all tokens and with all that does not grow with them."""
+        self._tokens.resize((count,))
+        table.write(self._file)
+        self._file["files"] = files.data
+        storage.write_history(self._file, history)
 
 
 def _whole_chunks(blocks: Iterable[np.ndarray], position: int, ends: list[_Chunk]) -> Iterator[_Chunk]:

@@ -1,53 +1,58 @@
-"""Queues of intermediate results that move to disk when they outgrow their share of memory."""
+"""Results that are made before their turn. They wait in memory while they fit, and then on disk."""
 
+import functools
 import pickle
-import tempfile
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Generic, Self, TypeVar
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from gpuvec.runtime.shelf import Shelf
 
 T = TypeVar("T")
 
+# How many items a thread makes ahead of a reader who is busy with its own.
+_LEAD = 4
 
-class Spool(Generic[T]):
-    """Filled once and read once, by one thread or by two at a time.
 
-    Items are stored until the reader has caught up. After that they are handed over, and the filler waits once it
-    is `lead` items ahead. The file has no name, so it cannot outlive the process or be tampered with.
-    """
+def shelved(item: T, shelf: Shelf) -> Callable[[], T]:
+    """What gives the item back. Its arrays go on the shelf, and are not copied while that has room."""
+    arrays: list[pickle.PickleBuffer] = []
+    rest = pickle.dumps(item, protocol=5, buffer_callback=arrays.append)
+    views = [np.frombuffer(array.raw(), np.uint8) for array in arrays]
+    readers = [functools.partial(shelf.put(view), 0, len(view)) for view in views]
+    return lambda: pickle.loads(rest, buffers=[read().data for read in readers])
 
-    def __init__(self, memory: int, folder: Path, lead: int = 1) -> None:
-        self._lead = lead
-        self._file = tempfile.SpooledTemporaryFile(max(memory, 1), dir=str(folder))  # noqa: SIM115
+
+class _Spool(Generic[T]):
+    """Filled by one thread and read by another. Items are shelved until the reader has caught up."""
+
+    def __init__(self, memory: int, folder: Path | None) -> None:
+        self.shelf = Shelf(memory, folder)
         self._changed = threading.Condition()
-        self._offsets: deque[int] = deque()
-        self._handed: deque[T] = deque()
+        self._items: deque[Callable[[], T]] = deque()
         self._caught_up = self._ended = False
         self._error: Exception | None = None
 
-    def fill(self, items: Iterable[T]) -> Self:
+    def fill(self, stream: Callable[[], Iterable[T]]) -> None:
         """An error in making the items is raised to the reader, after the items before it."""
         try:
-            for item in items:
+            for item in () if self._ended else stream():
+                waiting = [item].pop if self._caught_up else shelved(item, self.shelf)
                 with self._changed:
-                    self._changed.wait_for(lambda: len(self._handed) < self._lead or self._ended)
+                    self._items.append(waiting)
+                    self._changed.notify_all()
+                    self._changed.wait_for(lambda: not self._caught_up or len(self._items) < _LEAD or self._ended)
                     if self._ended:
                         break
-                    if self._caught_up:
-                        self._handed.append(item)
-                    else:
-                        offset = self._file.seek(0, 2)
-                        pickle.dump(item, self._file, protocol=5)
-                        self._offsets.append(offset)
-                    self._changed.notify_all()
         except Exception as error:
             self._error = error
         finally:
             self.end()
-        return self
 
     def end(self) -> None:
         """Take no more items."""
@@ -55,44 +60,40 @@ class Spool(Generic[T]):
             self._ended = True
             self._changed.notify_all()
 
-    def wait(self) -> None:
-        """Until the last item is stored."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._ended)
-
     def __iter__(self) -> Iterator[T]:
-        with self._file:
-            while True:
-                with self._changed:
-                    if self._offsets:
-                        self._file.seek(self._offsets.popleft())
-                        item = pickle.load(self._file)
-                    else:
-                        self._caught_up = True
-                        self._changed.wait_for(lambda: self._handed or self._ended)
-                        if not self._handed:
-                            break
-                        item = self._handed.popleft()
-                        self._changed.notify_all()
-                yield item
+        while True:
+            with self._changed:
+                self._caught_up |= not self._items
+                self._changed.wait_for(lambda: self._items or self._ended)
+                if not self._items:
+                    break
+                waiting = self._items.popleft()
+                self._changed.notify_all()
+            yield waiting()
         if self._error:
             raise self._error
 
 
 def read_ahead(
-    streams: Iterable[Iterable[T]], lanes: int, memory: int, folder: Path, lead: int
-) -> Generator[Spool[T], None, None]:
-    """A spool for each stream, in order, while `lanes` threads fill it and the next few. Read each to its end."""
-    pool, pending = ThreadPoolExecutor(lanes), deque[Spool[T]]()
-    try:
+    streams: Sequence[Callable[[], Iterable[T]]], lanes: int, memory: int, folder: Path | None
+) -> Generator[T, None, None]:
+    """The items of all streams in order, while `lanes` threads make them. One lane is the caller's own thread."""
+    if lanes == 1:
         for stream in streams:
-            pending.append(Spool(memory, folder, lead))
-            pool.submit(pending[-1].fill, stream)
-            if len(pending) > 2 * lanes:
-                yield pending[0]
-                pending.popleft()
-        yield from pending
+            yield from stream()
+        return
+    pool, pending, waiting = ThreadPoolExecutor(lanes), deque[_Spool[T]](), deque(streams)
+    most = min(len(streams), 2 * lanes)
+    try:
+        while waiting or pending:
+            while waiting and len(pending) < most:
+                pending.append(_Spool(memory // most, folder))
+                pool.submit(pending[-1].fill, waiting.popleft())
+            yield from pending[0]
+            pending.popleft().shelf.close()
     finally:
         for spool in pending:
             spool.end()
         pool.shutdown(cancel_futures=True)
+        for spool in pending:
+            spool.shelf.close()

@@ -7,7 +7,9 @@ from typing import Literal
 from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings, option
 
-Format = Literal["auto", "text", "wikiextractor", "jsonl", "csv", "mediawiki", "ukwac", "pukwac", "conllu", "brown"]
+Format = Literal[
+    "auto", "text", "wikiextractor", "jsonl", "csv", "parquet", "mediawiki", "ukwac", "pukwac", "conllu", "brown"
+]
 Lines = Literal["auto", "wrapped", "sentence", "paragraph", "document"]
 
 
@@ -18,7 +20,7 @@ class IngestSettings(Settings):
     language: str | None = option(None, "Two-letter code, for lemmas, stems and stop words. Default: en.")
     encoding: str = option("utf-8", "The text encoding of every file.")
     lines: Lines = option("auto", "What a line of plain text is.")
-    text_field: str | None = option(None, "The CSV column or JSON key that holds the text.")
+    text_field: str | None = option(None, "The column or JSON key that holds the text.")
     dedupe: bool = option(False, "Keep only the first copy of a repeated sentence.")
     tagger: str | None = option(None, "A spaCy pipeline, such as en_core_web_sm, to tag untagged text with.")
 

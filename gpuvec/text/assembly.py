@@ -1,116 +1,196 @@
-"""Joining batches, in order, into one corpus file."""
+"""Joining batches, in order, into one corpus.
 
-import itertools
+Only new forms and the first sentences' hashes pass through one thread. All that is done to each token is spread.
+"""
+
+import dataclasses
+import functools
+import queue
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts import corpus
-from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START
-from gpuvec.artifacts.strings import Strings
-from gpuvec.artifacts.word_table import WordTable
-from gpuvec.errors import InputError, ResourceError
+from gpuvec.artifacts.corpus import DOCUMENT_COLUMNS, FORM_MASK, SENTENCE_START
 from gpuvec.runtime.column import Column
+from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
-from gpuvec.settings.ingest import IngestSettings
-from gpuvec.settings.resources import format_size
+from gpuvec.runtime.shelf import Shelf
+from gpuvec.runtime.spool import shelved
 from gpuvec.text.batches import Batch
-from gpuvec.text.language import choose_normalizer
-from gpuvec.text.sequences import SequenceSet
-from gpuvec.text.word_table import WordTableBuilder, renormalized
-from gpuvec.tokens.interning import Interner, renumber
+from gpuvec.text.repeats import Repeats
+from gpuvec.text.runs import Facts
+from gpuvec.tokens.interning import Interner
 
-# The language is judged on this many tokens.
-LANGUAGE_SAMPLE = 100_000
-# Without --dedupe, repeats are counted for the notes alone, and only of this many sentences.
-REPORTED_SENTENCES = 2_500_000
-# A longer sentence is never taken for a repeat: it may go on in the next batch.
-LONGEST_REPEAT = 10_000
-_SHORTEST_EXAMPLE = 6
+# The commonest repeat is chosen among so many first ones, of at least so many tokens.
+_EXAMPLES, _SHORTEST_EXAMPLE = 10_000, 6
+# Counting is a small part of the work, so a few arrays of counts serve any number of threads.
+_COUNTERS = 4
+_UNCHANGED, _NO_COUNTS = np.zeros(0, np.uint32), np.zeros(0, np.int64)
+
+
+@dataclasses.dataclass
+class Totals:
+    """Of a stretch of the corpus. `examples` are the tokens of its first repeats."""
+
+    tokens: int = 0
+    sentences: int = 0
+    documents: int = 0
+    repeated_sentences: int = 0
+    repeated_tokens: int = 0
+    examples: list[bytes] = dataclasses.field(default_factory=list)
+    facts: Facts = dataclasses.field(default_factory=Counter)
+
+    def extend(self, later: "Totals") -> "Totals":
+        for name in ("tokens", "sentences", "documents", "repeated_sentences", "repeated_tokens"):
+            setattr(self, name, getattr(self, name) + getattr(later, name))
+        self.examples += later.examples[: _EXAMPLES - len(self.examples)]
+        self.facts.update(later.facts)
+        return self
+
+
+class _Numbered(NamedTuple):
+    """What gives a batch; the numbers of its new forms; and which of its sentences are repeats, if that is known."""
+
+    batch: Callable[[], Batch]
+    numbers: np.ndarray
+    repeated: np.ndarray | None
 
 
 class Assembler:
-    """The result depends on the text alone, not on where batches end, so any thread or rank count gives one file."""
+    """One rank's stretch of a corpus. Forms are numbered as they first occur, so any threads or ranks give one result.
 
-    def __init__(self, columns: dict[str, Column], settings: IngestSettings, runtime: Runtime) -> None:
-        self._columns, self._settings, self._runtime = columns, settings, runtime
-        self._forms, self._form_counts = Interner(), np.zeros(0, np.int64)
-        self._seen = SequenceSet()
-        self.position = 0
-        self.sentences = self.repeated_sentences = self.repeated_tokens = 0
-        self._examples: Counter[bytes] = Counter()
-        self.dropped_tags = False
+    `first` is the position of the stretch's first token, and `columns` are its documents.
+    """
 
-    def tokens(self, batches: Iterable[Batch]) -> Iterator[np.ndarray]:
-        return map(self._record, self._numbered(batches))
+    def __init__(self, dedupe: bool, runtime: Runtime, shelf: Shelf) -> None:
+        self._dedupe, self._runtime = dedupe, runtime
+        self.forms, self.first, self._totals = Interner(), 0, Totals()
+        self.columns = {name: Column(shelf, dtype) for name, dtype in DOCUMENT_COLUMNS.items()}
+        self._repeats = Repeats(dedupe, runtime)
+        self._renumbering, self._form_count = _UNCHANGED, 0
+        self._counts: queue.LifoQueue[np.ndarray] = queue.LifoQueue()
+        for _ in range(_COUNTERS):
+            self._counts.put(np.zeros(0, np.int64))
 
-    def finish(self) -> WordTable:
-        table = self._words.table(Strings(self._forms.strings()), self._form_counts[: self._forms.count])
-        if table.tagged and self._words.tagged_forms < len(table.forms):  # Or bank and bank-n would be two words.
-            table, self.dropped_tags = renormalized(table, table.normalizer), True
-        if not len(table.words):
-            raise InputError("The text holds no words. Check the files with --preview, and --format or --text-field.")
-        self._columns["documents/bounds"].append(np.array([self.position]))
-        return table
+    def tokens(self, batches: Iterable[Batch], waiting: Shelf) -> Generator[np.ndarray, None, None]:
+        """The stretch's final tokens. Several ranks first read all their batches onto `waiting`, and then confer."""
+        interned = self._interned(batches)
+        if self._runtime.ranks.size > 1:
+            return self._placed(self._agreed(interned, waiting))
+        return self._placed(
+            _Numbered([batch].pop, numbers, self._repeats.add(batch.sentences.hashes)) for batch, numbers in interned
+        )
 
-    def commonest_repeat(self, forms: Strings) -> str | None:
-        for key, _ in self._examples.most_common(1):
-            return corpus.as_text(forms.take(np.frombuffer(key, np.uint32) & FORM_MASK).tolist())
-        return None
+    def _interned(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, np.ndarray]]:
+        numbers = _UNCHANGED
+        for batch in batches:
+            if len(batch.forms):
+                numbers = self.forms.add_terminated(batch.forms)
+            yield batch._replace(forms=np.zeros(0, np.uint8)), numbers
 
-    def _numbered(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        """The batches with corpus-wide form numbers. New forms are normalised on the way."""
-        numbered = map(self._renumber, batches)
-        beginning, count = [], 0
-        while count < LANGUAGE_SAMPLE and (batch := next(numbered, None)):
-            beginning.append(batch)
-            count += len(batch.tokens)
-        sample = np.concatenate([np.zeros(0, np.uint32), *(batch.tokens for batch in beginning)])[:LANGUAGE_SAMPLE]
-        forms, counts = np.unique(sample & FORM_MASK, return_counts=True)
-        normalizer = choose_normalizer(Strings(self._forms.strings()).take(forms), counts, self._settings)
-        self._words, normalized = WordTableBuilder(normalizer, keep_tags=True), 0
-        for batch in itertools.chain(beginning, numbered):
-            self._words.add(Strings(self._forms.strings(normalized)))
-            normalized = self._forms.count
-            yield batch
+    def _agreed(self, interned: Iterable[tuple[Batch, np.ndarray]], waiting: Shelf) -> list[_Numbered]:
+        ranks, parked, sentences = self._runtime.ranks, [], []
+        count = tokens = 0
+        for batch, numbers in interned:
+            parked.append((shelved(batch, waiting), numbers))
+            sentences.append(shelved(batch.sentences, waiting))
+            count, tokens = count + len(batch.sentences.hashes), tokens + len(batch.tokens)
+        self._agree_on_forms()
+        self._repeats.learn_from_earlier_ranks(count, (load().hashes for load in sentences))
+        numbered = []
+        for (batch, numbers), load in zip(parked, sentences, strict=True):
+            bounds, hashes = load()
+            numbered.append(_Numbered(batch, numbers, repeated := self._repeats.add(hashes)))
+            if self._dedupe:
+                tokens -= int(np.diff(bounds)[repeated].sum())
+        self.first = sum(ranks.all_gather(tokens)[: ranks.rank])
+        return numbered
 
-    def _renumber(self, batch: Batch) -> Batch:
-        numbers = self._forms.add_terminated(batch.forms.data)
-        if self._forms.count > len(self._form_counts):
-            self._form_counts = np.pad(self._form_counts, (0, self._forms.count))
-        renumber(batch.tokens, batch.form_counts, numbers, self._form_counts)
-        return batch
+    def _agree_on_forms(self) -> None:
+        """Each rank's forms follow those of the ranks before it. In `reduce`, the earlier value is a rank's own."""
 
-    def _record(self, batch: Batch) -> np.ndarray:
-        """Note the batch's repeats and documents, and return the tokens to keep."""
-        tokens, documents = batch.tokens, batch.documents
-        bounds = np.append(np.flatnonzero(tokens >= SENTENCE_START), len(tokens))
-        lengths = np.diff(bounds)
-        repeated = self._repeats(tokens, bounds) & (lengths <= LONGEST_REPEAT)
-        self.repeated_sentences += int(repeated.sum())
-        self.repeated_tokens += int(lengths[repeated].sum())
-        for sentence in np.flatnonzero(repeated & (lengths >= _SHORTEST_EXAMPLE))[: 10_000 - self._examples.total()]:
-            self._examples[tokens[bounds[sentence] : bounds[sentence + 1]].tobytes()] += 1
-        kept = np.repeat(~np.append(False, repeated), np.diff(bounds, prepend=0)) if self._settings.dedupe else None
-        starts = documents.starts if kept is None else np.append(0, np.cumsum(kept))[documents.starts]
-        self._columns["documents/bounds"].append(self.position + starts)
-        self._columns["documents/files"].append(documents.files)
-        self._columns["documents/names"].append(documents.names.data)
-        self._columns["documents/metadata"].append(documents.metadata.data)
-        if kept is not None:
-            np.subtract.at(self._form_counts, tokens[~kept] & FORM_MASK, 1)
-            tokens = tokens[kept]
-        self.sentences += len(lengths) - (int(repeated.sum()) if self._settings.dedupe else 0)
-        self.position += len(tokens)
-        return tokens
+        def extended(_: np.ndarray, later: np.ndarray) -> np.ndarray:
+            self.forms.add_terminated(later)
+            return self.forms.strings()
 
-    def _repeats(self, tokens: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        if not self._settings.dedupe:
-            return self._seen.add(tokens, bounds, REPORTED_SENTENCES)
-        if self._seen.nbytes > max(self._runtime.memory // 2, 1 << 26):
-            raise ResourceError(
-                f"--dedupe has {self._seen.count:,} sentences to remember so far, which takes "
-                f"{format_size(self._seen.nbytes)}. Raise --memory: it needs up to 50 bytes a sentence."
-            )
-        return self._seen.add(tokens, bounds, np.iinfo(np.int64).max)
+        ranks, own = self._runtime.ranks, self.forms.count
+        whole = ranks.broadcast(ranks.reduce(self.forms.strings(), extended))
+        if not ranks.is_root:
+            numbers = self.forms.known.find_terminated(whole)
+            places = np.flatnonzero(numbers < own)
+            self._renumbering, self._form_count = np.empty(own, np.uint32), len(numbers)
+            self._renumbering[numbers[places]] = places
+
+    def _placed(self, numbered: Iterable[_Numbered]) -> Generator[np.ndarray, None, None]:
+        for batch, totals in self._runtime.map(self._finished, numbered):
+            starts, *rest = batch.documents
+            for column, values in zip(self.columns.values(), (self._position + starts, *rest), strict=True):
+                column.append(values)
+            self._totals.extend(totals)
+            yield batch.tokens
+        if self._runtime.ranks.rank == self._runtime.ranks.size - 1:
+            self.columns["documents/bounds"].append(np.array([self._position]))
+
+    @property
+    def _position(self) -> int:
+        return self.first + self._totals.tokens
+
+    def _finished(self, numbered: _Numbered) -> tuple[Batch, Totals]:
+        batch, repeated = numbered.batch(), numbered.repeated
+        tokens, (bounds, hashes), documents = batch.tokens, batch.sentences, batch.documents
+        places = np.flatnonzero(self._repeats.has(hashes) if repeated is None else repeated)
+        starts, stops = bounds[places], bounds[places + 1]
+        renumber = functools.partial(_renumber, batch.known, numbered.numbers, self._renumbering)
+        totals = Totals(
+            0, len(hashes), len(documents.starts), len(places), int((stops - starts).sum()), [], batch.facts
+        )
+        if len(self._totals.examples) < _EXAMPLES:
+            for example in np.flatnonzero(stops - starts >= _SHORTEST_EXAMPLE)[:_EXAMPLES].tolist():
+                totals.examples.append(renumber(tokens[starts[example] : stops[example]].copy(), _NO_COUNTS).tobytes())
+        if self._dedupe and len(places):
+            tokens, totals.sentences = _without(tokens, starts, stops), len(hashes) - len(places)
+            removed = np.append(0, np.cumsum(stops - starts))[np.searchsorted(stops, documents.starts, "right")]
+            documents = documents._replace(starts=documents.starts - removed)
+        counts, size = self._counts.get(), max(self._form_count, self.forms.count)
+        try:
+            counts = counts if len(counts) >= size else np.pad(counts, (0, size + size // 4 - len(counts)))
+            totals.tokens = len(renumber(tokens, counts))
+        finally:
+            self._counts.put(counts)
+        return batch._replace(tokens=tokens, documents=documents), totals
+
+    def whole(self) -> tuple[Totals, np.ndarray] | None:
+        """Once the tokens are used up, on rank 0: the totals of all ranks, and how often each form occurs."""
+        counts = np.zeros(max(self._form_count, self.forms.count), np.int64)
+        while not self._counts.empty():
+            part = self._counts.get()[: len(counts)]
+            counts[: len(part)] += part
+        return self._runtime.ranks.reduce((self._totals, counts), lambda a, b: (a[0].extend(b[0]), a[1] + b[1]))
+
+
+@kernel
+def _renumber(
+    known: int, numbers: np.ndarray, renumbering: np.ndarray, tokens: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """In place, from a batch's numbers to its rank's and through any `renumbering`. They are added to any `counts`."""
+    for at in range(len(tokens)):
+        number = np.uint64(tokens[at] & FORM_MASK)
+        if number >= np.uint64(known):
+            number = np.uint64(numbers[number - np.uint64(known)])
+        if len(renumbering):
+            number = np.uint64(renumbering[number])
+        if len(counts):
+            counts[number] += 1
+        tokens[at] = number | tokens[at] & SENTENCE_START
+    return tokens
+
+
+@kernel
+def _without(tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    kept, written = np.empty(len(tokens) - (stops - starts).sum(), np.uint32), 0
+    for gap in range(len(starts) + 1):
+        for at in range(stops[gap - 1] if gap else 0, starts[gap] if gap < len(starts) else len(tokens)):
+            kept[written], written = tokens[at], written + 1
+    return kept

@@ -1,123 +1,126 @@
-"""Pieces of text to token numbers, a batch at a time and without the GIL."""
+"""Runs of text to token numbers, without the GIL."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import SENTENCE_START
+from gpuvec import tokens as tokenizer
+from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus
 from gpuvec.artifacts.strings import Strings
+from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.resources import Runtime
 from gpuvec.text import tagged
-from gpuvec.text.pieces import PIECE_CHARACTERS, Piece
-from gpuvec.tokens import scan, scanning
-from gpuvec.tokens.interning import PADDING, Interner
+from gpuvec.text.repeats import Sentences, mark_sentences
+from gpuvec.text.runs import DOCUMENTS, INSIDE, Facts, Run
+from gpuvec.tokens.interning import Interner, Known, hashed, terminated
 from gpuvec.tokens.rows import scan_rows
 from gpuvec.words.normalizer import clean
 
-BATCH_CHARACTERS, TAGGED_CHARACTERS = 1 << 22, 1 << 21
-# The scanner's arrays, if every byte were a token, and the copies of the text.
-BYTES_PER_CHARACTER = 32
-
-_LINE_ENDS = {"wrapped": scanning.WRAPPED, "paragraph": scanning.PARAGRAPH, "sentence": scanning.SENTENCE}
+NOTHING_KNOWN = Interner(2).known
 
 
 class Documents(NamedTuple):
-    """The documents that start in a batch: at which token, and from which file."""
+    """The documents that start in a batch: at which token, from which file, and their strings."""
 
     starts: np.ndarray
     files: np.ndarray
-    names: Strings
-    metadata: Strings
+    names: np.ndarray
+    metadata: np.ndarray
 
 
 class Batch(NamedTuple):
-    """`tokens` are numbers into this batch's own `forms`, with the SENTENCE_START bit."""
+    """A token below `known` is a form that the reader had numbered already; the others count on through `forms`.
 
-    tokens: np.ndarray
-    forms: Strings
-    form_counts: np.ndarray
-    documents: Documents
-
-
-class Run(NamedTuple):
-    """Consecutive pieces, as a list for each field of `Piece`, and the number of each one's file.
-
-    Many thousands of small objects that lived until their turn would set off full garbage collections.
+    With no forms, they count through those of the last batch that had some.
     """
 
-    texts: list[str]
-    layouts: list[str]
-    names: list[str | None]
-    metadata: list[str]
-    continues: list[bool]
-    is_last: list[bool]
-    files: list[int]
-
-    @classmethod
-    def of(cls, cells: list[Any]) -> "Run":
-        return cls._make(cells[place :: len(cls._fields)] for place in range(len(cls._fields)))
+    tokens: np.ndarray
+    known: int
+    forms: np.ndarray
+    sentences: Sentences
+    documents: Documents
+    facts: Facts
 
 
-def gather(pieces: Iterable[tuple[int, Piece]], characters: int) -> Iterator[Run]:
-    """Runs of (file number, piece) that one scanner can take together. A run ends between sentences if it can."""
-    cells: list[Any] = []
-    size, scanner, longest = 0, None, 4 * max(characters, PIECE_CHARACTERS)
-    for number, piece in pieces:
-        wanted = piece.layout in _LINE_ENDS or piece.layout
-        if cells and (wanted != scanner or size >= (longest if piece.continues else characters)):
-            yield Run.of(cells)
-            cells, size = [], 0
-        cells += piece
-        cells.append(number)
-        size, scanner = size + len(piece.text) + 100, wanted
-    if cells:
-        yield Run.of(cells)
+def tokenize(runs: Sequence[Run], known: Known, language: str, tagger: str | None = None) -> list[Batch]:
+    """A batch for each stretch of runs that one scanner takes. The runs are used up."""
+    stretches = itertools.groupby(runs, lambda run: run.scanner)
+    return [_tokenize(Run.joined(list(stretch)), known, language, tagger) for _, stretch in stretches]
 
 
-def tokenize_batch(run: Run, language: str, tagger: str | None = None) -> Batch:
-    layout = run.layouts[0]
-    texts = [text.encode("utf-8", "replace") for text in run.texts]
-    if layout not in _LINE_ENDS:
-        texts = [text.removesuffix(b"\n").replace(b"\0", b" ") for text in texts]
-    buffer = np.frombuffer(bytearray(b"\n").join([*texts, bytes(PADDING)]), np.uint8)
-    bounds = np.append(0, np.cumsum(np.fromiter(map(len, texts), np.int64) + 1))
-    continues = np.array(run.continues)
-    if layout in _LINE_ENDS:
-        line_ends = np.array([_LINE_ENDS[each] for each in run.layouts])
-        starts, stops, opens, firsts = scan(buffer, bounds[:-1], bounds[1:], line_ends, continues, language)
+def _tokenize(run: Run, known: Known, language: str, tagger: str | None) -> Batch:
+    pieces, continues = (run.buffer, run.begins, run.ends), run.before == INSIDE
+    if run.scanner == "text":
+        starts, stops, opens, firsts = tokenizer.scan(*pieces, run.line_ends, continues, language)
     else:
-        found = np.empty(len(buffer), np.int64), np.empty(len(buffer), np.int64), np.empty(len(buffer), np.bool_)
-        firsts = scan_rows(buffer, bounds, continues, int(layout == "conllu"), *found)
-        starts, stops, opens = (array[: firsts[-1]] for array in found)
-
-    interner = Interner(min(1 << 18, 1 << (len(starts) + 1).bit_length()))
-    tokens = interner.add(buffer, starts, stops)
-    forms = Strings(interner.strings().copy())
-    if layout in tagged.ANNOTATORS:
-        forms = Strings.of(map(tagged.ANNOTATORS[layout], forms.tolist()))
-    elif tagger and len(tokens):
-        tokens, forms = _with_tags(tagger, tokens, forms.tolist(), opens)
-    counts = np.bincount(tokens, minlength=len(forms))
-    tokens |= opens * SENTENCE_START
-
-    # An empty line or record is no document.
-    is_named = np.array([name is not None for name in run.names])
-    opening = is_named & ((np.diff(firsts) > 0) | ~np.array(run.is_last))
-    places = np.flatnonzero(opening).tolist()
-    documents = Documents(
-        firsts[:-1][opening],
-        np.array(run.files, np.int32)[opening],
-        Strings.of([str(run.names[place]).replace("\0", " ") for place in places]),
-        Strings.of([run.metadata[place] for place in places]),
-    )
-    return Batch(tokens, forms, counts, documents)
+        starts, stops, opens, firsts = scan_rows(*pieces, continues, int(run.scanner == "conllu"))
+    hashes, is_tagged = hashed(run.buffer, starts, stops), run.scanner in tagged.ANNOTATORS
+    known = NOTHING_KNOWN if is_tagged or tagger else known
+    tokens, forms = known.number(run.buffer, starts, stops, hashes)
+    if is_tagged or (tagger and len(tokens)):
+        if is_tagged:
+            forms = Strings.of(map(tagged.ANNOTATORS[run.scanner], Strings(forms))).data
+        else:
+            tokens, forms = _with_tags(str(tagger), tokens, Strings(forms).tolist(), opens)
+        hashes = hashed(*terminated(forms))[tokens]
+    sentences = mark_sentences(tokens, opens, hashes, bool(len(run.after) and run.after[-1] == INSIDE))
+    documents = Documents(*_documents(firsts, run.before, run.after, run.files, run.names.copy(), run.metadata))
+    return Batch(tokens, known.size, forms, sentences, documents, run.facts)
 
 
-def _with_tags(tagger: str, tokens: np.ndarray, forms: list[str], opens: np.ndarray) -> tuple[np.ndarray, Strings]:
+@kernel
+def _documents(
+    firsts: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    files: np.ndarray,
+    names: np.ndarray,
+    metadata: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """An empty line or record is no document."""
+    kept = (before == DOCUMENTS) & ((firsts[1:] > firsts[:-1]) | (after != DOCUMENTS))
+    return firsts[:-1][kept], files[kept], _kept_strings(names, kept), _kept_strings(metadata, kept)
+
+
+@kernel
+def _kept_strings(strings: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    if kept.all():
+        return strings
+    out, written, string = np.empty_like(strings), 0, 0
+    for byte in strings:
+        if kept[string]:
+            out[written], written = byte, written + 1
+        if byte == 0:
+            string += 1
+    return out[:written].copy()
+
+
+def _with_tags(tagger: str, tokens: np.ndarray, forms: list[str], opens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     from gpuvec.text import tagging
 
     keys = tokens.astype(np.int64) << 8 | tagging.tag(tagger, list(map(clean, forms)), tokens, opens)
     distinct, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
     order = np.argsort(first)  # Forms are numbered as they first occur, whatever the batches.
     annotated = (tagged.annotated(forms[key >> 8], "", chr(key & 255).strip("\0")) for key in distinct[order].tolist())
-    return np.argsort(order).astype(np.uint32)[numbers], Strings.of(annotated)
+    return np.argsort(order).astype(np.uint32)[numbers], Strings.of(annotated).data
+
+
+def of_corpus(corpus: Corpus, first_file: int, runtime: Runtime) -> Iterator[Batch]:
+    """A finished corpus, to be joined with others. Its first batch has all the forms."""
+    forms, bounds = corpus.table.forms.data, corpus.document_bounds[:-1]
+    form_hashes, files = hashed(*terminated(forms)), corpus.array("documents/files")
+    strings = [Strings(corpus.array(f"documents/{name}")) for name in ("names", "metadata")]
+
+    def batch(block: tuple[int, np.ndarray]) -> Batch:
+        start, stop, tokens = block[0], block[0] + len(block[1]), block[1] & FORM_MASK
+        sentences = mark_sentences(tokens, block[1] >= SENTENCE_START, form_hashes[tokens], False)
+        first, last = np.searchsorted(bounds, [start, stop + (stop == corpus.token_count)])
+        names, metadata = (each.data[each.offsets[first] : each.offsets[last]] for each in strings)
+        documents = Documents(bounds[first:last] - start, files[first:last] + first_file, names, metadata)
+        facts = Counter([] if start else [("format", "corpus")])
+        return Batch(tokens, 0, forms[:0] if start else forms, sentences, documents, facts)
+
+    return runtime.map(batch, corpus.sentence_blocks(runtime.map))

@@ -1,23 +1,39 @@
 """Finding the files of a corpus, and opening them."""
 
+import bz2
 import codecs
 import contextlib
+import functools
 import io
 import lzma
 import mimetypes
 import os
 import re
-import zlib
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
+
+from isal import igzip, isal_zlib
 
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import is_hdf5
 from gpuvec.errors import InputError
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": igzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    # Archives of forums are written with the longest window, which zstd refuses unless it is told.
+    ".zst": functools.partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}),
+}
 _ARCHIVES = {".tar", ".tgz", ".zip", ".7z", ".rar"}
-_NOT_TEXT = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".xls", ".xlsx", ".ods", ".ppt", ".pptx", ".parquet"}
+_NOT_TEXT = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".xls", ".xlsx", ".ods", ".ppt", ".pptx"}
 _NOT_TEXT |= {".h5", ".hdf5", ".npy", ".npz", ".bin", ".vec", ".kv", ".pkl", ".pyc", ".db", ".sqlite", ".webp", ".heic"}
 # Found in a folder, these describe the corpus, or are pages and litter.
 _ASIDE = re.compile(r"(README|LICENSE|LICENCE|COPYING|CONTENTS)(\.txt)?|cats\.txt|desktop\.ini|~\$.*|.*~|.*\.html?")
@@ -33,6 +49,10 @@ class TextFile(NamedTuple):
     @property
     def suffix(self) -> str:
         return _suffix(self.path)
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.path.suffix.lower() in _DECOMPRESSORS
 
 
 def find_files(
@@ -93,10 +113,7 @@ def _walk(folder: Path, outputs: set[Path]) -> Iterator[Path]:
 
 def _suffix(path: Path) -> str:
     """The suffix that tells the content, under any that tells the compression."""
-    from smart_open import compression
-
-    compressed = path.suffix.lower() in compression.get_supported_extensions()
-    return (Path(path.stem) if compressed else path).suffix.lower()
+    return (Path(path.stem) if path.suffix.lower() in _DECOMPRESSORS else path).suffix.lower()
 
 
 class _Metered(io.FileIO):
@@ -113,14 +130,12 @@ class _Metered(io.FileIO):
 @contextlib.contextmanager
 def open_bytes(file: TextFile, advance: Callable[[float], None] = lambda _: None) -> Iterator[IO[bytes]]:
     """The file's content, decompressed."""
-    from smart_open import compression
-
     with _Metered(file.path) as raw:
         raw.advance = advance
         try:
             buffered = io.BufferedReader(raw, min(file.size + 1, 1 << 18))
-            yield compression.compression_wrapper(buffered, "rb", filename=file.path.name)
-        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+            yield _DECOMPRESSORS[file.path.suffix.lower()](buffered) if file.is_compressed else buffered
+        except (EOFError, OSError, lzma.LZMAError, isal_zlib.error, zstd.ZstdError) as error:
             if getattr(error, "errno", None):
                 raise
             raise InputError(f"{file.path} is truncated or damaged ({error}). Fetch or compress it again.") from error
@@ -129,12 +144,39 @@ def open_bytes(file: TextFile, advance: Callable[[float], None] = lambda _: None
 @contextlib.contextmanager
 def open_text(file: TextFile, encoding: str, advance: Callable[[float], None] = lambda _: None) -> Iterator[IO[str]]:
     """The file's text, with every line end as \\n."""
-    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     try:
         with open_bytes(file, advance) as content:
-            yield io.TextIOWrapper(content, codec)
+            yield io.TextIOWrapper(content, _codec(encoding))
     except UnicodeError as error:
-        raise undecodable(file, encoding, _failing_line(file, codec), getattr(error, "reason", str(error))) from error
+        raise failing_line(file, encoding) from error
+
+
+@contextlib.contextmanager
+def open_utf8(file: TextFile, encoding: str, advance: Callable[[float], None]) -> Iterator[IO[bytes]]:
+    """The file's text as UTF-8. What is said to be UTF-8 already comes unchecked."""
+    with open_bytes(file, advance) if is_utf8(encoding) else open_text(file, encoding, advance) as stream:
+        yield stream if is_utf8(encoding) else io.BufferedReader(_Encoded(stream))  # type: ignore[arg-type, misc]
+
+
+class _Encoded(io.RawIOBase):
+    def __init__(self, stream: IO[str]) -> None:
+        self._stream, self._ready = stream, io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not (count := self._ready.readinto(buffer)):
+            self._ready = io.BytesIO(self._stream.read(1 << 18).encode("utf-8", "replace"))
+        return count or self._ready.readinto(buffer)
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def _codec(encoding: str) -> str:
+    return "utf-8-sig" if is_utf8(encoding) else encoding
 
 
 def undecodable(file: TextFile, encoding: str, line: int, cause: str) -> InputError:
@@ -144,9 +186,20 @@ def undecodable(file: TextFile, encoding: str, line: int, cause: str) -> InputEr
     )
 
 
-def _failing_line(file: TextFile, codec: str) -> int:
-    decoder, line = codecs.getincrementaldecoder(codec)(), 1
-    with open_bytes(file) as content, contextlib.suppress(UnicodeError):
-        while piece := content.readline(1 << 20):
-            line += decoder.decode(piece).count("\n")
-    return line
+def failing_line(file: TextFile, encoding: str) -> InputError:
+    """The error for a file that does not decode."""
+    decoder, line, cause = codecs.getincrementaldecoder(_codec(encoding))(), 1, "it changed while it was read"
+    with open_bytes(file) as content:
+        try:
+            while piece := content.read(1 << 20):
+                state = decoder.getstate()
+                try:
+                    line += decoder.decode(piece).count("\n")
+                except UnicodeError:
+                    decoder.setstate(state)
+                    for part in piece.splitlines(keepends=True):
+                        line += decoder.decode(part).count("\n")
+            decoder.decode(b"", final=True)
+        except UnicodeError as error:
+            cause = getattr(error, "reason", str(error))
+    return undecodable(file, encoding, line, cause)

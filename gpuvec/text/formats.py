@@ -5,21 +5,32 @@ import re
 from collections.abc import Callable, Iterator
 
 from gpuvec.settings.ingest import IngestSettings
-from gpuvec.text import mediawiki, plain, records, tagged
-from gpuvec.text.files import TextFile, open_text, undecodable
-from gpuvec.text.pieces import Facts, Piece, Reader, Reading
+from gpuvec.text import mediawiki, tagged
+from gpuvec.text.blocks import Block, Parser, stream_blocks
+from gpuvec.text.delimited import Delimited
+from gpuvec.text.files import TextFile, open_text, open_utf8, undecodable
+from gpuvec.text.json_lines import JsonLines
+from gpuvec.text.parquet import Parquet
+from gpuvec.text.pieces import Reader, Reading, gathered
+from gpuvec.text.plain import Plain, WikiExtractor
+from gpuvec.text.runs import Job, Run, nothing
+from gpuvec.tokens.interning import PADDING
 
 _SAMPLE_CHARACTERS = 1 << 16
-_READERS: dict[str, Reader] = {
-    "text": plain.read_text,
-    "wikiextractor": plain.read_wikiextractor,
-    "jsonl": records.read_jsonl,
-    "csv": records.read_csv,
-    "mediawiki": mediawiki.read_mediawiki,
-    "ukwac": functools.partial(tagged.read_vertical, layout="ukwac"),
-    "pukwac": functools.partial(tagged.read_vertical, layout="pukwac"),
-    "conllu": tagged.read_conllu,
-    "brown": tagged.read_brown,
+# These formats are read as bytes, without the GIL.
+PARSERS: dict[str, type[Parser]] = {
+    "text": Plain,
+    "wikiextractor": WikiExtractor,
+    "jsonl": JsonLines,
+    "csv": Delimited,
+}
+# These are read as Python strings, into pieces of this layout.
+_READERS: dict[str, tuple[Reader, str]] = {
+    "mediawiki": (mediawiki.read_mediawiki, "paragraph"),
+    "ukwac": (tagged.read_vertical, "ukwac"),
+    "pukwac": (tagged.read_vertical, "pukwac"),
+    "conllu": (tagged.read_conllu, "conllu"),
+    "brown": (tagged.read_brown, "brown"),
 }
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv", ".conllu": "conllu"}
 _OPENINGS = {
@@ -34,22 +45,59 @@ _VECTOR = r"[^\n \t,]*(?:[ \t,]-?\d+(?:\.\d*)?(?:e[-+]?\d+)?){4,}\n"
 _OWN_OUTPUT = re.compile(rf"word\tscore\b|(?:[^\n]*\n)?{_VECTOR}(?:{_VECTOR}|\Z)")
 
 
-def read_file(
-    file: TextFile, settings: IngestSettings, facts: Facts, advance: Callable[[float], None]
-) -> Iterator[Piece]:
+def examine(file: TextFile, number: int, settings: IngestSettings) -> tuple[str | None, Reading]:
+    """The file's format, or None if it is to be skipped."""
+    reading = Reading(file, number, settings, "")
+    if settings.format == "parquet" or (settings.format == "auto" and file.suffix == ".parquet"):
+        reading.facts["format", "parquet"] += 1
+        return "parquet", reading
     with open_text(file, settings.encoding) as stream:
-        sample = stream.read(_SAMPLE_CHARACTERS)
+        sample = reading.sample = stream.read(_SAMPLE_CHARACTERS)
     # UTF-16 with no byte-order mark is valid UTF-8, in which every letter would be a word.
     if sample.count("\0") > len(sample) / 20:
         raise undecodable(file, settings.encoding, 1, "it holds NUL characters")
     if file.in_folder and _OWN_OUTPUT.match(sample):
-        facts["skipped", file.name] += 1
-        advance(file.size)
-        return
+        reading.facts["skipped", file.name] += 1
+        return None, reading
     name = settings.format if settings.format != "auto" else guess_format(file.suffix, sample, settings)
-    facts["format", name] += 1
-    with open_text(file, settings.encoding, advance) as stream:
-        yield from _READERS[name](stream, Reading(file, settings, sample, facts))
+    reading.facts["format", name] += 1
+    return name, reading
+
+
+def read_file(file: TextFile, number: int, settings: IngestSettings, advance: Callable[[float], None]) -> Iterator[Job]:
+    """The file from its start. The first job's run carries what was decided about it."""
+    name, reading = examine(file, number, settings)
+    jobs = _jobs(name, reading, advance)
+    yield (next(jobs, None) or Job.of(nothing())).noting(reading.facts)
+    yield from jobs
+
+
+def _jobs(name: str | None, reading: Reading, advance: Callable[[float], None]) -> Iterator[Job]:
+    file, encoding = reading.file, reading.settings.encoding
+    if name is None:
+        advance(file.size)
+    elif name == "parquet":
+        table = Parquet(reading)
+        yield from table.jobs(range(len(table.group_sizes)), advance)
+    elif name in PARSERS:
+        parser = PARSERS[name](reading)
+        with open_utf8(file, encoding, advance) as content:
+            for block in stream_blocks(parser.filtered(content), parser):
+                if block.is_first:
+                    parser.learn(functools.partial(_checked_copy, block, file))
+                yield Job(block.size, functools.partial(parsed, parser, block))
+    else:
+        reader, layout = _READERS[name]
+        with open_text(file, encoding, advance) as stream:
+            yield from map(Job.of, gathered(reader(stream, reading), layout, reading.number))
+
+
+def _checked_copy(block: Block, file: TextFile) -> Block:
+    return block._replace(data=block.data[: block.size + PADDING].copy()).checked(file)
+
+
+def parsed(parser: Parser, block: Block) -> list[Run]:
+    return [parser.parse(block.checked(parser.reading.file))]
 
 
 def guess_format(suffix: str, sample: str, settings: IngestSettings) -> str:

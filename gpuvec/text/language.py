@@ -131,9 +131,3 @@ def _refuse_unspaced(words: list[str]) -> None:
                 f"The text looks like {script} without spaces between its words. Segment it first, so that a space "
                 "follows each word."
             )
-
-
-def choose_normalizer(forms: Strings, form_counts: np.ndarray, settings: IngestSettings) -> Normalizer:
-    """The normaliser for a corpus that begins with these forms."""
-    tokens = np.random.default_rng(0).permutation(np.repeat(np.arange(len(forms)), form_counts))
-    return first_guess(forms, tokens, settings)

@@ -6,7 +6,7 @@ from typing import IO
 from xml.etree.ElementTree import ParseError
 
 from gpuvec.errors import InputError
-from gpuvec.text.pieces import Piece, Reading, document
+from gpuvec.text.pieces import Piece, Reading
 
 # gensim leaves the marks of bold, italics, headings and lists.
 _EMPHASIS = re.compile(r"'{2,}|={2,}|^[*#:;]+", re.MULTILINE)
@@ -18,7 +18,7 @@ def read_mediawiki(stream: IO[str], reading: Reading) -> Iterator[Piece]:
     try:
         for title, markup, _ in wikicorpus.extract_pages(stream, filter_namespaces=("0",)):
             if markup and not markup.lstrip().lower().startswith("#redirect"):
-                yield from document([_EMPHASIS.sub("", wikicorpus.filter_wiki(markup))], "paragraph", title)
+                yield Piece(_EMPHASIS.sub("", wikicorpus.filter_wiki(markup)), title)
     except (ParseError, ValueError) as error:
         if isinstance(error, UnicodeError | InputError):
             raise

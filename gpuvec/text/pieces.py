@@ -1,4 +1,4 @@
-"""What every reader yields: a document's text, in pieces of bounded size."""
+"""For the readers that work on Python strings: a document's text in pieces, and pieces gathered into runs."""
 
 import itertools
 import re
@@ -7,38 +7,34 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
+import numpy as np
+
+from gpuvec.artifacts.strings import Strings
 from gpuvec.errors import InputError
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text.files import TextFile
+from gpuvec.text.runs import DOCUMENTS, INSIDE, RUN_BYTES, SENTENCES, Facts, Run
+from gpuvec.tokens.interning import PADDING
 
 PIECE_CHARACTERS = 1 << 18
 TOKEN_LIMIT = 1 << 24
-# A space between two letters is never a sentence end, so the scanner needs to know nothing but that it goes on.
-_CUTS = (re.compile(r".*\w (?=\w)", re.DOTALL), re.compile(r".*[^\S\n](?=\S)", re.DOTALL))
-
-# What the notes will report: how often each (kind, value) was met, such as ("format", "csv").
-Facts = Counter[tuple[str, str]]
 
 
 class Piece(NamedTuple):
-    """`layout` is wrapped, paragraph or sentence for running text, or names the columns of one token a line.
-
-    A piece with a `name` starts a document; `metadata` is JSON or "". One that `continues` starts inside a sentence.
-    """
+    """A document or a part of one, with the kinds of cut at its two ends."""
 
     text: str
-    layout: str
-    name: str | None = None
-    metadata: str = ""
-    continues: bool = False
-    is_last: bool = True
+    name: str = ""
+    before: int = DOCUMENTS
+    after: int = DOCUMENTS
 
 
 @dataclass
 class Reading:
-    """A file being read. `sample` is its beginning."""
+    """A file being read, which is the corpus's file `number`. `sample` is its beginning."""
 
     file: TextFile
+    number: int
     settings: IngestSettings
     sample: str
     facts: Facts = field(default_factory=Counter)
@@ -50,46 +46,35 @@ class Reading:
 Reader = Callable[[IO[str], Reading], Iterator[Piece]]
 
 
-def blocks(stream: IO[str], whole_lines: bool = False) -> Iterator[str]:
-    """The text in blocks. With `whole_lines`, a block ends at a line end unless the line is very long."""
+def blocks(stream: IO[str]) -> Iterator[str]:
+    """The text in blocks, which end at a line end unless the line is very long."""
     while block := stream.read(PIECE_CHARACTERS):
-        yield block + stream.readline(PIECE_CHARACTERS) if whole_lines else block
+        yield block + stream.readline(PIECE_CHARACTERS)
 
 
-def document(texts: Iterable[str], layout: str, name: str = "", metadata: str = "") -> Iterator[Piece]:
-    """One document, whose text is `texts` end to end, cut only where the cut changes no token and no sentence."""
-    pending, first, continues = "", True, False
+def rows_document(texts: Iterable[str], name: str = "") -> Iterator[Piece]:
+    """One document of a token a line, whose text is `texts` end to end. It is cut between sentences if it can be."""
+    pending, before = "", DOCUMENTS
     for text in texts:
-        for start in range(0, len(text), PIECE_CHARACTERS):
-            pending += text[start : start + PIECE_CHARACTERS]
-            if len(pending) <= PIECE_CHARACTERS:
-                continue
-            cut, inside = _last_cut(pending, layout)
-            if cut:
-                yield Piece(pending[:cut], layout, name if first else None, metadata, continues, is_last=False)
-                pending, first, continues = pending[cut:], False, inside
-            elif len(pending) > TOKEN_LIMIT:
-                raise InputError(
-                    f"The text has over {TOKEN_LIMIT:,} characters with no space, from {pending[:20]!r}. "
-                    "Give text with spaces between its words."
-                )
-    yield Piece(pending, layout, name if first else None, metadata, continues)
+        pending += text
+        if len(pending) <= PIECE_CHARACTERS:
+            continue
+        if (at := pending.rfind("\n\n")) >= 0:
+            cut, after = at + 2, SENTENCES
+        else:
+            cut, after = pending.rfind("\n", 0, -1) + 1, INSIDE
+        if cut:
+            yield Piece(pending[:cut], name, before, after)
+            pending, before = pending[cut:], after
+        elif len(pending) > TOKEN_LIMIT:
+            raise InputError(
+                f"The text has a line of over {TOKEN_LIMIT:,} characters, from {pending[:20]!r}. Give a token a line."
+            )
+    yield Piece(pending, name, before)
 
 
-def _last_cut(text: str, layout: str) -> tuple[int, bool]:
-    """Where `text` can be cut (0 if nowhere), and whether that is inside a sentence."""
-    separator = "\n" if layout in ("paragraph", "sentence") else "\n\n"
-    if (at := text.rfind(separator)) >= 0:
-        return at + len(separator), False
-    if layout in ("wrapped", "paragraph", "sentence"):
-        for pattern in _CUTS:
-            if match := pattern.match(text):
-                return match.end(), True
-    return text.rfind("\n", 0, -1) + 1, True
-
-
-def split_documents(texts: Iterable[str], marker: re.Pattern[str], layout: str) -> Iterator[Piece]:
-    """Documents that each begin at a `marker`, whose one group is the document's name."""
+def split_documents(texts: Iterable[str], marker: re.Pattern[str]) -> Iterator[Piece]:
+    """Documents of a token a line that each begin at a `marker`, whose one group is the document's name."""
 
     def numbered() -> Iterator[tuple[tuple[int, str], str]]:
         key = 0, ""
@@ -101,4 +86,26 @@ def split_documents(texts: Iterable[str], marker: re.Pattern[str], layout: str) 
                 yield key, body
 
     for (_, name), parts in itertools.groupby(numbered(), lambda part: part[0]):
-        yield from document((text for _, text in parts), layout, name)
+        yield from rows_document((text for _, text in parts), name)
+
+
+def gathered(pieces: Iterable[Piece], layout: str, file: int) -> Iterator[Run]:
+    """`layout` is wrapped, paragraph or sentence for running text, or names the columns of one token a line."""
+    group, size = [], 0
+    for piece in pieces:
+        group.append(piece)
+        size += len(piece.text) + 100
+        if size >= RUN_BYTES:
+            yield _run(group, layout, file)
+            group, size = [], 0
+    if group:
+        yield _run(group, layout, file)
+
+
+def _run(pieces: list[Piece], layout: str, file: int) -> Run:
+    texts = [piece.text.encode("utf-8", "replace") for piece in pieces]
+    buffer = np.frombuffer(bytearray().join([*texts, bytes(PADDING)]), np.uint8)
+    bounds = np.cumsum([0, *map(len, texts)], dtype=np.int64)
+    names = Strings.of(piece.name.replace("\0", " ") for piece in pieces)
+    before, after = np.array([piece[2:] for piece in pieces], np.int8).T
+    return Run.of(layout, file, buffer, bounds[:-1], bounds[1:], names.data)._replace(before=before, after=after)

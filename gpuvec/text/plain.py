@@ -1,45 +1,119 @@
 """Plain text, and WikiExtractor's documents."""
 
-import functools
 import html
 import itertools
 import re
-from collections.abc import Iterator
-from typing import IO
+from dataclasses import dataclass
 
-from gpuvec.text.pieces import PIECE_CHARACTERS, Piece, Reading, blocks, document, split_documents
+import numpy as np
+
+from gpuvec.artifacts.strings import Strings
+from gpuvec.runtime.intrinsics import kernel
+from gpuvec.text.blocks import Block, Parser
+from gpuvec.text.pieces import TOKEN_LIMIT
+from gpuvec.text.runs import DOCUMENTS, INSIDE, LINE_ENDS, SENTENCES, Run, numbered_names
+from gpuvec.text.searching import NEWLINE, QUOTE, RETURN, SPACE, count, find, first_line_start, next_line
+from gpuvec.tokens.bytewise import helper
+from gpuvec.tokens.cuts import REACH, next_cut
 
 _ENDED = re.compile(r"[.!?…。！？؟۔।][\"'”’»)\]]*$")
 _INNER_END = re.compile(r"\w\w[.!?؟۔।][\"'”’»)\]]* +\S")
 _WIDEST_WRAP = 200
-# A marker starts with the line end before it: a literal prefix is many times faster to search for than ^.
-_DOC_MARKER = re.compile(r'\n(?:</doc>|<doc (?:[^\n]*? )?title="([^\n]*?)"[^\n]*|<doc [^\n]*)')
+_OPENING, _CLOSING, _TITLE = (np.frombuffer(text, np.uint8) for text in (b"<doc ", b"</doc>", b' title="'))
 
 
-def read_text(stream: IO[str], reading: Reading) -> Iterator[Piece]:
-    lines = reading.settings.lines if reading.settings.lines != "auto" else guess_lines(reading.sample)
-    reading.facts["lines", lines] += 1
-    if lines != "document":
-        yield from document(blocks(stream), lines)
-        return
-    read_line = functools.partial(stream.readline, PIECE_CHARACTERS)
-    for number, line in enumerate(iter(read_line, ""), 1):
-        if line[-1] == "\n":
-            yield Piece(line, "paragraph", f"line {number}")
+@dataclass
+class Plain(Parser):
+    """A file that is one document, or has one a line."""
+
+    limit = TOKEN_LIMIT
+
+    def __post_init__(self) -> None:
+        given = self.reading.settings.lines
+        lines = given if given != "auto" else guess_lines(self.reading.sample)
+        self.reading.facts["lines", lines] += 1
+        self.counts_lines = lines == "document"
+        self._layout = "paragraph" if self.counts_lines else lines
+
+    def cut(self, data: np.ndarray, at: int, stop: int) -> tuple[int, int]:
+        if self.counts_lines and (start := first_line_start(data, at, stop)) >= 0:
+            return start, DOCUMENTS
+        return _safe_cut(data, at + self.counts_lines, stop, self._layout)
+
+    def parse(self, block: Block) -> Run:
+        if self.counts_lines:
+            begins, ends = _lines(block.data, block.size)
+            names = numbered_names("line", np.arange(block.line, block.line + len(begins)))
         else:
-            yield from document(itertools.chain([line], _rest_of_line(stream)), "paragraph", f"line {number}")
+            begins, ends, names = np.array([0]), np.array([block.size]), np.zeros(1, np.uint8)
+        return Run.of(self._layout, self.reading.number, block.data, begins, ends, names, outer_cuts=block.cuts)
 
 
-def _rest_of_line(stream: IO[str]) -> Iterator[str]:
-    while part := stream.readline(PIECE_CHARACTERS):
-        yield part
-        if part[-1] == "\n":
-            return
+@dataclass
+class WikiExtractor(Parser):
+    counts_lines, limit = False, TOKEN_LIMIT
+
+    def cut(self, data: np.ndarray, at: int, stop: int) -> tuple[int, int]:
+        if (start := _next_marker(data, at, stop)) >= 0:
+            return start, DOCUMENTS
+        # The line of a marker that started before `at` must stay whole.
+        return _safe_cut(data, at + REACH // 4, stop, "paragraph")
+
+    def parse(self, block: Block) -> Run:
+        begins, ends, names = _articles(block.data, block.size)
+        names = Strings.of([html.unescape(str(names[:-1].data, "utf-8"))]).data
+        return Run.of("paragraph", self.reading.number, block.data, begins, ends, names, outer_cuts=block.cuts)
 
 
-def read_wikiextractor(stream: IO[str], reading: Reading) -> Iterator[Piece]:
-    for piece in split_documents(blocks(stream, whole_lines=True), _DOC_MARKER, "paragraph"):
-        yield piece._replace(text=html.unescape(piece.text), name=piece.name and html.unescape(piece.name))
+def _safe_cut(data: np.ndarray, at: int, stop: int, layout: str) -> tuple[int, int]:
+    cut, continues = next_cut(data[: stop + REACH], at, stop, LINE_ENDS[layout])
+    return cut, INSIDE if continues else SENTENCES
+
+
+@kernel
+def _lines(data: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    bounds = np.zeros(count(data, 0, size, NEWLINE) + 2, np.int64)
+    for line in range(1, len(bounds)):
+        bounds[line] = min(find(data, bounds[line - 1], size, NEWLINE, NEWLINE) + 1, size)
+    return bounds[:-1], bounds[1:]
+
+
+@helper
+def _has(data: np.ndarray, at: int, text: np.ndarray) -> bool:
+    matched = 0
+    while matched < len(text) and data[at + matched] == text[matched]:
+        matched += 1
+    return matched == len(text)
+
+
+@kernel
+def _next_marker(data: np.ndarray, at: int, stop: int) -> int:
+    """The first line from `at` on that opens or closes a document, or -1."""
+    if at > 0:
+        at = next_line(data, at - 1, stop)
+    while at >= 0 and not (_has(data, at, _OPENING) or _has(data, at, _CLOSING)):
+        at = next_line(data, at, stop)
+    return at
+
+
+@kernel
+def _articles(data: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The bounds of the text before the first marker and after each, and their titles as strings."""
+    most = count(data, 0, size, NEWLINE) + 2
+    begins, ends, titles = np.zeros(most, np.int64), np.empty(most, np.int64), np.empty(size + 1, np.uint8)
+    piece, written, marker = 0, 0, _next_marker(data, 0, size)
+    while marker >= 0:
+        ends[piece], piece, titles[written], written = marker, piece + 1, 0, written + 1
+        begins[piece] = marker + len(_CLOSING)
+        if _has(data, marker, _OPENING):
+            end = begins[piece] = find(data, marker, size, NEWLINE, RETURN)
+            while marker < end and not _has(data, marker, _TITLE):
+                marker += 1
+            for at in range(marker + len(_TITLE), find(data, marker + len(_TITLE), end, QUOTE, QUOTE)):
+                titles[written], written = data[at] or SPACE, written + 1
+        marker = _next_marker(data, begins[piece], size)
+    ends[piece], titles[written] = size, 0
+    return begins[: piece + 1], ends[: piece + 1], titles[: written + 1].copy()
 
 
 def guess_lines(sample: str) -> str:

@@ -1,183 +1,185 @@
-"""CSV and JSON Lines: a document a record, its text in one field, and the others kept as metadata."""
+"""Records, whatever they were read from: each is a document, with its text in one field and the others as metadata."""
 
-import csv
-import html
-import io
-import itertools
 import json
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from json.encoder import encode_basestring_ascii as _quoted
-from typing import IO, Any
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+import numpy as np
+
+from gpuvec.artifacts.strings import Strings
 from gpuvec.errors import InputError
-from gpuvec.text.pieces import PIECE_CHARACTERS, Piece, Reading, document
+from gpuvec.runtime.intrinsics import kernel
+from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text.plain import guess_lines
+from gpuvec.text.runs import Run, write_numbered
+from gpuvec.text.searching import BACKSLASH, QUOTE, SPACE, move, stripped
+from gpuvec.tokens.bytewise import helper
 
-FIELD_LIMIT = 1 << 28
 # A longer value is no label that anyone would filter by.
 METADATA_LIMIT = 200
-_TEXT_NAMES = ("text", "body", "content", "contents", "document", "sentence", "message", "speech", "review", "comment")
+TEXT_NAMES = ("text", "body", "content", "contents", "document", "sentence", "message", "speech", "review", "comment")
+SAMPLE_RECORDS = 200
+# In place of a cell's end: it has no value, or holds a list or an object.
+NULL, NESTED = -1, -2
 _PROSE_WORDS = 4
-_SAMPLE_RECORDS = 200
-# What scraped reviews and tickets keep of their pages. Left in, "br" and "amp" would be among the commonest words.
-_HTML = re.compile(r"</?(?:(br|p|div|li|ul|ol|h[1-6])|a|b|i|u|em|strong|span)(?: +[\w-]+=[^<>\n]*| *\/?)>|&#?\w{2,8};")
+_HEXADECIMAL = np.frombuffer(b"0123456789abcdef", np.uint8)
+
+Record = Mapping[str, str | None]
 
 
-def read_jsonl(stream: IO[str], reading: Reading) -> Iterator[Piece]:
-    return _pieces(_json_records(stream, reading), reading)
+class TextField(NamedTuple):
+    """Where a table's text is, and what a line end means in it."""
+
+    name: str
+    layout: str
 
 
-def read_csv(stream: IO[str], reading: Reading) -> Iterator[Piece]:
-    return _pieces(_csv_records(stream, reading), reading)
+class Records(NamedTuple):
+    """Record k has the cells firsts[k]:firsts[k + 1], and is line, row or item numbers[k] of its source.
+
+    Cell i is buffer[begins[i]:ends[i]], in the field fields[keys[i]]. The cells of one field are in the buffer's order.
+    """
+
+    buffer: np.ndarray
+    begins: np.ndarray
+    ends: np.ndarray
+    keys: np.ndarray
+    fields: list[str]
+    firsts: np.ndarray
+    numbers: np.ndarray
+
+    def sample(self) -> list[Record]:
+        """The first records, with the beginnings of their values."""
+        cells = [array[: self.firsts[min(SAMPLE_RECORDS, len(self.numbers))]].tolist() for array in self[1:4]]
+        pairs = [
+            (self.fields[key], str(self.buffer[begin : min(end, begin + 8000)].data, "utf-8", "ignore"))
+            if end >= 0
+            else (self.fields[key], None)
+            for begin, end, key in zip(*cells, strict=True)
+        ]
+        bounds = self.firsts[: SAMPLE_RECORDS + 1].tolist()
+        return [dict(pairs[bounds[record] : bounds[record + 1]]) for record in range(len(bounds) - 1)]
+
+    def run(self, text: TextField, file: int, source: object, unit: str) -> Run:
+        """A message calls the table `source`, and a record a `unit`."""
+        keys = Strings.of(json.dumps(name, ensure_ascii=False) + ': "' for name in self.fields)
+        wanted = [self.fields.index(name) if name in self.fields else -1 for name in (text.name, "title")]
+        prefix = Strings.of([unit + " "]).data[:-1]
+        cells = self.buffer, self.begins, self.ends, self.keys, self.firsts, self.numbers
+        nested, *documents = _documents(*cells, keys.data, keys.offsets, *wanted, prefix)
+        if nested >= 0:
+            raise InputError(
+                f"{source}, {unit} {nested:,}: the field {text.name!r} holds a list or an object. Give text there."
+            )
+        run = Run.of(text.layout, file, self.buffer, *documents)
+        if without := len(self.numbers) - len(run.begins):
+            run.facts["records with no text", ""] = without
+        return run
 
 
-def _json_records(stream: IO[str], reading: Reading) -> Iterator[tuple[int, dict[str, Any]]]:
-    is_array = reading.sample.lstrip().startswith("[")
-    for number, line in enumerate([stream.read()] if is_array else stream, 1):
-        if line.isspace():
-            continue
-        try:
-            value = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            place = number - 1 + (getattr(error, "lineno", 1) if is_array else 1)
-            problem = f"this is not JSON ({getattr(error, 'msg', 'nested too deeply')}). Give one object a line."
-            raise reading.error(place, problem) from error
-        for position, record in enumerate(value, 1) if is_array else [(number, value)]:
-            if not isinstance(record, dict):
-                raise reading.error(number, 'a record must be an object, such as {"text": "..."}.')
-            yield position, record
-
-
-def _csv_records(stream: IO[str], reading: Reading) -> Iterator[tuple[int, dict[str, Any]]]:
-    csv.field_size_limit(max(csv.field_size_limit(), FIELD_LIMIT))
-    dialect, width = _dialect(reading)
-    rows = csv.reader(stream, strict=True, **dialect)
-    header: list[str] = []
-    line = 1
-    try:
-        for row in rows:
-            start, line = line, rows.line_num + 1
-            filled = any(map(str.strip, row))
-            if not header:
-                # Anything before the header is a title.
-                if sum(map(bool, map(str.strip, row))) >= min(width, 2) and len(row) >= width:
-                    header = [name.strip() or f"column {place}" for place, name in enumerate(row, 1)]
-                    _check_header(header, start, reading)
-            elif len(row) == len(header) or (len(row) > len(header) and not any(row[len(header) :])):
-                if filled:
-                    yield start, dict(zip(header, row, strict=False))
-            elif filled:
-                raise reading.error(
-                    start,
-                    f"this row has {len(row)} fields and the header has {len(header)}. Put double quotes around a "
-                    f"field that holds {dialect['delimiter']!r} or a line end, and close every quote.",
-                )
-    except csv.Error as error:
-        problem = f"a quote in this row is not closed, or not doubled ({error}). Mend the row."
-        raise reading.error(line, problem) from error
-
-
-def _dialect(reading: Reading) -> tuple[dict[str, Any], int]:
-    """The separator under which the first rows agree best with a header, and the number of columns."""
-    best: tuple[float, int, dict[str, Any]] = 0, 1, {"delimiter": "\t" if reading.file.suffix == ".tsv" else ","}
-    for delimiter, quoting in [*itertools.product("\t;,|", [csv.QUOTE_MINIMAL]), ("\t", csv.QUOTE_NONE)]:
-        dialect: dict[str, Any] = {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": delimiter != "\t"}
-        rows = [row for row in itertools.islice(csv.reader(io.StringIO(reading.sample), **dialect), 100) if any(row)]
-        if not rows or (quoting == csv.QUOTE_MINIMAL and delimiter == "\t" and _has_bare_quotes(reading.sample)):
-            continue
-        widths = Counter(map(len, rows))
-        # Under the wrong separator the header is one field, and prose splits at its commas. Names are short.
-        headers = [len(row) for row in rows[:10] if len(row) > 1 and all(len(cell.split()) <= 5 for cell in row)]
-        width = max(headers, key=lambda size: widths[size], default=1)
-        if len(rows) < 3 and headers:
-            width = headers[0]
-        if width > 1 and widths[width] / len(rows) > max(best[0], 0.3):
-            best = widths[width] / len(rows), width, dialect
-    return best[2], best[1]
-
-
-def _has_bare_quotes(sample: str) -> bool:
-    """Whether a field goes on after its closing quote, as in tab-separated files that do not quote at all."""
-    try:
-        for _ in csv.reader(io.StringIO(sample), delimiter="\t", strict=True):
-            pass
-    except csv.Error as error:
-        return "expected after" in str(error)
-    return False
-
-
-def _check_header(header: list[str], line: int, reading: Reading) -> None:
-    wanted = (reading.settings.text_field or "").lower()
-    if any(len(name.split()) > 5 for name in header) and wanted not in map(str.lower, header):
-        raise reading.error(line, "this looks like data, not column names. Add a header row, or use --format text.")
-    if len(set(header)) < len(header):
-        raise reading.error(line, f"two columns are named {Counter(header).most_common(1)[0][0]!r}. Rename one.")
-
-
-def _pieces(records: Iterator[tuple[int, dict[str, Any]]], reading: Reading) -> Iterator[Piece]:
-    sample = list(itertools.islice(records, _SAMPLE_RECORDS))
-    if not sample:
-        return
-    field = _text_field([record for _, record in sample], reading)
-    reading.facts["text field", field] += 1
-    layout: str = reading.settings.lines
+def choose_text(records: Sequence[Record], settings: IngestSettings, source: object) -> TextField:
+    """From a table's first records."""
+    name, layout = _text_name(records, settings.text_field, source), str(settings.lines)
     if layout in ("auto", "document"):
-        texts = "\n\n".join(text[:2000] for _, record in sample if isinstance(text := record.get(field), str))
+        texts = "\n\n".join(text[:2000] for record in records if (text := record.get(name)))
         layout = "wrapped" if layout == "auto" and guess_lines(texts) == "wrapped" else "paragraph"
-    for line, record in itertools.chain(sample, records):
-        text = record.pop(field, None)
-        if text is None or text == "":
-            reading.facts["records with no text", ""] += 1
-            continue
-        if isinstance(text, (list, dict)):
-            raise reading.error(line, f"the field {field!r} holds a list or an object. Give text there.")
-        labels = {name: label for name, value in record.items() if (label := _label(value)) is not None}
-        name, metadata, text = labels.get("title") or f"line {line}", _as_json(labels) if labels else "", str(text)
-        if "<" in text or "&" in text:
-            text = _HTML.sub(_unmarked, text)
-        if len(text) > PIECE_CHARACTERS:
-            yield from document([text], layout, name, metadata)
-        else:
-            yield Piece(text, layout, name, metadata)
+    return TextField(name, layout)
 
 
-def _unmarked(match: re.Match[str]) -> str:
-    return html.unescape(match[0]) if match[0][0] == "&" else "\n\n" if match[1] else ""
-
-
-def _as_json(labels: dict[str, str]) -> str:
-    """What json.dumps gives, in a third of the time: it sets up an encoder for every record."""
-    return "{" + ", ".join([f"{_quoted(name)}: {_quoted(label)}" for name, label in labels.items()]) + "}"
-
-
-def _label(value: object) -> str | None:
-    if isinstance(value, str):
-        label = value.strip()
-    elif value is None or isinstance(value, list | dict):
-        return None
-    else:
-        label = json.dumps(value)
-    return label if len(label) <= METADATA_LIMIT else None
-
-
-def _text_field(records: Sequence[Mapping[str, Any]], reading: Reading) -> str:
+def _text_name(records: Sequence[Record], wanted: str | None, source: object) -> str:
     names = list(dict.fromkeys(name for record in records for name in record))
-    wanted = reading.settings.text_field
     if wanted:
         found = [wanted] if wanted in names else [name for name in names if name.lower() == wanted.strip().lower()]
         problem = f"has no field {wanted!r}"
     else:
-        words = {
-            name: sum(len(value.split()) for record in records if isinstance(value := record.get(name), str))
-            for name in names
-        }
+        words = {name: sum(len((record.get(name) or "").split()) for record in records) for name in names}
         prose = [name for name in names if words[name] >= _PROSE_WORDS * len(records)]
         # A field called "comment" is not the text if another holds far more.
-        named = [name for name in names if name.lower() in _TEXT_NAMES and 2 * words[name] >= max(words.values())]
+        named = [name for name in names if name.lower() in TEXT_NAMES and 2 * words[name] >= max(words.values())]
         found = names if len(names) == 1 else [name for name in names if name.lower() == "text"] or named or prose
         problem = "does not make clear which field holds the text"
     if len(found) != 1:
-        raise InputError(f"{reading.file.path} {problem}. Give --text-field, one of: {', '.join(names[:30])}.")
+        raise InputError(f"{source} {problem}. Give --text-field, one of: {', '.join(names[:30])}.")
     return found[0]
+
+
+@helper
+def _is_label(buffer: np.ndarray, begin: int, end: int) -> bool:
+    characters = end - begin
+    if METADATA_LIMIT < characters <= 4 * METADATA_LIMIT:
+        for at in range(begin, end):
+            if buffer[at] & 0xC0 == 0x80:
+                characters -= 1
+    return characters <= METADATA_LIMIT
+
+
+@helper
+def _write_escaped(buffer: np.ndarray, begin: int, end: int, out: np.ndarray, at: int) -> int:
+    for place in range(begin, end):
+        byte = buffer[np.uint64(place)]
+        if byte < SPACE:
+            out[at], out[at + 1], out[at + 2], out[at + 3] = BACKSLASH, 0x75, 0x30, 0x30
+            out[at + 4], at, byte = _HEXADECIMAL[byte >> 4], at + 5, _HEXADECIMAL[byte & 15]
+        elif byte in (QUOTE, BACKSLASH):
+            out[at], at = BACKSLASH, at + 1
+        out[np.uint64(at)], at = byte, at + 1
+    return at
+
+
+@kernel
+def _documents(
+    buffer: np.ndarray,
+    begins: np.ndarray,
+    ends: np.ndarray,
+    keys: np.ndarray,
+    firsts: np.ndarray,
+    numbers: np.ndarray,
+    key_data: np.ndarray,
+    key_offsets: np.ndarray,
+    text: int,
+    title: int,
+    prefix: np.ndarray,
+) -> tuple[int, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The number of the first record with a nested text, or -1. For those with a text: its bounds, names, metadata."""
+    room, name_room = 2 * len(numbers), len(numbers) * (len(prefix) + 20)
+    for cell in range(len(keys)):
+        key, size = np.int64(keys[cell]), min(max(ends[cell] - begins[cell], 0), 4 * METADATA_LIMIT)
+        if key != text:
+            room += key_offsets[key + 1] - key_offsets[key] + 6 * size + 3
+        if key == title:
+            name_room += size
+    metadata, names = np.empty(room, np.uint8), np.empty(name_room, np.uint8)
+    text_begins, text_ends = np.empty(len(numbers), np.int64), np.empty(len(numbers), np.int64)
+    last = np.full(len(key_offsets), -1)  # Of a repeated key, the last counts. last[-1] stays for a missing field.
+    nested, count, written, named = -1, 0, 0, 0
+    for record in range(len(numbers)):
+        for cell in range(firsts[record], firsts[record + 1]):
+            last[keys[cell]] = cell
+        chosen = last[text]
+        if chosen >= firsts[record] and ends[chosen] == NESTED:
+            nested = numbers[record]
+            break
+        if chosen < firsts[record] or ends[chosen] <= begins[chosen]:
+            continue
+        text_begins[count], text_ends[count], count = begins[chosen], ends[chosen], count + 1
+        opening, name = written, named
+        for cell in range(firsts[record], firsts[record + 1]):
+            key = np.int64(keys[cell])
+            if key == text or last[key] != cell or ends[cell] < 0:
+                continue
+            begin, end = stripped(buffer, begins[cell], ends[cell])
+            if not _is_label(buffer, begin, end):
+                continue
+            metadata[written] = 0x7B if written == opening else 0x2C
+            written = move(key_data, key_offsets[key], key_offsets[key + 1] - 1, metadata, written + 1)
+            written = _write_escaped(buffer, begin, end, metadata, written)
+            metadata[written], written = QUOTE, written + 1
+            if key == title:
+                for at in range(begin, end):
+                    names[named], named = buffer[at] or SPACE, named + 1
+        if written > opening:
+            metadata[written], written = 0x7D, written + 1
+        if named == name:
+            named = write_numbered(prefix, numbers[record], names, named)
+        metadata[written], written, names[named], named = 0, written + 1, 0, named + 1
+    return nested, text_begins[:count], text_ends[:count], names[:named].copy(), metadata[:written].copy()

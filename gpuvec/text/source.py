@@ -1,151 +1,212 @@
-"""A corpus as a stream of tokenised batches, read by every thread of every rank."""
+"""What a corpus is made from, as a stream of batches that every thread of every rank helps to tokenise."""
 
-import contextlib
+import dataclasses
 import functools
 import itertools
-import os
 import secrets
+import threading
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-from gpuvec.artifacts.output import PathLike
+from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.output import PathLike, check_output
+from gpuvec.artifacts.storage import is_hdf5
 from gpuvec.artifacts.workspace import fingerprint
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.spool import read_ahead
+from gpuvec.settings.base import flag
 from gpuvec.settings.ingest import IngestSettings
-from gpuvec.text import batches, formats, tagged
-from gpuvec.text.batches import Batch
-from gpuvec.text.files import find_files
-from gpuvec.text.pieces import Facts, Piece
+from gpuvec.settings.resources import ResourceSettings
+from gpuvec.text import batches, formats, frames, shares
+from gpuvec.text.batches import NOTHING_KNOWN, Batch
+from gpuvec.text.checkpoints import Checkpoints
+from gpuvec.text.files import TextFile, find_files
+from gpuvec.text.inputs import Text, as_paths, is_table, settled
+from gpuvec.text.runs import Job, Run
+from gpuvec.text.shares import Part
+from gpuvec.tokens.interning import Interner
 from gpuvec.words.normalizer import Normalizer
 
-# One path, several, or lists of tokens.
-Text = PathLike | Iterable[PathLike] | Iterable[Iterable[str]]
-
-_GROUP_BYTES = 4 << 20
-
-
-def as_paths(text: Text) -> list[Path] | None:
-    """The paths that `text` names, or None if it holds token lists. An iterator is never advanced."""
-    if isinstance(text, str | os.PathLike):
-        text = [text]
-    if not isinstance(text, Sequence) or not text or not all(isinstance(item, str | os.PathLike) for item in text):
-        return None
-    for item in text:
-        if isinstance(item, str) and not os.path.exists(item):  # noqa: PTH110 (Path.exists raises on a long text.)
-            raise InputError(
-                f"{item[:200]} does not exist. Give text files or folders"
-                + (", or split each text into a list of tokens." if len(text) > 1 or " " in item else ".")
-            )
-    return [Path(item) for item in text]
-
-
-def settled(text: Text) -> Text:
-    """`text`, with an iterator of paths, such as a glob, turned into a list."""
-    if isinstance(text, str | os.PathLike | Sequence):
-        return text
-    if not isinstance(text, Iterable):
-        raise InputError(f"Cannot read text from {type(text).__name__}. Give paths, or lists of tokens.")
-    items: Iterator[Any] = iter(text)
-    first = list(itertools.islice(items, 1))
-    whole = itertools.chain(first, items)
-    return list(whole) if first and isinstance(first[0], os.PathLike) else whole
+__all__ = ["Source", "Text", "as_paths", "settled"]
 
 
 class Source:
-    """`names` are the files; `facts` counts what the readers decided, and is whole once the batches are."""
+    """Files and finished corpora in any mix, or text from Python. `names` are those of all their files."""
 
     def __init__(
-        self, text: Text, settings: IngestSettings, output: PathLike | None = None, aside: Sequence[PathLike] = ()
+        self,
+        text: Text,
+        settings: IngestSettings,
+        output: PathLike | None = None,
+        aside: Sequence[PathLike] = (),
+        given: Collection[str] = (),
     ) -> None:
-        """The run's `output`, and the files and folders `aside`, are not text even if they lie among it."""
-        Normalizer(settings.normalize, settings.language or "en").check()
-        if settings.tagger:
-            _check_tagger(settings.tagger, settings.language or "en")
-        self._text, self.settings = settled(text), settings
-        paths = as_paths(self._text)
-        self.files, skipped = find_files(paths, output, aside) if paths else ([], [])
-        self.names = [file.name for file in self.files] or ["token lists"]
+        """The run's `output`, and the files and folders `aside`, are not text even if they lie among it.
+
+        Corpora pass on their language and their kind of word, unless those settings are among the `given`.
+        """
+        self._text = settled(text)
+        found, skipped = _find(as_paths(self._text) or [], output, aside)
+        self.files = [item for item in found if isinstance(item, TextFile)]
+        self.corpora = [item for item in found if isinstance(item, Corpus)]
+        names = [item.files.tolist() if isinstance(item, Corpus) else [item.name] for item in found]
+        self._items = list(zip(itertools.accumulate(map(len, names), initial=0), found, strict=False))
+        self.names = list(itertools.chain(*names)) or ["table" if is_table(self._text) else "token lists"]
         self.facts = Counter(("skipped", name) for name in skipped)
+        self.settings = settings = _inherited(settings, self.corpora, given)
+        if settings.language:
+            Normalizer(settings.normalize, settings.language).check()
+        if settings.tagger:
+            self.settings = settings = _for_tagger(settings, settings.tagger)
+        self._once: Iterator[Job] | None = None
+        if isinstance(self._text, Iterator):
+            self._once = frames.read_items(self._text, settings)
+
+    @property
+    def sole_corpus(self) -> Corpus | None:
+        """The corpus, if there is nothing to join it with."""
+        return self.corpora[0] if len(self.corpora) == 1 and not self.files else None
+
+    @property
+    def can_be_read_again(self) -> bool:
+        return self._once is None
 
     def identity(self) -> object:
-        """Equal for two sources only if they give the same corpus. Token lists can be read just once, so never."""
-        contents = [(file.name, fingerprint(file.path)) for file in self.files] or secrets.token_hex()
-        return [contents, self.settings.as_dict()]
+        """Equal for two sources only if they give the same corpus. Never so for what is not in files."""
+        contents = [
+            (
+                None if isinstance(item, Corpus) else item.name,
+                fingerprint(item.path) if item.path else secrets.token_hex(),
+            )
+            for _, item in self._items
+        ]
+        return [contents or secrets.token_hex(), self.settings.as_dict()]
 
-    def pieces(
-        self, numbers: Iterable[int], facts: Facts, advance: Callable[[float], None]
-    ) -> Iterator[tuple[int, Piece]]:
-        """The pieces of these files, each with its file's number."""
-        if not self.files:
-            facts["format", "token lists"] += 1
-            yield from ((0, piece) for piece in tagged.read_token_lists(self._text))  # type: ignore[arg-type]
-            return
-        for number in numbers:
-            for piece in formats.read_file(self.files[number], self.settings, facts, advance):
-                yield number, piece
+    def _from_python(self) -> Iterator[Job]:
+        if is_table(self._text):
+            return frames.read_frame(self._text, self.settings)
+        return self._once or frames.read_items(iter(self._text), self.settings)  # type: ignore[arg-type]
 
-    def batches(self, runtime: Runtime, scratch: Path) -> Generator[Batch, None, None]:
-        """Every batch in order, on rank 0. The other ranks read their files, send the batches and yield nothing.
+    def beginning(self, language: str, tokens: int, tagger: str | None = None) -> list[Batch]:
+        """The first batches, up to so many tokens or a few more, each with all its forms. Nothing is used up."""
+        found: list[Batch] = []
+        taken: list[Job] = []
 
-        A compressed file cannot be entered midway, so groups of whole files are dealt out. A group that is ready
-        before its turn waits in a spool. The batches of one group are tokenised side by side.
-        """
-        ranks, groups, tagger = runtime.ranks, self._groups(), self.settings.tagger
-        own = groups[ranks.rank :: ranks.size]
-        # Beside tagging, reading takes no time.
-        lanes = 1 if tagger else max(1, min(runtime.threads, len(own)))
-        # A reader keeps waiting for the GIL, and tokenising in threads of their own fills those gaps.
-        tokenizers = min(runtime.threads, max(2, runtime.threads // lanes))
-        share = runtime.memory // (16 * runtime.threads)
-        # A tagger sees a batch as a whole, so its batches must not depend on the budget.
-        fitting = max(1 << 14, min(batches.BATCH_CHARACTERS, 4 * share // batches.BYTES_PER_CHARACTER))
-        characters = batches.TAGGED_CHARACTERS if tagger else fitting
-        advance = runtime.track("Reading", sum(self.files[n].size for group in own for n in group if self.files))
-        tokenize = functools.partial(batches.tokenize_batch, language=self.settings.language or "en", tagger=tagger)
+        def tokenized(jobs: Iterable[Job]) -> Iterator[Batch]:
+            for job in jobs:
+                runs = job.runs()
+                if self._once:
+                    taken.append(Job(job.size, functools.partial(list, list(map(_copied, runs)))))
+                yield from batches.tokenize(runs, NOTHING_KNOWN, language, tagger)
 
-        def read(group: range) -> Iterator[Batch | Facts]:
-            """The group's batches, and then its facts."""
-            facts: Facts = Counter()
-            yield from runtime.map(tokenize, batches.gather(self.pieces(group, facts, advance), characters), tokenizers)
-            yield facts
+        def of(number: int, item: TextFile | Corpus) -> Iterator[Batch]:
+            if isinstance(item, Corpus):
+                return batches.of_corpus(item, number, Runtime(ResourceSettings(threads=1)))
+            return tokenized(formats.read_file(item, number, self.settings, lambda _: None))
 
-        lead = max(1, min(share // (2 * characters), 64))
-        with contextlib.closing(read_ahead(map(read, own), lanes, share, scratch, lead)) as spools:
-            if not ranks.is_root:
-                for spool in spools:
-                    spool.wait()  # Or the group would be read no sooner than rank 0 takes it.
-                    for message in spool:
-                        ranks.send(message, 0)
+        for stream in itertools.starmap(of, self._items) if self._items else [tokenized(self._from_python())]:
+            while tokens > 0 and (batch := next(stream, None)):
+                found.append(batch)
+                tokens -= len(batch.tokens)
+            if tokens <= 0:
+                break
+        if self._once:
+            self._once = itertools.chain(taken, self._once)
+        return found
+
+    def batches(
+        self, forms: Interner, language: str, runtime: Runtime, scratch: Path | None, resume: Path | None
+    ) -> Generator[Batch, None, None]:
+        """This rank's stretch of the batches, in order. Every rank calls this. Threads look forms up in `forms`."""
+        parts = shares.own_parts(self._items, self.settings, runtime) if self._items else []
+        if not self._items and runtime.ranks.is_root:
+            parts = [Part("", 0, 0, stream=lambda _: self._from_python())]
+        advance = runtime.track("Reading", sum(part.size for part in parts))
+        checkpoints = Checkpoints(resume, language) if resume and self.files else None
+        turns = threading.Semaphore(runtime.threads)
+
+        def tokenized(key: str, job: Job) -> list[Batch]:
+            def make() -> list[Batch]:
+                known = NOTHING_KNOWN if checkpoints else forms.known
+                return batches.tokenize(job.runs(), known, language, self.settings.tagger)
+
+            with turns:
+                return checkpoints.batches(key, make) if checkpoints else make()
+
+        def any_order(alike: list[Part]) -> Iterator[Batch]:
+            done = runtime.map(lambda part: (part, tokenized(part.key, part.job)), alike)  # type: ignore[arg-type]
+            for part, made in done:
+                advance(part.size)
+                yield from made
+
+        def from_the_start(part: Part) -> Iterator[Batch]:
+            if part.corpus:
+                yield from batches.of_corpus(part.corpus, int(part.key), runtime)
+                advance(part.size)
                 return
-            for turn, group in enumerate(groups):
-                if owner := turn % ranks.size:
-                    messages: Iterable[Batch | Facts] = map(ranks.receive, itertools.repeat(owner))
-                else:
-                    # Token lists are read on the caller's thread: a database cursor, for one, works on no other.
-                    messages = next(spools) if runtime.threads > 1 and self.files else read(group)
-                for message in messages:
-                    if not isinstance(message, Batch):
-                        self.facts += message
-                        break
-                    yield message
+            stream = functools.partial(part.stream, advance)  # type: ignore[arg-type, misc]
+            jobs = enumerate(checkpoints.jobs(part.key, stream) if checkpoints else stream())
+            for made in runtime.map(lambda job: tokenized(f"{part.key}-{job[0]}", job[1]), jobs, tokenizers):
+                yield from made
 
-    def _groups(self) -> list[range]:
-        groups, start, size = [], 0, 0
-        for number, file in enumerate(self.files, 1):
-            size += file.size + 4096
-            if size >= _GROUP_BYTES or number == len(self.files):
-                groups.append(range(start, number))
-                start, size = number, 0
-        return groups or [range(1)]
+        streams: list[Callable[[], Iterator[Batch]]] = []
+        for is_job, alike in itertools.groupby(parts, lambda part: part.job is not None):
+            if is_job:
+                streams.append(functools.partial(any_order, list(alike)))
+            else:
+                streams += [functools.partial(from_the_start, part) for part in alike]
+        # Decompressing is slow, so files are read side by side. Beside tagging it takes no time.
+        lanes = 1 if self.settings.tagger else max(1, min(runtime.threads, len(streams)))
+        tokenizers = min(runtime.threads, max(2, runtime.threads // lanes))
+        # A lone stream is read on the caller's thread: a database cursor, for one, works on no other.
+        yield from read_ahead(streams, lanes, runtime.memory // 4, scratch)
 
 
-def _check_tagger(name: str, language: str) -> None:
+def _copied(run: Run) -> Run:
+    return run._replace(buffer=run.buffer.copy())
+
+
+def _find(
+    given: list[Path | Corpus], output: PathLike | None, aside: Sequence[PathLike]
+) -> tuple[list[TextFile | Corpus], list[str]]:
+    """The files and corpora in their order, each once, and the names of the files that are skipped."""
+    found: dict[object, TextFile | Corpus] = {}
+    skipped: list[str] = []
+    for are_corpora, alike in itertools.groupby(given, lambda item: isinstance(item, Corpus) or is_hdf5(item)):
+        items: Sequence[TextFile | Corpus]
+        if are_corpora:
+            items = [item if isinstance(item, Corpus) else Corpus(item) for item in alike]
+            if output is not None:
+                check_output(output, [item.path for item in items])
+        else:
+            items, others = find_files(list(alike), output, aside)  # type: ignore[arg-type]
+            skipped += others
+        for item in items:
+            found.setdefault(item.path.absolute() if item.path else id(item), item)
+    return list(found.values()), skipped
+
+
+def _inherited(settings: IngestSettings, corpora: list[Corpus], given: Collection[str]) -> IngestSettings:
+    changes = {}
+    for name, attribute in (("normalize", "mode"), ("language", "language")):
+        values = {getattr(corpus.table.normalizer, attribute): corpus for corpus in corpora}
+        if not values or name in given or getattr(settings, name) != getattr(IngestSettings(), name):
+            continue
+        if len(values) > 1:
+            both = " and ".join(f"{corpus.name} with {value}" for value, corpus in values.items())
+            raise InputError(
+                f"The corpora were read with different {flag(name)}: {both}. Give {flag(name)} for the whole."
+            )
+        changes[name] = next(iter(values))
+    return dataclasses.replace(settings, **changes)
+
+
+def _for_tagger(settings: IngestSettings, name: str) -> IngestSettings:
     from gpuvec.text import tagging
 
     tagging.check(name)
-    if tagging.language(name) != language:
+    if settings.language not in (None, tagging.language(name)):
         raise InputError(f"The tagger {name} is for another language. Give --language {tagging.language(name)}.")
+    return dataclasses.replace(settings, language=tagging.language(name))

@@ -1,11 +1,10 @@
-"""Text that is already in tokens: vertical files, CoNLL-U, Brown's word/tag, and lists from Python."""
+"""Text that is already in tokens: vertical files, CoNLL-U and Brown's word/tag."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any
+from collections.abc import Callable, Iterator
+from typing import IO
 
-from gpuvec.errors import InputError
-from gpuvec.text.pieces import Piece, Reading, blocks, document, split_documents
+from gpuvec.text.pieces import Piece, Reading, blocks, rows_document, split_documents
 from gpuvec.words import tags
 
 _TEXT_MARKER = re.compile(r'\n<(?:/?text|/?doc)\b(?:[^\n\t]*?\bid="([^"\n]*)")?[^\n\t]*>(?=[ \r]*(?:\n|$))')
@@ -13,42 +12,23 @@ _SENTENCE_MARKUP = re.compile(r"\n</?[sp]\b[^\n\t]*>")
 _OTHER_MARKUP = re.compile(r"\n<[^\n\t]+>(?=\n)")
 _NEWDOC = re.compile(r"\n# ?newdoc(?: id ?= ?([^\n]*))?[^\n]*")
 _NO_LEMMA = ("", "_", "<unknown>", "@card@", "@ord@")
-_CONTROLS = str.maketrans("\n\t\0", "   ")
 TAG = re.compile(r"[A-Z]{2,5}[$0-9]?|[^\w\s]+")
 
 
-def read_vertical(stream: IO[str], reading: Reading, layout: str) -> Iterator[Piece]:
+def read_vertical(stream: IO[str], reading: Reading) -> Iterator[Piece]:
     def without_markup(block: str) -> str:
         return _SENTENCE_MARKUP.sub("\n", "\n" + block)[1:]
 
-    for piece in split_documents(map(without_markup, blocks(stream, whole_lines=True)), _TEXT_MARKER, layout):
+    for piece in split_documents(map(without_markup, blocks(stream)), _TEXT_MARKER):
         yield piece._replace(text=_OTHER_MARKUP.sub("", "\n" + piece.text)[1:])
 
 
 def read_conllu(stream: IO[str], reading: Reading) -> Iterator[Piece]:
-    return split_documents(blocks(stream, whole_lines=True), _NEWDOC, "conllu")
+    return split_documents(blocks(stream), _NEWDOC)
 
 
 def read_brown(stream: IO[str], reading: Reading) -> Iterator[Piece]:
-    return document(("\n".join(line.split()) + "\n\n" for line in stream), "brown")
-
-
-def read_token_lists(lists: Iterable[Any]) -> Iterator[Piece]:
-    """Each list is one sentence, and a document of its own."""
-    for number, tokens in enumerate(lists, 1):
-        if isinstance(tokens, str | bytes):
-            raise InputError(
-                f"Item {number:,} is a string where a list of tokens is expected: {tokens[:40]!r}. "
-                "Split each text into words, or give the paths of files."
-            )
-        try:
-            tokens = list(tokens)
-            text = "\n".join(tokens)
-        except TypeError as error:
-            raise InputError(f"Item {number:,} is not a list of strings ({error}).") from error
-        if "" in tokens or "\t" in text or "\0" in text or text.count("\n") >= len(tokens):
-            text = "\n".join(token.translate(_CONTROLS) for token in tokens if token)
-        yield from document([text], "tokens", f"item {number}")
+    return rows_document("\n".join(line.split()) + "\n\n" for line in stream)
 
 
 def _from_columns(lemma: int, tag: int) -> Callable[[str], str]:

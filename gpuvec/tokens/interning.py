@@ -1,80 +1,184 @@
-"""Numbering byte strings as they first occur, without making a Python object for each."""
+"""Numbering byte strings as they first occur, without making a Python object for each. A string holds no NUL."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.runtime.intrinsics import inline, kernel, load_word, prefetch
+from gpuvec.runtime.intrinsics import kernel, load_word, prefetch
+from gpuvec.tokens.bytewise import helper
 
-# Text is read up to 64 bytes at a time, so every buffer has this many spare bytes at its end.
+# Text is read many bytes at a time, so every buffer has this many spare bytes at its end.
 PADDING = 128
-_MIX = np.uint64(0x9E3779B97F4A7C15)
-# In a larger table most look-ups miss the cache, so each is announced ahead.
-_CACHED_SLOTS = 1 << 18
+_MIX, _OTHER_MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
+_HALF, _LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
+# A string of up to this many bytes lies in its slot, so that finding it touches one cache line.
+_INLINE = 12
+# No UTF-8 string ends with the byte 0xFF.
+_LONG = np.uint64(0xFF000000)
+_MASKS = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
+_AHEAD = 24
+
+
+class Known(NamedTuple):
+    """The first `size` strings of an interner. Any thread may look them up while another adds more.
+
+    Nothing ever leaves the table, so the way to an older string passes only older ones: a newer counts as a gap.
+    """
+
+    slots: np.ndarray
+    offsets: np.ndarray
+    data: np.ndarray
+    size: int
+
+    def number(
+        self, buffer: np.ndarray, starts: np.ndarray, stops: np.ndarray, hashes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The number of each string, and the unknown strings. Those are numbered from `size` on, as they occur."""
+        numbers = np.empty(len(starts), np.uint32)
+        missing = _find(buffer, starts, stops, hashes, numbers, *self)
+        others = Interner(min(1 << 18, 2 << len(missing).bit_length()))
+        numbers[missing] = others.add(buffer, starts[missing], stops[missing]) + np.uint32(self.size)
+        return numbers, others.strings().copy()
+
+    def find_terminated(self, data: np.ndarray) -> np.ndarray:
+        """The number of each string that ends with a NUL byte, or `size` if it is unknown."""
+        buffer, starts, stops = terminated(data)
+        numbers = np.full(len(starts), self.size, np.uint32)
+        _find(buffer, starts, stops, hashed(buffer, starts, stops), numbers, *self)
+        return numbers
 
 
 class Interner:
-    """An open-addressing hash table. A slot is a string's first eight bytes, then its length and number + 1."""
+    """An open-addressing hash table. A slot is a string's first eight bytes, then four more and its number + 1."""
 
     def __init__(self, slots: int = 1 << 12) -> None:
-        self._slots = np.zeros((slots, 2), np.uint64)
-        self._offsets = np.zeros(slots // 2 + 1, np.int64)
-        self._data = np.zeros(8 * slots, np.uint8)
-        self.count = 0
+        self.known = Known(*_table(slots), np.empty(4 * slots + PADDING, np.uint8), 0)
+
+    @property
+    def count(self) -> int:
+        return self.known.size
 
     def strings(self, first: int = 0) -> np.ndarray:
         """The strings from number `first` on, each ended by a NUL byte."""
-        return self._data[self._offsets[first] : self._offsets[self.count]]
+        _, offsets, data, count = self.known
+        return data[offsets[first] : offsets[count]]
 
     def add(self, buffer: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
         """The number (uint32) of each string buffer[start:stop]. `buffer` is padded."""
-        numbers, done = np.empty(len(starts), np.uint32), 0
+        numbers, hashes, done = np.empty(len(starts), np.uint32), hashed(buffer, starts, stops), 0
+        slots, offsets, data, count = self.known
         while True:
-            table = self._slots, self._offsets, self._data
-            done, self.count = _intern(buffer, starts, stops, numbers, done, *table, self.count)
+            done, count = _insert(buffer, starts, stops, hashes, numbers, done, slots, offsets, data, count)
             if done == len(starts):
+                self.known = Known(slots, offsets, data, count)
                 return numbers
-            if self.count == len(self._offsets) - 1:
-                self._rehash()
-            else:
-                self._data = np.concatenate([self._data, np.zeros_like(self._data)])
+            if count < len(offsets) - 1:
+                data = np.concatenate([data, np.empty_like(data)])
+                continue
+            old, (slots, offsets) = (data, offsets[:-1], offsets[1:] - 1), _table(2 * len(slots))
+            # Each string is copied onto itself.
+            _insert(*old, hashed(*old), np.empty(count, np.uint32), 0, slots, offsets, data, 0)
 
     def add_terminated(self, data: np.ndarray) -> np.ndarray:
         """As `add`, for strings that each end with a NUL byte."""
-        stops = np.flatnonzero(data == 0)
-        return self.add(padded(data), np.concatenate([[0], stops + 1])[:-1], stops)
+        return self.add(*terminated(data))
 
-    def _rehash(self) -> None:
-        data, offsets = self._data, self._offsets
-        self._slots = np.zeros((2 * len(self._slots), 2), np.uint64)
-        self._offsets = np.zeros(len(self._slots) // 2 + 1, np.int64)
-        self.count = 0
-        self.add(data, offsets[:-1], offsets[1:] - 1)  # Each string is copied onto itself.
+
+def _table(slots: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.zeros(2 * slots, np.uint64).reshape(slots, 2), np.zeros(slots // 2 + 1, np.int64)
 
 
 def padded(data: np.ndarray) -> np.ndarray:
     return np.concatenate([data, np.zeros(PADDING, np.uint8)])
 
 
-@inline
-def leading_bytes(buffer: np.ndarray, start: int, length: int) -> np.uint64:
-    """Up to eight bytes from `start`, little-endian. `length` is at least 1."""
-    return load_word(buffer, start) & (~np.uint64(0) >> np.uint64(64 - 8 * min(length, 8)))
+def terminated(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Strings that each end with a NUL byte, as a padded buffer, starts and stops."""
+    stops = np.flatnonzero(data == 0)
+    return padded(data), np.concatenate([[0], stops + 1])[:-1], stops
 
 
-@inline
-def _hash(buffer: np.ndarray, start: int, length: int) -> tuple[np.uint64, np.uint64]:
-    """A string's first eight bytes, and 32 bits that depend on all of them."""
-    head = leading_bytes(buffer, start, length) if length else np.uint64(0)
-    mixed = head * _MIX
-    for offset in range(8, length, 8):
-        mixed = (mixed ^ (mixed >> np.uint64(29)) ^ leading_bytes(buffer, start + offset, length - offset)) * _MIX
-    return head, ((mixed ^ (mixed >> np.uint64(32))) * _MIX) >> np.uint64(32)
+@helper
+def _leading(buffer: np.ndarray, start: int, length: int) -> np.uint64:
+    """Up to eight bytes from `start`, little-endian."""
+    return load_word(buffer, start) & _MASKS[np.uint64(min(length, 8))]
+
+
+@helper
+def _key(buffer: np.ndarray, start: int, length: int, mixed: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """What a slot holds of a string. A long one has part of its hash in place of its last four bytes."""
+    tail = _leading(buffer, start + 8, max(length - 8, 0)) if length <= _INLINE else mixed & _LOW | _LONG
+    return _leading(buffer, start, length), tail
+
+
+@helper
+def _is_stored(buffer: np.ndarray, start: int, length: int, data: np.ndarray, begin: int, end: int) -> bool:
+    at = 8
+    while at < length and _leading(buffer, start + at, length - at) == _leading(data, begin + at, length - at):
+        at += 8
+    return at >= length and end - begin == length
 
 
 @kernel
-def _intern(
+def hashed(buffer: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each string."""
+    hashes = np.empty(len(starts), np.uint64)
+    for index in range(len(starts)):
+        start = np.int64(starts[index])
+        length = np.int64(stops[index]) - start
+        mixed = _leading(buffer, start, length) * _MIX
+        mixed = (mixed ^ (mixed >> _HALF) ^ _leading(buffer, start + 8, max(length - 8, 0))) * _OTHER_MIX
+        at = 16
+        while at < length:
+            mixed = (mixed ^ (mixed >> _HALF) ^ _leading(buffer, start + at, length - at)) * _MIX
+            at += 8
+        hashes[index] = mixed
+    return hashes
+
+
+@kernel
+def _find(
     buffer: np.ndarray,
     starts: np.ndarray,
     stops: np.ndarray,
+    hashes: np.ndarray,
+    numbers: np.ndarray,
+    slots: np.ndarray,
+    offsets: np.ndarray,
+    data: np.ndarray,
+    count: int,
+) -> np.ndarray:
+    """Fill `numbers` for the known strings, and return the places of the others."""
+    missing, misses, mask = np.empty(len(starts), np.uint32), 0, np.uint64(len(slots) - 1)
+    for index in range(len(starts)):
+        prefetch(slots, 2 * np.int64(hashes[np.uint64(min(index + _AHEAD, len(starts) - 1))] >> _HALF & mask))
+        start = np.int64(starts[index])
+        length = np.int64(stops[index]) - start
+        head, tail = _key(buffer, start, length, hashes[index])
+        slot = hashes[index] >> _HALF & mask
+        while True:
+            entry = slots[slot, 1]
+            number = (entry & _LOW) - np.uint64(1)  # An empty slot wraps round.
+            if number >= np.uint64(count):
+                missing[misses] = index
+                misses += 1
+                break
+            if (slots[slot, 0] ^ head) | (entry >> _HALF ^ tail) == 0 and (
+                length <= _INLINE
+                or _is_stored(buffer, start, length, data, offsets[number], offsets[number + np.uint64(1)] - 1)
+            ):
+                numbers[index] = number
+                break
+            slot = (slot + np.uint64(1)) & mask
+    return missing[:misses]
+
+
+@kernel
+def _insert(
+    buffer: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    hashes: np.ndarray,
     numbers: np.ndarray,
     first: int,
     slots: np.ndarray,
@@ -85,45 +189,30 @@ def _intern(
     """Fill `numbers` from `first` until the table is full. Returns how far it came, and the new count."""
     mask = np.uint64(len(slots) - 1)
     for index in range(first, len(starts)):
-        if len(slots) > _CACHED_SLOTS:
-            ahead = min(index + 12, len(starts) - 1)
-            prefetch(slots, 2 * np.int64(_hash(buffer, starts[ahead], stops[ahead] - starts[ahead])[1] & mask))
-        start = starts[index]
-        length = stops[index] - start
-        head, slot = _hash(buffer, start, length)
-        slot &= mask
+        prefetch(slots, 2 * np.int64(hashes[min(index + _AHEAD, len(starts) - 1)] >> _HALF & mask))
+        start = np.int64(starts[index])
+        length = np.int64(stops[index]) - start
+        head, tail = _key(buffer, start, length, hashes[index])
+        slot = hashes[index] >> _HALF & mask
         while True:
             entry = slots[slot, 1]
             if entry == 0:
-                end = offsets[count] + length
-                if count == len(offsets) - 1 or end + PADDING >= len(data):
+                begin = offsets[count]
+                if count == len(offsets) - 1 or begin + length + PADDING >= len(data):
                     return index, count
                 for offset in range(length):
-                    data[offsets[count] + offset] = buffer[start + offset]
-                data[end] = 0
+                    data[begin + offset] = buffer[start + offset]
+                data[begin + length] = 0
                 numbers[index] = count
                 count += 1
-                offsets[count] = end + 1
-                slots[slot, 0], slots[slot, 1] = head, np.uint64(length << 32 | count)
+                offsets[count] = begin + length + 1
+                slots[slot, 0], slots[slot, 1] = head, tail << _HALF | np.uint64(count)
                 break
-            if slots[slot, 0] == head and np.int64(entry >> np.uint64(32)) == length:
-                number = np.int64(entry & np.uint64(0xFFFFFFFF)) - 1
-                offset = 8
-                while offset < length and leading_bytes(buffer, start + offset, length - offset) == leading_bytes(
-                    data, offsets[number] + offset, length - offset
-                ):
-                    offset += 8
-                if offset >= length:
-                    numbers[index] = number
-                    break
+            number = np.int64(entry & _LOW) - 1
+            if (slots[slot, 0] ^ head) | (entry >> _HALF ^ tail) == 0 and (
+                length <= _INLINE or _is_stored(buffer, start, length, data, offsets[number], offsets[number + 1] - 1)
+            ):
+                numbers[index] = number
+                break
             slot = (slot + np.uint64(1)) & mask
     return len(starts), count
-
-
-@kernel
-def renumber(tokens: np.ndarray, counts: np.ndarray, numbers: np.ndarray, totals: np.ndarray) -> None:
-    """Turn each token n into numbers[n], in place and keeping its top bit, and add counts[n] to that number's total."""
-    for local in range(len(numbers)):
-        totals[numbers[local]] += counts[local]
-    for at in range(len(tokens)):
-        tokens[at] = numbers[np.uint64(tokens[at] & 0x7FFFFFFF)] | tokens[at] & 0x80000000

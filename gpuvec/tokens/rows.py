@@ -3,37 +3,39 @@
 import numpy as np
 
 from gpuvec.runtime.intrinsics import kernel
+from gpuvec.tokens import Spans
+
+
+def scan_rows(buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray, continues: np.ndarray, skipped: int) -> Spans:
+    """A token a line, and an empty line after each sentence. The token is the three tab-separated columns after the
+    `skipped` first ones. A skipped column must be a whole number, which leaves out CoNLL-U's comments, ranges and
+    empty nodes. The rest is as in `scan`.
+    """
+    return Spans(*_scan(buffer, begins, ends, continues, skipped))
 
 
 @kernel
-def scan_rows(
-    buffer: np.ndarray,
-    bounds: np.ndarray,
-    continues: np.ndarray,
-    skipped: int,
-    starts: np.ndarray,
-    stops: np.ndarray,
-    opens: np.ndarray,
-) -> np.ndarray:
-    """A token a line, and an empty line after each sentence. The token is the three tab-separated columns after the
-    `skipped` first ones. A skipped column must be a whole number, which leaves out CoNLL-U's comments, ranges and
-    empty nodes.
-    """
-    firsts = np.empty(len(bounds), np.int64)
-    count = 0
-    for piece in range(len(bounds) - 1):
+def _scan(
+    buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray, continues: np.ndarray, skipped: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    most = len(buffer) // 2 + len(begins)
+    starts, stops, opens = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most, np.bool_)
+    firsts, count = np.empty(len(begins) + 1, np.int64), 0
+    for piece in range(len(begins)):
         firsts[piece] = count
-        at, opening = bounds[piece], not continues[piece]
-        while at < bounds[piece + 1]:
+        at, opening = begins[piece], not continues[piece]
+        while at < ends[piece]:
             line = start = at
             stop, tabs, wanted = -1, 0, True
-            while buffer[at] != 0x0A:
+            while at < ends[piece] and buffer[at] != 0x0A:
                 if buffer[at] == 0x09:
                     tabs += 1
                     start = at + 1 if tabs == skipped else start
                     stop = at if tabs == skipped + 3 else stop
                 elif tabs < skipped and not 0x30 <= buffer[at] <= 0x39:
                     wanted = False
+                elif buffer[at] == 0:
+                    buffer[at] = 0x20
                 at += 1
             if at == line:
                 opening = True
@@ -42,4 +44,4 @@ def scan_rows(
                 count, opening = count + 1, False
             at += 1
     firsts[-1] = count
-    return firsts
+    return starts[:count], stops[:count], opens[:count], firsts

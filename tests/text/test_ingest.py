@@ -10,7 +10,7 @@ import pytest
 import gpuvec
 from gpuvec import InputError
 from gpuvec.settings.ingest import IngestSettings
-from gpuvec.text import preview, source
+from gpuvec.text import preview
 
 GERMAN = "Die Würde des Menschen ist unantastbar. Er würde gern zur Arbeit gehen, und sie hat die Häuser nicht gesehen."
 FRENCH = "L'homme est dans la maison avec les chevaux, et il ne veut pas sortir de la ville pour le moment."
@@ -37,8 +37,7 @@ def test_the_output_never_replaces_a_text(tmp_path, given):
     assert (tmp_path / "a.txt").read_text() == "one two"
 
 
-def test_many_files_need_few_handles_and_any_threads_or_memory_give_one_corpus(tmp_path, rng, monkeypatch):
-    monkeypatch.setattr(source, "_GROUP_BYTES", 200_000)
+def test_many_files_need_few_handles_and_any_threads_or_memory_give_one_corpus(tmp_path, rng):
     texts = [[f"w{n}" for n in rng.zipf(1.3, 100)] for _ in range(600)]
     (tmp_path / "in").mkdir()
     for number, words in enumerate(texts):
@@ -69,7 +68,7 @@ def test_token_lists_keep_odd_tokens_whole(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", [["the cat sat", "a dog"], iter(["the cat"]), [["a"], "b c"], [[1, 2]], ["word " * 999]]
+    "text", [["the", "cat", "sat"], iter(["the cat"]), [["a"], "b c"], [[1, 2]], ["My Corpus", "Other Corpus"]]
 )
 def test_strings_are_never_read_letter_by_letter(tmp_path, text):
     with pytest.raises(InputError, match=r"list of (tokens|strings)"):

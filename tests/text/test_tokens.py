@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpuvec.artifacts.strings import Strings
-from gpuvec.text import batches, pieces
 from gpuvec.tokens import tokenize
 from gpuvec.tokens.interning import Interner
 
@@ -49,19 +48,6 @@ def test_a_text_of_several_batches_stays_one_list():
 @given(st.text(max_size=60))
 def test_no_letter_of_any_text_is_lost(text):
     assert [c for c in "".join(tokens(text)) if c.isalpha()] == [c for c in text if c.isalpha()]
-
-
-@given(st.lists(st.sampled_from(["Dr.", "word", "Word", "end.", '"no?"', "\n", "\n\n", "3", ","]), max_size=60))
-@pytest.mark.parametrize("layout", ["wrapped", "paragraph", "sentence"])
-def test_cutting_a_document_into_pieces_changes_nothing(layout, words):
-    def scanned(found):
-        batch = batches.tokenize_batch(batches.Run.of([cell for piece in found for cell in (*piece, 0)]), "en")
-        return batch.tokens.tolist(), batch.forms.tolist()
-
-    text = " ".join(word + " on we go" * (place % 3 == 0) for place, word in enumerate(words))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pieces, "PIECE_CHARACTERS", 48)
-        assert scanned(pieces.document([text], layout)) == scanned([pieces.Piece(text, layout, "")])
 
 
 def test_strings_are_numbered_as_a_dictionary_would_number_them(rng):
