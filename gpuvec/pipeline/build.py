@@ -11,7 +11,6 @@ from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike, check_output, scratch_folder
-from gpuvec.artifacts.storage import is_hdf5
 from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.errors import InputError
 from gpuvec.pipeline.stages import runtime_for
@@ -24,7 +23,7 @@ from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import BASIS_SIZE, CandidateSettings, SelectSettings
 from gpuvec.settings.spectral import SpectralSettings
-from gpuvec.text.source import Source, Text, as_paths, settled
+from gpuvec.text.source import Source, Text
 
 
 @dataclasses.dataclass(frozen=True)
@@ -199,16 +198,13 @@ def build(
 def _open(
     source: Text | Corpus, settings: IngestSettings, options: dict[str, Any], output: PathLike | None, aside: list[Path]
 ) -> Source | Corpus:
-    if not isinstance(source, Corpus):
-        source = settled(source)
-        paths = as_paths(source) or []
-        if len(paths) != 1 or not is_hdf5(paths[0]):
-            return Source(source, settings, output, aside)
-        source = Corpus(paths[0])
+    opened = Source(source, settings, output, aside, given=options)
+    if (corpus := opened.sole_corpus) is None:
+        return opened
     for name in IngestSettings.names():
-        if name in options and source.history[0].settings[name] != getattr(settings, name):
+        if name in options and corpus.history[0].settings[name] != getattr(settings, name):
             raise InputError(f"{flag(name)} applies to text, and this corpus is already read. Build from the text.")
-    return source
+    return corpus
 
 
 @contextlib.contextmanager

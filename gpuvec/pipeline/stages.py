@@ -57,7 +57,7 @@ def ingest(
     from gpuvec import text
 
     settings, runtime = _prepare("ingest", IngestSettings, options, progress, mpi)
-    return text.ingest(text.Source(source, settings, output), check_output(output), runtime)
+    return text.ingest(text.Source(source, settings, output, given=options), check_output(output), runtime)
 
 
 def count(

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
@@ -28,8 +28,8 @@ def shelved(item: T, shelf: Shelf) -> Callable[[], T]:
     return lambda: pickle.loads(rest, buffers=[read().data for read in readers])
 
 
-class _Spool(Generic[T]):
-    """Filled by one thread and read by another. Items are shelved until the reader has caught up."""
+class Spool(Generic[T]):
+    """Filled once and read once, by one thread or two. Items are shelved until the reader has caught up."""
 
     def __init__(self, memory: int, folder: Path | None) -> None:
         self.shelf = Shelf(memory, folder)
@@ -38,10 +38,10 @@ class _Spool(Generic[T]):
         self._caught_up = self._ended = False
         self._error: Exception | None = None
 
-    def fill(self, stream: Callable[[], Iterable[T]]) -> None:
+    def fill(self, items: Iterable[T]) -> Self:
         """An error in making the items is raised to the reader, after the items before it."""
         try:
-            for item in () if self._ended else stream():
+            for item in items:
                 waiting = [item].pop if self._caught_up else shelved(item, self.shelf)
                 with self._changed:
                     self._items.append(waiting)
@@ -53,6 +53,7 @@ class _Spool(Generic[T]):
             self._error = error
         finally:
             self.end()
+        return self
 
     def end(self) -> None:
         """Take no more items."""
@@ -70,27 +71,28 @@ class _Spool(Generic[T]):
                 waiting = self._items.popleft()
                 self._changed.notify_all()
             yield waiting()
+        self.shelf.close()
         if self._error:
             raise self._error
 
 
 def read_ahead(
-    streams: Sequence[Callable[[], Iterable[T]]], lanes: int, memory: int, folder: Path | None
+    streams: Sequence[Iterable[T]], lanes: int, memory: int, folder: Path | None
 ) -> Generator[T, None, None]:
     """The items of all streams in order, while `lanes` threads make them. One lane is the caller's own thread."""
     if lanes == 1:
         for stream in streams:
-            yield from stream()
+            yield from stream
         return
-    pool, pending, waiting = ThreadPoolExecutor(lanes), deque[_Spool[T]](), deque(streams)
+    pool, pending, waiting = ThreadPoolExecutor(lanes), deque[Spool[T]](), deque(streams)
     most = min(len(streams), 2 * lanes)
     try:
         while waiting or pending:
             while waiting and len(pending) < most:
-                pending.append(_Spool(memory // most, folder))
+                pending.append(Spool(memory // most, folder))
                 pool.submit(pending[-1].fill, waiting.popleft())
             yield from pending[0]
-            pending.popleft().shelf.close()
+            pending.popleft()
     finally:
         for spool in pending:
             spool.end()

@@ -6,7 +6,7 @@ import itertools
 import secrets
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from gpuvec.artifacts.corpus import Corpus
@@ -151,12 +151,12 @@ class Source:
             for made in runtime.map(lambda job: tokenized(f"{part.key}-{job[0]}", job[1]), jobs, tokenizers):
                 yield from made
 
-        streams: list[Callable[[], Iterator[Batch]]] = []
+        streams: list[Iterator[Batch]] = []
         for is_job, alike in itertools.groupby(parts, lambda part: part.job is not None):
             if is_job:
-                streams.append(functools.partial(any_order, list(alike)))
+                streams.append(any_order(list(alike)))
             else:
-                streams += [functools.partial(from_the_start, part) for part in alike]
+                streams += map(from_the_start, alike)
         # Decompressing is slow, so files are read side by side. Beside tagging it takes no time.
         lanes = 1 if self.settings.tagger else max(1, min(runtime.threads, len(streams)))
         tokenizers = min(runtime.threads, max(2, runtime.threads // lanes))
