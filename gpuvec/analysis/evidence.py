@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus, as_text
-from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.lexicon import word_numbers
 from gpuvec.artifacts.model import TOP
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.word_table import written
@@ -48,14 +48,7 @@ def evidence(corpus: Corpus | PathLike, word: str, other: str, top: int = TOP) -
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
     table = corpus.table
     counts = table.word_counts()
-    numbers = np.argsort(-counts, kind="stable")
-    # Indexing every form would take longer than the search. Only those that start like a query can match one.
-    initials = [
-        case(query.strip()).encode(errors="replace")[:1] for query in (word, other) for case in (str.lower, str.upper)
-    ]
-    likely = np.isin(table.forms.data[table.forms.offsets[:-1]], list(b"".join(initials)))
-    lexicon = Lexicon.of_table(table, table.form_counts * likely, numbers, np.zeros(len(counts), bool))
-    first, second = (int(numbers[lexicon.row(query)]) for query in (word, other))
+    first, second = word_numbers(table, [word, other])
     words = table.form_words
     roles = (_WORD * (words >= 0) + _FIRST * (words == first) + _SECOND * (words == second)).astype(np.uint8)
     runtime = Runtime()

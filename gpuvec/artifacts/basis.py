@@ -7,7 +7,7 @@ import json
 import math
 import re
 
-from gpuvec.artifacts import storage, tables
+from gpuvec.artifacts import privacy, storage, tables
 from gpuvec.artifacts.output import PathLike, replacing
 from gpuvec.errors import InputError
 
@@ -30,7 +30,7 @@ class Basis:
         return f"<gpuvec.Basis: {len(self):,} words ({', '.join(self.words[:5])}{', …' * (len(self) > 5)})>"
 
     def save(self, path: PathLike) -> None:
-        history = json.dumps([dataclasses.asdict(step) for step in self.history])
+        history = json.dumps([dataclasses.asdict(step) for step in privacy.scrubbed(self.history)])
         with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
             file.write(f"word\tscore\tgpuvec basis {storage.FORMAT_VERSION} {history}\n")
             csv.writer(file, delimiter="\t", lineterminator="\n").writerows(

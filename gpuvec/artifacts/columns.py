@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.matrix import Matrix
+from gpuvec.artifacts.privacy import private
 from gpuvec.errors import InputError
 
 _SHOWN = 8
@@ -23,8 +24,7 @@ def find_columns(matrix: Matrix, words: Sequence[str]) -> Found:
     column_of = {row: column for column, row in enumerate(matrix.context_rows.tolist())}
     found = [column_of.get(matrix.lexicon.find(word)) for word in words]
     missing = list(dict.fromkeys(word for word, column in zip(words, found, strict=True) if column is None))
-    present = [column for column in found if column is not None]
-    columns = list(dict.fromkeys(present))
+    columns = list(dict.fromkeys(column for column in found if column is not None))
     shown = ", ".join(missing[:_SHOWN]) + (", ..." if len(missing) > _SHOWN else "")
     remedy = "`count --keep FILE` makes contexts of the listed words that the corpus has."
     if not columns:
@@ -33,9 +33,21 @@ def find_columns(matrix: Matrix, words: Sequence[str]) -> Found:
     notes = []
     if missing:
         notes.append(f"Left out {len(missing):,} of {len(words):,} listed words, not contexts here: {shown}. {remedy}")
-    if len(columns) < len(present):
-        notes.append(f"Listed words that repeat an earlier one, and count once: {len(present) - len(columns):,}.")
+    notes += merged_note(words, [None if column is None else matrix.contexts[column] for column in found])
     return Found(np.array(columns, np.int64), notes)
+
+
+def merged_note(typed: Sequence[str], words: Sequence[str | None]) -> list[str]:
+    """A note, if one is needed, that names the typed words which mean the same one of `words`."""
+    groups: dict[str, list[str]] = {}
+    for spelling, word in zip(typed, words, strict=True):
+        if word is not None:
+            groups.setdefault(word, []).append(spelling)
+    merged = [f"{' and '.join(group)} as {word}" for word, group in groups.items() if len(group) > 1]
+    if not merged:
+        return []
+    shown = "; ".join(merged[:_SHOWN]) + ("; ..." if len(merged) > _SHOWN else "")
+    return [f"Listed words that count once, as one word: {private(shown)}. A --keep file keeps a form apart."]
 
 
 def check_room(named: int, dims: int | None) -> None:

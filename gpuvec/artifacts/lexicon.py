@@ -4,20 +4,31 @@ import dataclasses
 import difflib
 import enum
 import functools
-from collections.abc import Iterator
+import hashlib
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import h5py
 import numpy as np
 
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.strings import Strings
-from gpuvec.artifacts.word_table import WordTable, read_spelling, write_spelling, written
+from gpuvec.artifacts.word_table import PUNCTUATION, WordTable, positions, read_spelling, write_spelling, written
 from gpuvec.errors import UnknownWordError
 from gpuvec.words import tags
+from gpuvec.words.lookup import Kind, parts, readings
 from gpuvec.words.normalizer import Normalizer, clean
 
-# The commonest words that were left out are remembered, with the reason.
-ABSENT_LIMIT = 500_000
+# Where the vocabulary's size leaves words out, spellings that occur less often than this go too, whatever --min-count.
+_PRIVATE_BELOW = 5
+_SUGGESTED_WORDS = 200_000
+NO_ROW = -1
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+_PLAIN_WORD = re.compile(r"[^\W_]+")
 
 
 class Absence(enum.IntEnum):
@@ -35,106 +46,159 @@ _EXPLANATIONS = {
 }
 
 
+def _none(dtype: type) -> Callable[[], np.ndarray]:
+    return lambda: np.zeros(0, dtype)
+
+
 @dataclasses.dataclass(frozen=True)
 class Lexicon:
     """`words` are most frequent first, and so are `forms`, the spellings that were merged into them.
 
-    `stop` marks the rows that are stop words.
+    `stop` and `phrase` mark rows, and `capitals` counts each row's occurrences that begin with a capital. A form with
+    a count of 0 is another name for its row: a stem, or a phrase's key.
+
+    A word that occurs `least` times has a row or is among the `absent`. Rarer ones are not named, and nor are rare
+    forms. Where the normaliser cannot stand in for those forms, their `digests` lead to their rows.
     """
 
     words: list[str]
     counts: np.ndarray
     stop: np.ndarray
+    phrase: np.ndarray
+    capitals: np.ndarray
     normalizer: Normalizer
-    tagged: bool
-    forms: Strings
-    form_rows: np.ndarray
-    form_counts: np.ndarray
-    absent: Strings
-    absent_counts: np.ndarray
-    absent_reasons: np.ndarray
+    tagged: bool = False
+    least: int = 0
+    forms: Strings = dataclasses.field(default_factory=lambda: Strings.of([]))
+    form_rows: np.ndarray = dataclasses.field(default_factory=_none(np.int32))
+    form_counts: np.ndarray = dataclasses.field(default_factory=_none(np.int64))
+    absent: Strings = dataclasses.field(default_factory=lambda: Strings.of([]))
+    absent_counts: np.ndarray = dataclasses.field(default_factory=_none(np.int64))
+    absent_reasons: np.ndarray = dataclasses.field(default_factory=_none(np.uint8))
+    digests: np.ndarray = dataclasses.field(default_factory=_none(np.uint64))
+    digest_rows: np.ndarray = dataclasses.field(default_factory=_none(np.int32))
 
     @classmethod
-    def of_table(cls, table: WordTable, form_counts: np.ndarray, numbers: np.ndarray, stop: np.ndarray) -> "Lexicon":
+    def of_table(
+        cls, table: WordTable, form_counts: np.ndarray, numbers: np.ndarray, stop: np.ndarray, min_count: int = 1
+    ) -> "Lexicon":
         """The words `numbers` of a corpus, or of the part of it that has these `form_counts`. `stop` is a mask."""
         counts = table.word_counts(form_counts)
-        rows = np.full(len(counts) + 1, -1, np.int32)  # The extra place is punctuation's.
+        rows = np.full(len(counts) + 1, NO_ROW, np.int32)  # The extra place is punctuation's.
         rows[numbers] = np.arange(len(numbers))
         form_rows = rows[table.form_words]
-        forms = _commonest(form_counts, form_rows >= 0)
-        spelt = table.forms.take(forms).tolist()
-        absent = _commonest(counts, rows[:-1] < 0)[:ABSENT_LIMIT]
-        return cls(
+        counted = np.flatnonzero((form_rows >= 0) & (form_counts > 0))
+        capitals = np.bincount(
+            form_rows[counted], form_counts[counted] * _has_capital(table.forms, counted), len(numbers)
+        )
+        left_out = np.flatnonzero(rows[:-1] < 0)
+        least, least_form = _thresholds(min_count, counts[left_out[~stop[left_out]]])
+        # A file's own lemmas and tags follow no rule, so there the rare forms are needed until they are digested.
+        forms = _commonest(form_counts, counted if table.tagged else counted[form_counts[counted] >= least_form])
+        spellings = table.forms.take(forms)
+        absent = _commonest(counts, left_out[counts[left_out] >= least])
+        lexicon = cls(
             table.words.take(numbers).tolist(),
             counts[numbers],
             stop[numbers],
-            table.normalizer,
+            np.zeros(len(numbers), bool),
+            capitals.astype(np.int64),
+            _public_normalizer(table, (counts >= least_form) | (rows[:-1] >= 0)),
             table.tagged,
-            Strings.of(form if form.isascii() and "\t" not in form else clean(written(form)) for form in spelt),
+            least,
+            Strings.of(map(written, spellings)) if ord("\t") in spellings.data else spellings,
             form_rows[forms],
             form_counts[forms],
             table.words.take(absent),
             counts[absent],
-            np.where(stop[absent], Absence.STOP_WORD, Absence.RARE).astype(np.uint8),
+            np.full(len(absent), Absence.STOP_WORD, np.uint8),
         )
+        return lexicon._digested(least_form)
 
     @classmethod
     def of_words(cls, words: list[str]) -> "Lexicon":
         """For vectors from another tool, which come with no counts and no forms."""
-        none, nothing = np.zeros(0, np.int64), Strings.of([])
-        counts, stop = np.zeros(len(words), np.int64), np.zeros(len(words), bool)
-        return cls(words, counts, stop, Normalizer("lower", "en"), False, nothing, none, none, nothing, none, none)
+        zeros, unmarked = np.zeros(len(words), np.int64), np.zeros(len(words), bool)
+        return cls(words, zeros, unmarked, unmarked, zeros, Normalizer("lower", "en"))
 
     def __len__(self) -> int:
         return len(self.words)
 
     @functools.cached_property
-    def _rows(self) -> dict[str, int]:
-        return dict(zip(reversed(self.words), range(len(self) - 1, -1, -1), strict=True))
+    def rows(self) -> dict[str, int]:
+        """The row of each of `words`. In a file of version 1, `find` may take the same letters for another's form."""
+        return _first_wins(self.words, range(len(self)))
 
     @functools.cached_property
-    def _aliases(self) -> dict[str, int]:
-        """Forms, and tagged words without their tag. The most frequent wins."""
-        aliases = dict(zip(self.forms.tolist()[::-1], self.form_rows[::-1].tolist(), strict=True))
-        if self.tagged:
-            aliases.update((tags.split(word)[0], row) for row, word in reversed(list(enumerate(self.words))))
-        return aliases
+    def _form_rows(self) -> dict[str, int]:
+        """Another tool's words stand in for forms, so that paris finds Paris."""
+        if self.least or len(self.forms):
+            spelt = np.flatnonzero(self.form_counts)
+            forms = self.forms if len(spelt) == len(self.forms) else self.forms.take(spelt)
+            return _first_wins(forms.tolist(), self.form_rows[spelt].tolist())
+        if self.normalizer.mode == "none" or self.tagged:
+            return {}
+        return _first_wins(list(map(self.normalizer.lower, self.words)), range(len(self))) | self.rows
 
     @functools.cached_property
-    def capitalised(self) -> np.ndarray:
-        """The share of each word's occurrences that begin with a capital, which marks a proper name.
+    def _other_names(self) -> dict[str, int]:
+        names = np.flatnonzero(self.form_counts == 0)
+        return _first_wins(self.forms.take(names).tolist(), self.form_rows[names].tolist())
 
-        It is 0 where most words have one, as in German or in text that is all capitals.
-        """
-        capital = np.array([form[:1].isupper() for form in self.forms.tolist()], bool)
-        shares = np.bincount(self.form_rows, self.form_counts * capital, len(self)) / np.maximum(self.counts, 1)
-        return shares * (np.average(shares, weights=self.counts + 1) < 0.5)
+    @functools.cached_property
+    def _bare_rows(self) -> dict[str, int]:
+        names = self._other_names
+        return _first_wins(
+            [tags.split(word)[0] for word in (*self.words, *names)], [*range(len(self)), *names.values()]
+        )
 
-    def tag(self, row: int) -> str:
-        return tags.split(self.words[row])[1] if self.tagged else ""
-
-    def _spellings(self, query: str, tag: str = "") -> Iterator[str]:
-        yield query
-        if self.normalizer.mode != "none":
-            yield query.lower()
-            yield self.normalizer(query, tag)  # Last, because it may have to load a dictionary.
+    def _held(self, kind: Kind, text: str) -> int | None:
+        if kind is Kind.BARE:
+            return self._bare_rows.get(text)
+        if kind is Kind.WORD or (not self.least and not len(self.forms) and text in self.rows):
+            return self.rows[text] if text in self.rows else self._other_names.get(text)
+        row = self._form_rows.get(text)
+        if row is None and len(self.digests):
+            digest = _digests([text])[0]
+            place = min(int(np.searchsorted(self.digests, digest)), len(self.digests) - 1)
+            return int(self.digest_rows[place]) if self.digests[place] == digest else None
+        return row
 
     def find(self, query: str) -> int | None:
-        """The row that `query` means once it is normalised as the corpus was."""
-        if query in self._rows:
-            return self._rows[query]
-        query = clean(query.strip())
-        base, tag = tags.split(query)
-        if self.tagged and tag:
-            rows = (self._rows.get(tags.join(spelling, tag)) for spelling in self._spellings(base, tag))
-            return next((row for row in rows if row is not None), None)
-        for spelling in self._spellings(query):
-            row = self._rows[spelling] if spelling in self._rows else self._aliases.get(spelling)
-            if row is not None:
+        """The row that `query` means: the one that counted this spelling, or would have."""
+        for reading in readings(query, self.normalizer, self.tagged):
+            if (row := self._held(*reading)) is not None:
                 return row
-            if tag and spelling == query.lower():
-                break  # The normaliser would take the tag for part of the word.
-        return self.find(base) if tag else None
+        return None
+
+    def find_many(self, queries: list[str]) -> np.ndarray:
+        """`find` for each query, with NO_ROW for None. Those that have one reading left are normalised together."""
+        found: list[int | None] = [None] * len(queries)
+        unsure = range(len(queries))
+        if not (self.tagged or len(self.digests)):
+            forms, rows, lower = self._form_rows, self.rows, self.normalizer.lower
+            rows = self._other_names | rows
+            found = [forms[query] if query in forms else rows.get(query) for query in queries]
+            unlisted = [place for place, row in enumerate(found) if row is None]
+            plain = [place for place in unlisted if _PLAIN_WORD.fullmatch(queries[place])]
+            plain = [place for place in plain if clean(query := queries[place]) == query and lower(query) not in forms]
+            if plain:
+                for place, word in zip(plain, self.normalizer.many(queries[place] for place in plain), strict=True):
+                    found[place] = self._held(Kind.WORD, word)
+            unsure = set(unlisted).difference(plain)  # type: ignore[assignment]
+        for place in unsure:
+            found[place] = self.find(queries[place])
+        return np.array([NO_ROW if row is None else row for row in found], np.int32)
+
+    def form_table_rows(self, table: WordTable) -> np.ndarray:
+        """The row of each form of a corpus, or NO_ROW."""
+        rows = np.full(len(table.forms), NO_ROW, np.int32)
+        forms = np.flatnonzero(table.form_words != PUNCTUATION)
+        if self.tagged and table.tagged:
+            rows[forms] = self.find_many(table.words.tolist())[table.form_words[forms]]
+        else:
+            rows[forms] = self.find_many(list(map(written, table.forms.take(forms))))
+        return rows
 
     def row(self, query: str) -> int:
         """As `find`, but an absent word is an error that says why it is absent."""
@@ -143,84 +207,244 @@ class Lexicon:
             raise UnknownWordError(self.why_absent(query))
         return row
 
+    def count_of(self, spelling: str) -> int:
+        """How often the word that a spelling means occurred, or 0."""
+        row = self.find(spelling)
+        return 0 if row is None else int(self.counts[row])
+
     def why_absent(self, query: str) -> str:
-        base, tag = tags.split(query.strip())
-        endings = ["", *([tag] if tag else tags.TAGS)] if self.tagged else [""]
-        for spelling in self._spellings(clean(base), tag):
-            for index in (self.absent.find(tags.join(spelling, ending)) for ending in endings):
-                if index is not None:
-                    explanation = _EXPLANATIONS[Absence(self.absent_reasons[index])]
-                    count = int(self.absent_counts[index])
-                    return f"{query!r} {explanation.format(count=f'{count:,} occurrence' + 's' * (count != 1))}."
-        seen = "was never seen in the corpus" if len(self.absent) < ABSENT_LIMIT else "was never seen, or very rarely"
-        close = difflib.get_close_matches(query.lower(), self.words, n=3, cutoff=0.7)
-        return f"{query!r} is unknown: it {seen}." + (f" Did you mean {', '.join(close)}?" if close else "")
+        for kind, text in readings(query, self.normalizer, self.tagged):
+            words = [text] if kind is not Kind.BARE else [tags.join(text, tag) for tag in ("", *tags.TAGS)]
+            if places := [
+                place for word in words if "\0" not in word and (place := self.absent.find(word)) is not None
+            ]:
+                count = int(self.absent_counts[min(places)])
+                occurrences = f"{count:,} occurrence{'' if count == 1 else 's'}"
+                return (
+                    f"{query!r} {_EXPLANATIONS[Absence(self.absent_reasons[min(places)])].format(count=occurrences)}."
+                )
+        close = difflib.get_close_matches(self.normalizer.lower(query), self.words[:_SUGGESTED_WORDS], n=3, cutoff=0.7)
+        hint = f" Did you mean {', '.join(close)}?" if close else ""
+        if not self.counts.any():
+            return f"{query!r} is unknown: these vectors do not have it.{hint}"
+        if len(parts(query)) > 1:
+            return f"{query!r} is unknown: it is not among the phrases.{hint} A --phrases file gives one a vector."
+        if self.least > 1:
+            return (
+                f"{query!r} is unknown: it was never seen in the corpus, or is too rare (under {self.least:,} "
+                f"occurrences).{hint} For a rare word, use a --keep file, a lower --min-count or a larger --vocabulary."
+            )
+        return f"{query!r} is unknown: it was never seen in the corpus.{hint}"
+
+    @functools.cached_property
+    def capitalised(self) -> np.ndarray:
+        """The share of each word's occurrences that begin with a capital, which marks a proper name.
+
+        It is 0 where most content words have one, as in German or in text that is all capitals.
+        """
+        if self.capitals.any():
+            shares, weights = self.capitals / np.maximum(self.counts, 1), self.counts + 1.0
+        else:  # Another tool's words keep their case, and their order stands in for counts.
+            shares = np.array([word[:1].isupper() for word in self.words], float)
+            weights = 1 / np.arange(100, len(self) + 100)
+        weights[self.stop | self.phrase] = 0
+        return shares if shares @ weights < weights.sum() / 2 else np.zeros(len(self))
+
+    def tag(self, row: int) -> str:
+        return tags.split(self.words[row])[1] if self.tagged and not self.phrase[row] else ""
 
     def merged_forms(self, row: int) -> list[tuple[str, int]]:
         """The spellings that were counted as this word, and how often each occurred."""
         found: dict[str, int] = {}
         for index in np.flatnonzero((self.form_rows == row) & (self.form_counts > 0)).tolist():
-            found[self.forms[index]] = found.get(self.forms[index], 0) + int(self.form_counts[index])
+            form = clean(self.forms[index])
+            found[form] = found.get(form, 0) + int(self.form_counts[index])
         return sorted(found.items(), key=lambda item: -item[1])
 
     def readable(self) -> "Lexicon":
         """Stems respelt as their commonest form (univers as university). The stems still work as queries."""
         if self.normalizer.mode != "stem":
             return self
-        forms = self.forms.tolist()
-        commonest = dict(zip(self.form_rows[::-1].tolist(), reversed(forms), strict=True))
+        commonest = _first_wins(self.form_rows.tolist(), self.forms.tolist())
+        rows = [row for row in commonest if not self.phrase[row]]
+        lowers = [self.normalizer.lower(clean(commonest[row])) for row in rows]
+        words, taken = list(self.words), set(self.words)
+        for row, lower in zip(rows, lowers, strict=True):
+            name = tags.join(lower, self.tag(row))
+            # The name must find this row: who is not WHO, and one stem may spell a form of another.
+            if name not in taken and (self.tagged or self.find(lower) == row):
+                words[row] = name
+                taken.add(name)
         return dataclasses.replace(
             self,
-            words=[tags.join(commonest[row].lower(), self.tag(row)) for row in range(len(self))],
-            forms=Strings.of(forms + self.words),
+            words=words,
+            forms=_joined(self.forms, Strings.of(self.words)),
             form_rows=np.concatenate([self.form_rows, np.arange(len(self), dtype=np.int32)]),
             form_counts=np.concatenate([self.form_counts, np.zeros(len(self), np.int64)]),
         )
 
-    def with_vectors(self, kept: np.ndarray) -> "Lexicon":
-        """Only the rows in the mask `kept`. The others are remembered as having no vector."""
-        dropped, forms = np.flatnonzero(~kept), np.flatnonzero(kept[self.form_rows])
+    def with_phrases(self, phrases: "Lexicon") -> "Lexicon":
+        """With the rows of `phrases` after its own."""
+        if not len(phrases):
+            return self
+        joined = {
+            name: np.concatenate([getattr(self, name), getattr(phrases, name)]) for name in (*_OF_ROWS, "form_counts")
+        }
         return dataclasses.replace(
             self,
-            words=[word for word, keep in zip(self.words, kept, strict=True) if keep],
-            counts=self.counts[kept],
-            stop=self.stop[kept],
-            forms=self.forms.take(forms),
-            form_rows=(np.cumsum(kept, dtype=np.int32) - 1)[self.form_rows[forms]],
+            words=[*self.words, *phrases.words],
+            forms=_joined(self.forms, phrases.forms),
+            form_rows=np.concatenate([self.form_rows, phrases.form_rows + np.int32(len(self))]),
+            **joined,
+        )
+
+    def take(self, rows: np.ndarray) -> "Lexicon":
+        """These distinct rows, in this order."""
+        moved = np.full(len(self), NO_ROW, np.int32)
+        moved[rows] = np.arange(len(rows))
+        forms, digests = np.flatnonzero(moved[self.form_rows] >= 0), moved[self.digest_rows] >= 0
+        return dataclasses.replace(
+            self,
+            words=[self.words[row] for row in rows.tolist()],
+            forms=self.forms if len(forms) == len(self.forms) else self.forms.take(forms),
+            form_rows=moved[self.form_rows[forms]],
             form_counts=self.form_counts[forms],
-            absent=Strings(np.concatenate([Strings.of(self.words[row] for row in dropped).data, self.absent.data])),
+            digests=self.digests[digests],
+            digest_rows=moved[self.digest_rows[digests]],
+            **{name: getattr(self, name)[rows] for name in _OF_ROWS},
+        )
+
+    def with_vectors(self, kept: np.ndarray) -> "Lexicon":
+        """Only the rows in the mask `kept`. The others are remembered as having no vector."""
+        dropped = np.flatnonzero(~kept)
+        return dataclasses.replace(
+            self.take(np.flatnonzero(kept)),
+            absent=_joined(Strings.of(self.words[row] for row in dropped), self.absent),
             absent_counts=np.concatenate([self.counts[dropped], self.absent_counts]),
             absent_reasons=np.concatenate([np.full(len(dropped), Absence.NO_VECTOR, np.uint8), self.absent_reasons]),
         )
 
+    def without_rare(self, min_count: int) -> "Lexicon":
+        """Less the rare words and forms that a file of version 1 holds."""
+        if self.least:
+            return self
+        least, least_form = _thresholds(min_count, self.absent_counts[self.absent_reasons == Absence.RARE])
+        absent = np.flatnonzero((self.absent_counts >= least) | (self.absent_reasons == Absence.NO_VECTOR))
+        return dataclasses.replace(
+            self._digested(least_form),
+            least=least,
+            absent=self.absent.take(absent),
+            absent_counts=self.absent_counts[absent],
+            absent_reasons=self.absent_reasons[absent],
+        )
+
+    def _digested(self, least: int) -> "Lexicon":
+        is_rare = (self.form_counts > 0) & (self.form_counts < least)
+        if not is_rare.any():
+            return self
+        rare, forms = np.flatnonzero(is_rare), np.flatnonzero(~is_rare)
+        digests, firsts = np.unique(_digests(map(clean, self.forms.take(rare))), return_index=True)
+        return dataclasses.replace(
+            self,
+            forms=self.forms.take(forms),
+            form_rows=self.form_rows[forms],
+            form_counts=self.form_counts[forms],
+            digests=digests,
+            digest_rows=self.form_rows[rare[firsts]],
+        )
+
     def write(self, file: h5py.Group) -> None:
         write_spelling(file, self.normalizer, self.tagged)
-        file["words"], file["word_counts"] = Strings.of(self.words).data, self.counts
-        file["word_stop"] = self.stop.astype(np.uint8)
-        file["forms"], file["form_rows"], file["form_counts"] = self.forms.data, self.form_rows, self.form_counts
-        file["absent/words"], file["absent/counts"] = self.absent.data, self.absent_counts
-        file["absent/reasons"] = self.absent_reasons
+        file["words"], file["min_count"] = Strings.of(self.words).data, self.least
+        file["word_stop"], file["word_phrase"] = self.stop.astype(np.uint8), self.phrase.astype(np.uint8)
+        file["forms"], file["absent/words"] = self.forms.data, self.absent.data
+        for name, dataset in _DATASETS.items():
+            file[dataset] = getattr(self, name)
 
     @classmethod
     def read(cls, stored: storage.Stored) -> "Lexicon":
-        counts = stored.array("word_counts")
+        normalizer, tagged = read_spelling(stored)
         with stored.open() as file:
-            stop = file["word_stop"][()].astype(bool) if "word_stop" in file else np.zeros(len(counts), bool)
-        return cls(
-            stored.strings("words").tolist(),
-            counts,
-            stop,
-            *read_spelling(stored),
-            stored.strings("forms"),
-            stored.array("form_rows"),
-            stored.array("form_counts"),
-            stored.strings("absent/words"),
-            stored.array("absent/counts"),
-            stored.array("absent/reasons"),
-        )
+            words, forms, absent = (Strings(file[name][()]) for name in ("words", "forms", "absent/words"))
+            if stored.version > 1:
+                arrays = {name: file[dataset][()] for name, dataset in _DATASETS.items()}
+                arrays |= {name: file[f"word_{name}"][()].astype(bool) for name in ("stop", "phrase")}
+                arrays["least"] = int(file["min_count"][()])
+            else:
+                arrays = {name: file[dataset][()] for name, dataset in _DATASETS.items() if dataset in file}
+                arrays |= dict.fromkeys(("stop", "phrase"), np.zeros(len(words), bool))
+                capital_counts = arrays["form_counts"] * _has_capital(forms, np.arange(len(forms)))
+                arrays["capitals"] = np.bincount(arrays["form_rows"].astype(int), capital_counts, len(words)).astype(
+                    np.int64
+                )
+        return cls(words.tolist(), normalizer=normalizer, tagged=tagged, forms=forms, absent=absent, **arrays)
 
 
-def _commonest(counts: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The indices in `mask` that occur at all, most frequent first."""
-    indices = np.flatnonzero(mask & (counts > 0))
-    return indices[np.argsort(-counts[indices], kind="stable")]
+def word_numbers(table: WordTable, queries: Sequence[str]) -> list[int]:
+    """As `table.find`, but a word that the corpus lacks is an error."""
+    found = table.find(queries)
+    if None in found:
+        counts = table.word_counts()
+        common = table.most_frequent(counts, np.flatnonzero(counts), 50_000)
+        lexicon = dataclasses.replace(Lexicon.of_words(table.words.take(common).tolist()), counts=counts[common])
+        raise UnknownWordError(lexicon.why_absent(queries[found.index(None)]))
+    return [number for number in found if number is not None]
+
+
+_OF_ROWS = "counts", "stop", "phrase", "capitals"
+_DATASETS = {
+    "counts": "word_counts",
+    "capitals": "word_capitals",
+    "form_rows": "form_rows",
+    "form_counts": "form_counts",
+    "absent_counts": "absent/counts",
+    "absent_reasons": "absent/reasons",
+    "digests": "rare/digests",
+    "digest_rows": "rare/rows",
+}
+
+
+def _thresholds(min_count: int, rare_counts: np.ndarray) -> tuple[int, int]:
+    """The fewest occurrences of a word that may be named, and of a form, when words with these counts have no row."""
+    cut = int(rare_counts.max(initial=0)) + 1
+    return max(min_count, cut), max(min_count, min(cut, _PRIVATE_BELOW))
+
+
+def _public_normalizer(table: WordTable, is_public: np.ndarray) -> Normalizer:
+    """With only those of the corpus's decisions that lead to a word in the mask `is_public`."""
+    verdicts, names = table.normalizer.verdicts, table.normalizer.names
+    if table.tagged:  # Its only verdicts are the words that the user keeps.
+        return table.normalizer
+    decided = positions(table.words, [*verdicts.values(), *names.values()])
+    public = {word for word, number in decided.items() if is_public[number]}
+    return dataclasses.replace(
+        table.normalizer,
+        verdicts={form: word for form, word in verdicts.items() if names.get(word, word) in public},
+        names={word: name for word, name in names.items() if name in public},
+    )
+
+
+def _commonest(counts: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """`indices`, most frequent first and otherwise in order."""
+    keys = (counts.max(initial=0) - counts[indices]).astype(np.uint64) << np.uint64(31) | indices.astype(np.uint64)
+    return (np.sort(keys) & np.uint64((1 << 31) - 1)).astype(np.int64)
+
+
+def _has_capital(strings: Strings, indices: np.ndarray) -> np.ndarray:
+    first = strings.data[strings.offsets[indices]]
+    capital, others = (first >= ord("A")) & (first <= ord("Z")), np.flatnonzero(first >= 0x80)
+    capital[others] = [string[0].isupper() for string in strings.take(indices[others])]
+    return capital
+
+
+def _first_wins(keys: Sequence[K], values: Sequence[V]) -> dict[K, V]:
+    return dict(zip(reversed(keys), reversed(values), strict=True))
+
+
+def _joined(first: Strings, second: Strings) -> Strings:
+    return Strings(np.concatenate([first.data, second.data]))
+
+
+def _digests(spellings: Iterable[str]) -> np.ndarray:
+    hashes = (hashlib.blake2b(spelling.encode(errors="replace"), digest_size=8).digest() for spelling in spellings)
+    return np.frombuffer(b"".join(hashes), "<u8")

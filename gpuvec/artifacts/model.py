@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
-from gpuvec.artifacts import storage
+from gpuvec.artifacts import privacy, storage
 from gpuvec.artifacts.checks import listed, one_word
 from gpuvec.artifacts.frozen import FrozenList, read_only
 from gpuvec.artifacts.lexicon import Lexicon
@@ -301,9 +301,10 @@ class Model:
         return keyed
 
     def save(self, path: PathLike) -> None:
+        lexicon, history = privacy.shareable(self)
         with storage.create(path, "model") as file:
-            self.lexicon.write(file)
-            storage.write_history(file, self.history)
+            lexicon.write(file)
+            storage.write_history(file, history)
             file["dimensions"], file["vectors"] = Strings.of(self.dimensions).data, self.vectors
             if self._given_labels is not None:
                 storage.write_json(file, "labels", self._given_labels)

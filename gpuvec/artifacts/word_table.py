@@ -1,6 +1,9 @@
 """The table from each token as written (a form) to the word that is counted."""
 
+import functools
 import heapq
+import weakref
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import h5py
@@ -9,9 +12,12 @@ import numpy as np
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.strings import Strings
 from gpuvec.words import tags
-from gpuvec.words.normalizer import Normalizer
+from gpuvec.words.lookup import Kind, parts, readings
+from gpuvec.words.normalizer import Normalizer, clean
 
 PUNCTUATION = -1
+
+_OUTLINES: weakref.WeakKeyDictionary[Strings, np.ndarray] = weakref.WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class WordTable:
     words: Strings
     normalizer: Normalizer
     tagged: bool
+    #: Whether the words have been put to the corpus. Those of format version 1 have not.
+    is_settled: bool = False
 
     def word_counts(self, form_counts: np.ndarray | None = None) -> np.ndarray:
         """Occurrences of each word: in the whole corpus, or in a part that has these `form_counts`."""
@@ -46,15 +54,64 @@ class WordTable:
         first = sorted(keys)[:limit] if len(candidates) < 4 * limit else heapq.nsmallest(limit, keys)
         return np.array([number for _, _, number in first], np.int64)
 
+    def find(self, queries: Iterable[str]) -> list[int | None]:
+        """The number of the word that each typed spelling means. A call costs a pass over the table, so ask in bulk."""
+        pending = dict(enumerate(readings(query, self.normalizer, self.tagged) for query in queries))
+        found: list[int | None] = [None] * len(pending)
+        while asked := {place: reading for place, rest in pending.items() if (reading := next(rest, None))}:
+            known = {kind: self._known(kind, {text for of, text in asked.values() if of is kind}) for kind in Kind}
+            for place, (kind, text) in asked.items():
+                found[place] = known[kind].get(text)
+            pending = {place: pending[place] for place in asked if found[place] is None}
+        return found
+
+    def find_sequence(self, query: str) -> list[int | None]:
+        """As `find` for one word, or else for each word of a phrase."""
+        whole = self.find([query])
+        return whole if whole != [None] or len(parts(query)) < 2 else self.find(parts(query))
+
+    def spellings_among(self, wanted: set[str]) -> set[str]:
+        """Those that are words of the text, exactly as they are written."""
+        return wanted & self._known(Kind.FORM, wanted).keys()
+
+    def tagged_words(self, bare: str) -> list[int]:
+        """The numbers of a word as each part of speech."""
+        named = self._tagged_index[Kind.WORD]
+        return [named[word] for tag in ("", *tags.TAGS) if (word := tags.join(bare, tag)) in named]
+
+    def _known(self, kind: Kind, wanted: set[str]) -> dict[str, int]:
+        if self.tagged:
+            return self._tagged_index[kind]
+        if kind is not Kind.FORM:
+            return positions(self.words, wanted)
+        words = ((form, int(self.form_words[number])) for form, number in positions(self.forms, wanted).items())
+        return {form: word for form, word in words if word != PUNCTUATION}
+
+    @functools.cached_property
+    def _tagged_index(self) -> dict[Kind, dict[str, int]]:
+        """Where a spelling, or a word without its tag, was counted as several words, the commonest wins."""
+        forms, words = np.argsort(self.form_counts, kind="stable"), np.argsort(self.word_counts(), kind="stable")
+        forms = forms[self.form_words[forms] != PUNCTUATION]
+        spellings = (clean(written(form)) for form in self.forms.take(forms))
+        named = dict(zip(self.words.take(words), words.tolist(), strict=True))
+        return {
+            Kind.FORM: dict(zip(spellings, self.form_words[forms].tolist(), strict=True)),
+            Kind.WORD: named,
+            Kind.BARE: {tags.split(word)[0]: number for word, number in named.items()},
+        }
+
     def write(self, file: h5py.Group) -> None:
         file["forms"], file["words"] = self.forms.data, self.words.data
         file["form_counts"], file["form_words"] = self.form_counts, self.form_words
+        file["settled"] = np.uint8(self.is_settled)
         write_spelling(file, self.normalizer, self.tagged)
 
     @classmethod
     def read(cls, stored: storage.Stored) -> "WordTable":
         counts, form_words = stored.array("form_counts"), stored.array("form_words")
-        return cls(stored.strings("forms"), counts, form_words, stored.strings("words"), *read_spelling(stored))
+        forms, words = stored.strings("forms"), stored.strings("words")
+        is_settled = stored.version > 1 and bool(stored.array("settled"))
+        return cls(forms, counts, form_words, words, *read_spelling(stored), is_settled)
 
 
 def written(form: str) -> str:
@@ -62,12 +119,38 @@ def written(form: str) -> str:
     return form.partition("\t")[0]
 
 
+def positions(strings: Strings, wanted: Iterable[str], counts: np.ndarray | None = None) -> dict[str, int]:
+    """Where `strings` holds each of the wanted ones; if twice, where `counts` is highest.
+
+    Only the strings with the outline of a wanted one are decoded.
+    """
+    wanted = {string for string in wanted if string and "\0" not in string}
+    if not wanted or not len(strings):
+        return {}
+    is_likely = np.zeros(1 << 21, bool)
+    is_likely[_outlines(Strings.of(wanted))] = True
+    likely = np.flatnonzero(is_likely[_outlines(strings)])
+    if counts is not None:
+        likely = likely[np.argsort(counts[likely], kind="stable")]
+    found = zip(strings.take(likely).tolist(), likely.tolist(), strict=True)
+    return {string: position for string, position in found if string in wanted}
+
+
+def _outlines(strings: Strings) -> np.ndarray:
+    """21 bits of each string: its length, and its first, middle and last bytes."""
+    if strings not in _OUTLINES:
+        starts, ends = strings.offsets[:-1], strings.offsets[1:] - 1
+        first, middle, last = (strings.data[at].astype(np.int32) for at in (starts, (starts + ends) >> 1, ends - 1))
+        _OUTLINES[strings] = (first << 13 ^ middle << 9 ^ last << 4 ^ (ends - starts).astype(np.int32)) & (1 << 21) - 1
+    return _OUTLINES[strings]
+
+
 def write_spelling(file: h5py.Group, normalizer: Normalizer, tagged: bool) -> None:
-    storage.write_json(
-        file, "spelling", {"normalize": normalizer.mode, "language": normalizer.language, "tagged": tagged}
-    )
+    spelling = {"normalize": normalizer.mode, "language": normalizer.language, "tagged": tagged}
+    storage.write_json(file, "spelling", spelling | {"verdicts": normalizer.verdicts, "names": normalizer.names})
 
 
 def read_spelling(stored: storage.Stored) -> tuple[Normalizer, bool]:
     spelling = stored.json("spelling")
-    return Normalizer(spelling["normalize"], spelling["language"]), spelling["tagged"]
+    decided = spelling.get("verdicts", {}), spelling.get("names", {})
+    return Normalizer(spelling["normalize"], spelling["language"], *decided), spelling["tagged"]

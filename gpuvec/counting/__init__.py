@@ -12,7 +12,9 @@ from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import append_block, block_cells, read_block, row_ranges
 from gpuvec.artifacts.subcorpus import Subcorpus
+from gpuvec.artifacts.tables import read_words
 from gpuvec.counting import ppmi
+from gpuvec.counting.listed import table_to_count
 from gpuvec.counting.pairs import count_blocks, distance_weights
 from gpuvec.counting.pmi import add_marginals
 from gpuvec.counting.vocabulary import choose_vocabulary
@@ -40,17 +42,20 @@ def count(
     device = runtime.choose_device(corpus.token_count * _SECONDS_PER_TOKEN / runtime.ranks.size)
     text = Subcorpus(corpus, settings.where)
     form_counts = runtime.ranks.on_root(lambda: text.form_counts(runtime.alone()))
-    word_counts = corpus.table.word_counts(form_counts)
-    vocabulary = choose_vocabulary(corpus.table, word_counts, settings, keep)
+    table = table_to_count(corpus, read_words(settings.keep) if settings.keep else [], runtime)
+    word_counts = table.word_counts(form_counts)
+    vocabulary = choose_vocabulary(table, word_counts, settings, keep)
     width = len(vocabulary.context_rows)
-    blocks = count_blocks(text, vocabulary, word_counts[vocabulary.numbers], settings, device, runtime, output.parent)
+    blocks = count_blocks(
+        text, table, vocabulary, word_counts[vocabulary.numbers], settings, device, runtime, output.parent
+    )
     if not runtime.ranks.is_root:
         list(blocks)
         runtime.ranks.broadcast(None)
         return
 
     lexicon = runtime.meanwhile(
-        lambda: Lexicon.of_table(corpus.table, form_counts, vocabulary.numbers, vocabulary.stop)
+        lambda: Lexicon.of_table(table, form_counts, vocabulary.numbers, vocabulary.stop, settings.min_count)
     )
     with storage.create(output, "matrix") as file:
         counts = file.create_group("counts")

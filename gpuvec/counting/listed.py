@@ -1,17 +1,64 @@
 """Which of a corpus's words a list means: stop words, and words to keep."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.strings import Strings
+from gpuvec.artifacts.columns import merged_note
+from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.tables import read_words
-from gpuvec.artifacts.word_table import WordTable
+from gpuvec.artifacts.word_table import WordTable, positions
+from gpuvec.runtime.resources import Runtime
+from gpuvec.text.veto import table_under
+from gpuvec.text.word_table import kept_apart
 from gpuvec.words import tags
 from gpuvec.words.function_words import function_words
+from gpuvec.words.normalizer import ELIDING
 
+_SHOWN = 10
 _LETTER = re.compile(r"[^\W\d_]")
+_IS_LETTER = np.array([chr(byte).isalpha() for byte in range(128)] + [False] * 128)
+
+
+class Listed(NamedTuple):
+    """`mask` runs over a table's words. `missing` are the typed words that the text lacks."""
+
+    mask: np.ndarray
+    missing: list[str]
+    notes: list[str]
+
+
+def table_to_count(corpus: Corpus, keep: Sequence[str], runtime: Runtime) -> WordTable:
+    """The corpus's table, with the forms in `keep` as words of their own. Forms keep their numbers."""
+    table = corpus.table if corpus.table.tagged else table_under(corpus, corpus.table.normalizer.rules(), runtime)
+    return kept_apart(table, keep) if keep else table
+
+
+def find_listed(table: WordTable, typed: Sequence[str], counts: np.ndarray | None = None) -> Listed:
+    """The words that a list of words to keep means. `counts` are those of a part of the corpus."""
+    meanings = _meanings(table, typed)
+    if counts is not None:
+        meanings = [[number for number in numbers if counts[number]] for numbers in meanings]
+    mask = np.zeros(len(table.words), bool)
+    mask[[number for numbers in meanings for number in numbers]] = True
+    missing = list(dict.fromkeys(word for word, numbers in zip(typed, meanings, strict=True) if not numbers))
+    words = {word: table.words[numbers[0]] for word, numbers in zip(typed, meanings, strict=True) if numbers}
+    notes = merged_note(list(words), list(words.values()))
+    if missing:
+        notes.append(f"Not in the text, so not kept: {', '.join(missing[:_SHOWN])} ({len(missing):,} in all).")
+    return Listed(mask, missing, notes)
+
+
+def _meanings(table: WordTable, typed: Sequence[str]) -> list[list[int]]:
+    """In a tagged corpus, a word with no tag means every part of speech."""
+    meanings = [[] if number is None else [number] for number in table.find(typed)]
+    for word, numbers in zip(typed, meanings, strict=True):
+        if table.tagged and numbers and not tags.split(word)[1]:
+            bare = tags.split(table.words[numbers[0]])[0]
+            numbers += table.tagged_words(bare)
+    return meanings
 
 
 def stop_mask(table: WordTable, stopwords: str) -> np.ndarray:
@@ -19,41 +66,44 @@ def stop_mask(table: WordTable, stopwords: str) -> np.ndarray:
     if stopwords == "none":
         return np.zeros(len(table.words), bool)
     if stopwords != "auto":
-        return word_mask(table, spellings_of(table, read_words(stopwords)))
-    # Only the normal forms are stopped: "us" is counted as "we", which leaves the word "us" to the country. A tagged
-    # noun is never a function word (will, can, might).
-    listed = {table.normalizer(word) for word in function_words(table.normalizer.language)}
-    if table.normalizer.mode == "none":
-        listed |= {spelling for word in listed for spelling in (word.capitalize(), word.upper())}
-    stop = word_mask(table, listed | {tags.join(word, tag) for word in listed for tag in "vjr" if table.tagged})
-    first_bytes = table.words.data[table.words.offsets[:-1]]
-    numeric = np.flatnonzero((first_bytes >= ord("0")) & (first_bytes <= ord("9")))
-    stop[numeric] |= np.fromiter(
-        (not _LETTER.search(tags.split(word)[0]) for word in table.words.take(numeric)), bool, len(numeric)
-    )
+        return find_listed(table, read_words(stopwords)).mask
+    stop = _numbers(table)
+    stop[_function_words(table)] = True
+    if table.normalizer.language in ELIDING:
+        stop |= table.words.data[table.words.offsets[1:] - 2] == ord("'")
     return stop
 
 
-def spellings_of(table: WordTable, typed: Iterable[str]) -> set[str]:
-    """The words of the corpus that typed words may mean. One with no tag means every part of speech."""
-    spellings = set()
-    for word in typed:
-        base, tag = tags.split(word)
-        normal = {table.normalizer(base, tag), base if table.normalizer.mode == "none" else base.lower()}
-        suffixes = [""] if not table.tagged else [tag] if tag else ["", *tags.TAGS]
-        spellings |= {word, *(tags.join(spelling, suffix) for spelling in normal for suffix in suffixes)}
-    return spellings
+def _function_words(table: WordTable) -> list[int]:
+    normalizer, listed = table.normalizer, function_words(table.normalizer.language)
+    if table.tagged:  # A noun is never a function word: will, can, might.
+        listed = frozenset(normalizer.many(listed))
+    spellings = set(listed)
+    if normalizer.mode == "none":
+        spellings |= {word.capitalize() for word in listed}
+        # WHO and IT are words, unless the whole text is in capitals.
+        lower, upper = (positions(table.forms, words).values() for words in (listed, [word.upper() for word in listed]))
+        if table.tagged or table.form_counts[list(upper)].sum() > table.form_counts[list(lower)].sum():
+            spellings |= {word.upper() for word in listed}
+    if table.tagged:
+        spellings = {tags.join(word, tag) for word in spellings for tag in ("", *"vjr")}
+    named = positions(table.words, spellings)
+    if table.tagged or normalizer.mode == "none":
+        return list(named.values())
+    # US may be called us in a text that never has the pronoun. Asking only about such words spares a dictionary.
+    unspelt = sorted(named.keys() - table.spellings_among(set(named)))
+    others = {word for word, normal in zip(unspelt, normalizer.many(unspelt), strict=True) if normal != word}
+    return [number for word, number in named.items() if word not in others]
 
 
-def word_mask(table: WordTable, words: set[str]) -> np.ndarray:
-    """Which of the table's words are among these."""
-    # Only the words that start and end as a wanted one does, and are as long, have to be decoded.
-    candidates = np.flatnonzero(np.isin(_outlines(table.words), _outlines(Strings.of(words))))
-    mask = np.zeros(len(table.words), bool)
-    mask[candidates] = [word in words for word in table.words.take(candidates)]
-    return mask
-
-
-def _outlines(strings: Strings) -> np.ndarray:
-    starts, ends = strings.offsets[:-1], strings.offsets[1:]
-    return ((ends - starts) % 32) << 16 | strings.data[starts].astype(np.int64) << 8 | strings.data[ends - 2]
+def _numbers(table: WordTable) -> np.ndarray:
+    """The words that start with a digit and have no letter."""
+    starts, data = table.words.offsets[:-1], table.words.data
+    numeric = np.flatnonzero((data[starts] >= ord("0")) & (data[starts] <= ord("9")))
+    spelt = table.words.take(numeric)
+    found = np.zeros(len(table.words), bool)
+    if len(numeric):
+        found[numeric] = ~np.logical_or.reduceat(_IS_LETTER[spelt.data], spelt.offsets[:-1])
+        unsure = numeric if table.tagged else numeric[np.maximum.reduceat(spelt.data, spelt.offsets[:-1]) >= 0x80]
+        found[unsure] = [not _LETTER.search(tags.split(word)[0]) for word in table.words.take(unsure)]
+    return found

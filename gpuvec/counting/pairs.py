@@ -11,6 +11,7 @@ import numpy as np
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START
 from gpuvec.artifacts.matrix import COUNT_UNIT, Block, block_cells, row_ranges
 from gpuvec.artifacts.subcorpus import Subcorpus
+from gpuvec.artifacts.word_table import WordTable
 from gpuvec.counting import cooccurrence
 from gpuvec.counting.vocabulary import Vocabulary
 from gpuvec.runtime.device import Device
@@ -34,6 +35,7 @@ def distance_weights(settings: CountSettings) -> np.ndarray:
 
 def count_blocks(
     text: Subcorpus,
+    table: WordTable,
     vocabulary: Vocabulary,
     row_counts: np.ndarray,
     settings: CountSettings,
@@ -47,7 +49,7 @@ def count_blocks(
     wait on disk, and are added as the last one's are made.
     """
     weights = distance_weights(settings)
-    table, width, reach = text.corpus.table, len(vocabulary.context_rows), len(weights) - 1
+    width, reach = len(vocabulary.context_rows), len(weights) - 1
     other = cooccurrence.OTHER_WORD if settings.distance == "words" else cooccurrence.NOT_A_WORD
     word_rows = np.append(np.full(len(table.words), other), cooccurrence.NOT_A_WORD)
     word_rows[vocabulary.numbers] = np.arange(len(vocabulary.numbers))

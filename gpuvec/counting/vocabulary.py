@@ -7,7 +7,7 @@ import numpy as np
 
 from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.word_table import WordTable
-from gpuvec.counting.listed import spellings_of, stop_mask, word_mask
+from gpuvec.counting.listed import find_listed, stop_mask
 from gpuvec.errors import InputError
 from gpuvec.settings.count import CountSettings
 from gpuvec.words import tags
@@ -31,7 +31,7 @@ def choose_vocabulary(
 ) -> Vocabulary:
     stop = stop_mask(table, settings.stopwords)
     wanted = [*(read_words(settings.keep) if settings.keep else []), *also_keep]
-    kept = word_mask(table, spellings_of(table, wanted)) & (counts > 0)
+    kept, _, keep_notes = find_listed(table, wanted, counts)
     chosen = kept.copy()
     eligible = ~stop & (counts >= settings.min_count)
     if table.tagged:
@@ -59,7 +59,4 @@ def choose_vocabulary(
     ]
     if settings.stopwords == "auto" and not function_words(table.normalizer.language):
         notes.append(f"There is no stop list for the language {table.normalizer.language}; --stopwords FILE gives one.")
-    found = set(table.words.take(np.flatnonzero(kept)))
-    if missing := [word for word in wanted if found.isdisjoint(spellings_of(table, [word]))]:
-        notes.append(f"Not in the text, so not kept: {', '.join(missing[:10])} ({len(missing):,} in all).")
-    return Vocabulary(numbers, context_rows, stop, notes)
+    return Vocabulary(numbers, context_rows, stop, notes + keep_notes)

@@ -21,7 +21,7 @@ def embed(matrix: Matrix, bases: Sequence[Basis], settings: EmbedSettings, runti
 
         dimensions, vectors, notes = anchored_vectors(matrix, words, settings, runtime)
     lexicon = matrix.lexicon.readable()
-    dimensions = [lexicon.words[matrix.lexicon.row(word)] for word in dimensions]
+    dimensions = [lexicon.words[matrix.lexicon.rows[word]] for word in dimensions]
     history = list(matrix.history)
     history += [step for basis in bases for step in basis.history if step.stage not in ("ingest", "count")]
     model = Model.of_rows(lexicon, dimensions, vectors, (*history, Step("embed", settings.as_dict(), notes)))

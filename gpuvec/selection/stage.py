@@ -7,6 +7,7 @@ import numpy as np
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.columns import find_columns
 from gpuvec.artifacts.matrix import Matrix
+from gpuvec.artifacts.privacy import scrubbed
 from gpuvec.artifacts.storage import Step
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.runtime.resources import Runtime
@@ -57,6 +58,7 @@ def _select(
     choice = getattr(module, f"select_{settings.method}")(Task(matrix, settings, runtime, columns, workspace, notes))
     words = [matrix.contexts[column] for column in choice.columns]
     notes.append(f"Kept {len(words):,} words by {settings.method}.")
-    earlier = [step for step in candidates.history if step not in matrix.history] if candidates is not None else []
+    known = *matrix.history, *scrubbed(matrix.history)
+    earlier = [step for step in candidates.history if step not in known] if candidates is not None else []
     step = Step("select", settings.as_dict() | (choice.records or {}), notes)
     return Basis(words, np.asarray(choice.scores, float).tolist(), (*matrix.history, *earlier, step))

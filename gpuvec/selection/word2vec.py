@@ -39,19 +39,21 @@ def unit_vectors(
 
 @dataclasses.dataclass(frozen=True)
 class Sentences:
-    """A corpus's sentences with only `words` left in them, as gensim reads them. `advance` hears of tokens read."""
+    """A corpus's sentences with only `words` left in them, as gensim reads them.
+
+    `form_rows` gives each form's place among the words, or -1. `advance` hears of tokens read.
+    """
 
     text: Subcorpus
     words: list[str]
+    form_rows: np.ndarray
     advance: Callable[[float], None] = lambda tokens: None
 
     def __iter__(self) -> Iterator[list[str]]:
-        table, rows = self.text.corpus.table, {word: row for row, word in enumerate(self.words)}
-        form_rows = np.array([*(rows.get(word, -1) for word in table.words), -1], np.int32)[table.form_words]
         spellings = np.array(self.words, object)
         for position, block in self.text.corpus.sentence_blocks():
             tokens = self.text.tokens(position, position + len(block))
-            token_rows = form_rows[tokens & FORM_MASK]
+            token_rows = self.form_rows[tokens & FORM_MASK]
             kept = token_rows >= 0
             words = spellings[token_rows[kept]].tolist()
             starts = (np.cumsum(kept) - kept)[tokens >= SENTENCE_START].tolist()
@@ -64,15 +66,17 @@ class Sentences:
 def train(model: Any, matrix: Matrix, corpus: Corpus, runtime: Runtime) -> np.ndarray:
     """Train a new gensim Word2Vec or FastText on the matrix's words in its documents, and return their vectors."""
     text = Subcorpus(corpus, _count_settings(matrix).get("where", ()))
-    found = dict(zip(corpus.table.words, corpus.table.word_counts(text.form_counts(runtime)).tolist(), strict=True))
-    counts = {word: found.get(word, 0) for word in matrix.words}
-    if not counts[rarest := min(counts, key=counts.__getitem__)]:
-        raise InputError(f"{corpus.stored.path} lacks the matrix's word {rarest!r}. {_REMEDY}")
+    form_rows = matrix.lexicon.form_table_rows(corpus.table)
+    found = np.bincount(form_rows + 1, text.form_counts(runtime), len(matrix.words) + 1)[1:].astype(np.int64)
+    if len(lacking := np.flatnonzero((found == 0) & ~matrix.lexicon.phrase)):
+        raise InputError(f"{corpus.name} lacks the matrix's word {matrix.words[lacking[0]]!r}. {_REMEDY}")
+    counts = dict(zip(matrix.words, np.maximum(found, 1).tolist(), strict=True))
     # gensim reads in a thread of its own, and would wait for ever if that failed: a damaged file must fail here.
     for _ in corpus.sentence_blocks():
         pass
     model.build_vocab_from_freq(counts)
-    sentences = Sentences(text, matrix.words, runtime.track(type(model).__name__, model.epochs * corpus.token_count))
+    advance = runtime.track(type(model).__name__, model.epochs * corpus.token_count)
+    sentences = Sentences(text, matrix.words, form_rows, advance)
     with runtime.blas(1):
         model.train(sentences, total_words=sum(counts.values()), epochs=model.epochs)
     return model.wv[matrix.words]

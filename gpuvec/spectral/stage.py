@@ -40,7 +40,7 @@ def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime) -> Model
     if not settings.raw:
         values = dense_ppmi(values, *settings.ppmi(pairing.dims), runtime.alone())
 
-    lexicon = terms.lexicon(numbers)
+    lexicon = terms.lexicon(numbers, settings.min_count)
     names = components.names or [lexicon.words[row] for row in np.argsort(pairing.components)[-pairing.dims :]]
     notes = [
         *terms.notes,

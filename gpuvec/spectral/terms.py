@@ -10,13 +10,12 @@ from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, Corpus
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.word_table import WordTable
-from gpuvec.counting.listed import stop_mask, word_mask
+from gpuvec.counting.listed import stop_mask
 from gpuvec.errors import InputError, UnknownWordError
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.spectral import BinSettings
 from gpuvec.spectral.binning import DROPPED, UNTRACKED
-from gpuvec.text.word_table import renormalized
-from gpuvec.words import tags
+from gpuvec.text.veto import table_under
 from gpuvec.words.normalizer import Normalizer
 
 # By document, IDF would be 0 for every word of a one-file corpus. A passage is about a sentence; it divides CHUNK.
@@ -42,8 +41,8 @@ class Terms:
             raise UnknownWordError(self.lexicon(common).why_absent(word))
         return number
 
-    def lexicon(self, numbers: np.ndarray) -> Lexicon:
-        return Lexicon.of_table(self.table, self.table.form_counts, numbers, self.stop).readable()
+    def lexicon(self, numbers: np.ndarray, min_count: int = 1) -> Lexicon:
+        return Lexicon.of_table(self.table, self.table.form_counts, numbers, self.stop, min_count).readable()
 
     def form_terms(self, numbers: np.ndarray) -> np.ndarray:
         """For each form: its word's place in `numbers`, or UNTRACKED, or DROPPED."""
@@ -58,13 +57,8 @@ class Terms:
 
 def find_words(table: WordTable, words: Iterable[str]) -> dict[str, int]:
     """The number of each of `words` that the corpus has, normalised as it was. A tag (bank-n) is ignored."""
-    spellings = {word: (table.normalizer(word), table.normalizer(tags.split(word)[0]), word) for word in words}
-    if not spellings:
-        return {}
-    known = np.flatnonzero(word_mask(table, {spelling for some in spellings.values() for spelling in some}))
-    numbers = dict(zip(table.words.take(known), known.tolist(), strict=True))
-    found = {word: [numbers[spelling] for spelling in some if spelling in numbers] for word, some in spellings.items()}
-    return {word: some[0] for word, some in found.items() if some}
+    words = list(words)
+    return {word: number for word, number in zip(words, table.find(words), strict=True) if number is not None}
 
 
 def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: Iterable[str] = ()) -> Terms | None:
@@ -75,7 +69,7 @@ def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: I
         _passage_counts(corpus, None, runtime)
         return None
 
-    table, notes = _stems(corpus.table)
+    table, notes = _stems(corpus, runtime.alone())
     counts, stop = table.word_counts(), stop_mask(table, settings.stopwords).copy()
     keep = read_words(settings.keep) if settings.keep else []
     kept = list(find_words(table, keep).values())
@@ -103,15 +97,15 @@ def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: I
     return Terms(table, counts, stop, np.array(kept, np.int64), notes)
 
 
-def _stems(table: WordTable) -> tuple[WordTable, list[str]]:
-    language = table.normalizer.language
-    stemmer = Normalizer("stem", language)
+def _stems(corpus: Corpus, runtime: Runtime) -> tuple[WordTable, list[str]]:
+    own = corpus.table.normalizer.rules()
+    stemmer = Normalizer("stem", own.language)
     try:
         stemmer.check()
     except InputError:
-        note = f"There is no stemmer for {language}: terms are the corpus's own words."
-        return renormalized(table, table.normalizer), [note]
-    return renormalized(table, stemmer), []
+        note = f"There is no stemmer for {own.language}: terms are the corpus's own words."
+        return table_under(corpus, own, runtime), [note]
+    return table_under(corpus, stemmer, runtime), []
 
 
 def _passage_counts(corpus: Corpus, form_places: np.ndarray | None, runtime: Runtime) -> np.ndarray:

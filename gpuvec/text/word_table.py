@@ -1,20 +1,21 @@
-"""Normalising each distinct form once."""
+"""Normalising each distinct form once, and again where a corpus or a user decides otherwise."""
 
-import functools
-import re
+import dataclasses
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from gpuvec.artifacts.strings import Strings
-from gpuvec.artifacts.word_table import PUNCTUATION, WordTable
-from gpuvec.text.sequences import SequenceSet
+from gpuvec.artifacts.word_table import PUNCTUATION, WordTable, positions, written
+from gpuvec.tokens import is_word
 from gpuvec.tokens.interning import Interner, padded
-from gpuvec.tokens.scanning import lower_ascii
 from gpuvec.words import tags
+from gpuvec.words.hyphens import BREAK, mended
 from gpuvec.words.normalizer import Normalizer, clean
 
-_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _SLICE = 1 << 16
+_STARTS_A_WORD = np.array([chr(byte).isalnum() for byte in range(128)] + [False] * 128)
 
 
 class WordTableBuilder:
@@ -28,54 +29,112 @@ class WordTableBuilder:
         self._numbers = [np.zeros(0, np.int32)]
 
     def word(self, form: str) -> str:
-        """The word that a form counts as, or "" for punctuation."""
+        """The word that a form counts as, or "" for punctuation. The lemma that a file gives is kept with its tag."""
         form, tab, annotation = form.partition("\t")
-        lemma, _, tag = annotation.partition("\t")
         self.tagged_forms += bool(tab)
-        if not _LETTER_OR_DIGIT.search(form):
+        if not is_word(form):
             return ""
-        word = clean(lemma).lower() if lemma and self.normalizer.mode == "lemma" else self.normalizer(form.strip(), tag)
-        return tags.join(word, tag) if self.keep_tags else word
+        if not self.keep_tags:
+            return self.normalizer(form.strip())
+        lemma, _, tag = annotation.partition("\t")
+        normalizer = self.normalizer
+        if lemma and normalizer.mode == "lemma" and normalizer.lower(clean(form)) not in normalizer.verdicts:
+            return tags.join(normalizer.lower(clean(lemma)), tag)
+        return tags.join(normalizer(form.strip(), tag), tag)
+
+    def words(self, forms: Strings) -> list[str]:
+        """`word` for each form."""
+        spellings = forms.tolist()
+        if np.count_nonzero(forms.data <= ord(" ")) > len(forms):  # Some have a tag, or a space.
+            return list(map(self.word, spellings))
+        words = self.normalizer.many(spellings)
+        for number in np.flatnonzero(~_STARTS_A_WORD[forms.data[forms.offsets[:-1]]]).tolist():
+            if not is_word(spellings[number]):
+                words[number] = ""
+        return words
 
     def add(self, forms: Strings) -> None:
         for start in range(0, len(forms), _SLICE):
             bounds = forms.offsets[start : start + _SLICE + 1]
-            self._add(Strings(forms.data[bounds[0] : bounds[-1]]))
-
-    def _add(self, forms: Strings) -> None:
-        """Most forms need no dictionary, and are done in bulk."""
-        lower, is_regular = lower_ascii(forms.data, forms.offsets)
-        irregular = _irregular(self.normalizer)
-        is_regular &= irregular is not None and ~irregular.has(lower, forms.offsets)
-        regular, others = np.flatnonzero(is_regular), np.flatnonzero(~is_regular)
-        lowered = Strings(lower).take(regular)
-        if self.normalizer.mode == "stem":
-            lowered = Strings.of(self.normalizer.stems(lowered.tolist()))
-        words = Strings(np.concatenate([lowered.data, Strings.of(map(self.word, forms.take(others).tolist())).data]))
-        places = np.argsort(np.concatenate([regular, others]), kind="stable")
-        starts, stops = words.offsets[places], words.offsets[places + 1] - 1
-        is_word, numbers = stops > starts, np.full(len(forms), PUNCTUATION, np.int32)
-        numbers[is_word] = self._words.add(padded(words.data), starts[is_word], stops[is_word])
-        self._numbers.append(numbers)
+            words = Strings.of(self.words(Strings(forms.data[bounds[0] : bounds[-1]])))
+            starts, stops = words.offsets[:-1], words.offsets[1:] - 1
+            spelt, numbers = stops > starts, np.full(len(words), PUNCTUATION, np.int32)
+            numbers[spelt] = self._words.add(padded(words.data), starts[spelt], stops[spelt])
+            self._numbers.append(numbers)
 
     def table(self, forms: Strings, form_counts: np.ndarray) -> WordTable:
         words, tagged = Strings(self._words.strings()), self.keep_tags and self.tagged_forms > 0
         return WordTable(forms, form_counts, np.concatenate(self._numbers), words, self.normalizer, tagged)
 
 
-@functools.cache
-def _irregular(normalizer: Normalizer) -> SequenceSet | None:
-    if (forms := normalizer.irregular()) is None:
-        return None
-    found, strings = SequenceSet(), Strings.of(forms)
-    found.add(strings.data, strings.offsets, len(strings))
-    return found
-
-
 def renormalized(table: WordTable, normalizer: Normalizer) -> WordTable:
     """The same forms under another normaliser, without tags."""
-    if table.normalizer == normalizer and not table.tagged:
-        return table
     builder = WordTableBuilder(normalizer, keep_tags=False)
     builder.add(table.forms)
     return builder.table(table.forms, table.form_counts)
+
+
+def revised(table: WordTable, normalizer: Normalizer, words: np.ndarray | list[int]) -> WordTable:
+    """The table under a normaliser that differs from its own only for the forms of these words."""
+    if not len(words):
+        return dataclasses.replace(table, normalizer=normalizer)
+    affected = np.zeros(len(table.words) + 1, bool)  # The extra place is punctuation's.
+    affected[words] = True
+    forms = np.flatnonzero(affected[table.form_words])
+    names = WordTableBuilder(normalizer, table.tagged).words(table.forms.take(forms))
+    numbers = positions(table.words, names)
+    added = [name for name in dict.fromkeys(names) if name not in numbers]
+    numbers.update(zip(added, range(len(table.words), len(table.words) + len(added)), strict=True))
+    form_words = table.form_words.copy()
+    form_words[forms] = list(map(numbers.__getitem__, names))
+
+    kept = np.append(~affected[:-1], np.ones(len(added), bool))
+    kept[form_words[forms]] = True
+    renumbered = np.append(np.cumsum(kept) - 1, PUNCTUATION).astype(np.int32)
+    old = table.words.data[np.repeat(kept[: len(table.words)], np.diff(table.words.offsets))]
+    spellings = Strings(np.concatenate([old, Strings.of(added).data]))
+    return dataclasses.replace(table, form_words=renumbered[form_words], words=spellings, normalizer=normalizer)
+
+
+def with_words_mended(table: WordTable) -> WordTable:
+    """Words that a line end broke, respelt as the rest of the text spells them. Two forms may then be equal."""
+    data, (lead, last) = table.forms.data, BREAK.encode()
+    breaks = np.flatnonzero(data == last)
+    broken = np.unique(np.searchsorted(table.forms.offsets, breaks[data[breaks - 1] == lead], "right") - 1)
+    broken = broken[table.form_words[broken] != PUNCTUATION]
+    if not len(broken):
+        return table
+    forms = table.forms.tolist()
+    counts = Counter(dict(zip(forms, table.form_counts.tolist(), strict=True)))
+    for number in broken.tolist():
+        fields = forms[number].split("\t")
+        forms[number] = "\t".join(mended(field, table.normalizer.language, counts.__getitem__) for field in fields)
+    return revised(dataclasses.replace(table, forms=Strings.of(forms)), table.normalizer, table.form_words[broken])
+
+
+def with_verdicts(table: WordTable, verdicts: Mapping[str, str]) -> WordTable:
+    """The table in which these spellings are counted as these words."""
+    old = table.normalizer
+    # A word that was respelt only because its name was taken gets it back with the spelling.
+    names = {word: name for word, name in old.names.items() if verdicts.get(word) != word}
+    normalizer = dataclasses.replace(old, verdicts={**old.verdicts, **verdicts}, names=names)
+    if table.tagged:
+        lowered = old.lower("\0".join(map(written, table.forms))).split("\0")
+        affected = table.form_words[np.fromiter(map(verdicts.__contains__, lowered), bool)]
+        return revised(table, normalizer, affected[affected != PUNCTUATION])
+    respelt = [name for word, name in old.names.items() if word not in names]
+    return revised(table, normalizer, list(positions(table.words, [*old.many(verdicts), *respelt]).values()))
+
+
+def kept_apart(table: WordTable, typed: Iterable[str]) -> WordTable:
+    """The table in which each typed spelling that the text has is a word of its own: rights, and not right."""
+    normalizer = table.normalizer
+    if normalizer.mode != "lemma":
+        return table
+    spellings = [tags.split(clean(word).strip())[0] for word in typed]
+    cases = {word: {word, normalizer.lower(word), word.capitalize(), word.upper()} for word in spellings}
+    in_text = table.spellings_among({case for some in cases.values() for case in some})
+    lowers = [normalizer.lower(word) for word, some in cases.items() if "'" not in word and some & in_text]
+    words = zip(lowers, normalizer.rules().many(lowers), normalizer.many(lowers), strict=True)
+    verdicts = {lower: lower for lower, proposal, word in words if lower not in (proposal, word)}
+    return with_verdicts(table, verdicts) if verdicts else table

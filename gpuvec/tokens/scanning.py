@@ -177,18 +177,3 @@ def _next_part(buffer: np.ndarray, start: int, stop: int, end: int, break_after:
         at, letters = at + width, letters + 1
         code, width, kind = read(buffer, at, kinds)
     return part if letters and code == ch.DOT and newlines < break_after else -1
-
-
-@kernel
-def lower_ascii(data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """NUL-ended strings with A to Z in lower case, and which are plain: a letter or digit, then those or . , - _"""
-    lower, plain = np.empty_like(data), np.empty(len(offsets) - 1, np.bool_)
-    for number in range(len(plain)):
-        start, end = offsets[number], offsets[number + 1] - 1
-        is_plain = start < end
-        for at in range(start, end):
-            code = lower[at] = data[at] + 0x20 * (0x41 <= data[at] <= 0x5A)
-            joins = at > start and (0x2C <= code <= 0x2E or code == 0x5F)
-            is_plain &= 0x61 <= code <= 0x7A or 0x30 <= code <= 0x39 or joins
-        lower[end], plain[number] = 0, is_plain
-    return lower, plain

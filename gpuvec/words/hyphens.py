@@ -1,8 +1,9 @@
 """Whether a hyphen at a line end belongs to its word: govern-ment, but well-known."""
 
-import functools
 import re
 from collections.abc import Callable, Container
+
+from gpuvec.words.lemmas import lemmas
 
 # The tokeniser leaves this where a line end broke a word between two letters.
 BREAK = "\xad"
@@ -53,11 +54,8 @@ def _spellings(word: str) -> set[str]:
     return {word, word.lower(), word.capitalize()}
 
 
-@functools.cache
 def _dictionary(language: str) -> Container[str]:
-    from simplemma.strategies import DefaultDictionaryFactory
-
     try:
-        return DefaultDictionaryFactory().get_dictionary(language)
-    except ValueError:
+        return lemmas(language)
+    except KeyError:
         return ()

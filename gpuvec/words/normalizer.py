@@ -1,115 +1,123 @@
 """From a word as written to the word that is counted: its lemma, its stem or its lower case."""
 
-import functools
+import dataclasses
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from importlib import resources
 
 from gpuvec.errors import InputError
 from gpuvec.words.function_words import function_words
+from gpuvec.words.lemmas import Lemmas, lemmas
 
-# Typographic twins of the apostrophe and hyphen, and marks of layout: soft hyphen, direction, joiner, byte order.
-_PLAIN = str.maketrans("’ʼ‐‑\xa0", "''-- ", "\xad\u200e\u200f\u2060\ufeff")
-_DIGIT = re.compile(r"\d")
+# Typographic twins of the apostrophe and hyphen; marks of layout (soft hyphen, direction, joiner, byte order, style of
+# an emoji); and the ligatures and positional letters that typesetting leaves behind.
+_PLAIN = (
+    dict.fromkeys("’ʼ", "'")
+    | dict.fromkeys("‐‑−", "-")
+    | {"\xa0": " "}
+    | dict.fromkeys("\xad\u200e\u200f\u2060\ufeff\ufe0e\ufe0f", "")
+)
+_TYPOGRAPHIC = re.compile(f"[{''.join(_PLAIN)}\ufb00-\ufdff\ufe70-\ufefc]")
+_POSSESSIVE = re.compile(r"'(?<=[^\0]')[sS](?=\0)")
+_DOTLESS_I = ("tr", "az")
+ELIDING = ("fr", "it", "ca")
 
 
 def clean(form: str) -> str:
     """One spelling for forms that differ only in how they were typed."""
-    return form if form.isascii() else unicodedata.normalize("NFC", form.translate(_PLAIN))
+    return form if form.isascii() else unicodedata.normalize("NFC", _TYPOGRAPHIC.sub(_plain, form))
 
 
-@dataclass(frozen=True)
+def _plain(match: re.Match[str]) -> str:
+    return _PLAIN[match[0]] if match[0] in _PLAIN else unicodedata.normalize("NFKC", match[0])
+
+
+@dataclasses.dataclass(frozen=True)
 class Normalizer:
-    """`mode` is lemma, stem, lower or none. The result depends on the form alone, so a query gets the same."""
+    """The one function from a spelling to its word. `mode` is lemma, stem, lower or none.
+
+    Rules propose a word from the spelling alone. `verdicts` are the spellings for which a corpus chose another word;
+    one in lower case holds for the same letters in any case. `names` are the words that the corpus then respelt.
+    """
 
     mode: str
     language: str
+    verdicts: Mapping[str, str] = dataclasses.field(default_factory=dict, hash=False, repr=False)
+    names: Mapping[str, str] = dataclasses.field(default_factory=dict, hash=False, repr=False)
 
     def check(self) -> None:
         """Raise now if the language has no lemmas or stems."""
         self("check")
 
+    def rules(self) -> "Normalizer":
+        """Without what a corpus decided."""
+        return Normalizer(self.mode, self.language)
+
+    def lower(self, text: str) -> str:
+        """Python's own lower case leaves the dot of İ as a second character, and knows no ı."""
+        return (text.replace("I", "ı") if self.language in _DOTLESS_I else text).replace("İ", "i").lower()
+
     def __call__(self, form: str, tag: str = "") -> str:
-        form = clean(form)
-        if self.mode == "none":
-            return form
-        if self.mode == "lower":
-            return form.lower()
-        if self.language == "en" and len(form) > 2 and form.endswith(("'s", "'S")):
-            form = form[:-2]
+        return self.many([form.replace("\0", "")], tag)[0]
+
+    def many(self, forms: Iterable[str], tag: str = "") -> list[str]:
+        """The word of each form. Whatever can be is done to all of them at once, as one string."""
+        text = "\0".join([*(form if form.isascii() else clean(form) for form in forms), ""])
+        if self.mode in ("none", "lower") or not text:
+            return (text if self.mode == "none" else self.lower(text)).split("\0")[:-1]
+        if self.language == "en":
+            text = _POSSESSIVE.sub("", text)
+        bare = text.split("\0")[:-1]
+        if self.language in ELIDING:
+            bare = [self.unelided(form) if "'" in form else form for form in bare]
+            text = "\0".join([*bare, ""])
+        lowers = self.lower(text).split("\0")[:-1]
+        words = self._proposals(bare, lowers, tag)
+        if verdicts := self.verdicts:
+            words = [
+                self._judged(form, lower, word, tag) if form in verdicts or lower in verdicts else word
+                for form, lower, word in zip(bare, lowers, words, strict=True)
+            ]
+        return list(map(self.names.get, words, words)) if self.names else words
+
+    def unelided(self, form: str) -> str:
+        """Europe for l'Europe, in a language that elides its articles."""
+        clitic, _, rest = form.partition("'")
+        elided = self.language in ELIDING and rest and clitic.lower() in function_words(self.language)
+        return rest if elided else form
+
+    def _judged(self, form: str, lower: str, proposal: str, tag: str) -> str:
+        if form in self.verdicts:
+            return self.verdicts[form]
+        return self.verdicts[lower] if self._proposals([lower], [lower], tag)[0] == proposal else proposal
+
+    def _proposals(self, forms: list[str], lowers: list[str], tag: str) -> list[str]:
         if self.mode == "stem":
-            return self.stems([form.lower()])[0]
-        return self._lemma(form, tag)
+            return self._stems(lowers)
+        dictionary = self.dictionary()
+        lemma, inflected, lower_case = dictionary.lemma, dictionary.inflected, self.lower
+        return [
+            lower_case(lemma(form, lower, tag)) if inflected is None or lower in inflected else lower
+            for form, lower in zip(forms, lowers, strict=True)
+        ]
 
-    def irregular(self) -> Iterable[str] | None:
-        """In lower case, every ASCII form without an apostrophe that needs more than lower case and `stems`.
+    def dictionary(self) -> Lemmas:
+        try:
+            return lemmas(self.language)
+        except KeyError as error:
+            raise _unsupported("lemmas", self.language, "stem or lower") from error
 
-        None if that is any form. Most distinct English forms are in no dictionary.
-        """
-        if self.mode == "lemma" and self.language == "en":
-            return [*(form.lower() for form, lemma in _lemmas("en").items() if form != lemma), *_english_corrections()]
-        return [] if self.mode in ("lower", "stem") else None
-
-    def stems(self, lowered: list[str]) -> list[str]:
-        return [stem or word for word, stem in zip(lowered, _stemmer(self.language)(lowered), strict=True)]
-
-    def _lemma(self, form: str, tag: str) -> str:
-        lemmas, lower = _lemmas(self.language), form.lower()
-        if not form.isalpha() and _DIGIT.search(form):
-            return lower  # XR-200, 1990s
-        if form.isupper() and len(form) < 4 and not (len(form) == 3 and lower in function_words(self.language)):
-            return lower  # AWS and US are not aw and we, but WAS is be.
-        if tag and self.language == "en":
-            if tag == "n" and lower.endswith(("ing", "ings")):
-                return lower.removesuffix("s")  # A painting is not paint.
-            if tag in "jr" and lower.endswith(("ing", "ed")):
-                return lower
-        if self.language == "en" and lower in _english_corrections():
-            return _english_corrections()[lower]
-        # The form as written comes first: Würde and Wales are not würde and wales.
-        lemma = lemmas.get(form) or (form != lower and lemmas.get(lower)) or self._guessed_lemma(form)
-        if not lemma:
-            return lower
-        lemma = lemma.lower()
-        if lemma == lower:
-            return lower
-        # The dictionaries hold some wrong pairs. No inflection strips a prefix (arbeit, abarbeiten), and a two-letter
-        # word with an s is an abbreviation (aws, gps) unless it is a function word.
-        prefixed = len(lower) > 3 and lemma.find(lower) > 0
-        clipped = len(lemma) < 3 and lower == lemma + "s" and lower not in function_words(self.language)
-        respelt = "." in lemma or lemma.count("-") != lower.count("-")  # USSR as u.s.s.r., avant-garde as avantgarde
-        return lower if prefixed or clipped or respelt else lemma
-
-    def _guessed_lemma(self, form: str) -> str | None:
-        """Compounds and clitics. English words that the dictionary lacks are mostly names, and are left alone."""
-        if self.language == "en" or len(form) > 50:
-            return None
-        import simplemma
-
-        return simplemma.lemmatize(form, lang=self.language)
+    def _stems(self, lowers: list[str]) -> list[str]:
+        """A function word is left whole, and a stem that spells one gets a hyphen: evening is even-, and not even."""
+        listed = function_words(self.language)
+        return [
+            lower if not stem or lower in listed or lower[-1] == "'" else f"{stem}-" if stem in listed else stem
+            for lower, stem in zip(lowers, _stemmer(self.language)(lowers), strict=True)
+        ]
 
 
-@functools.cache
-def _lemmas(language: str) -> Mapping[str, str]:
-    from simplemma.strategies import DefaultDictionaryFactory
-
-    try:
-        return DefaultDictionaryFactory().get_dictionary(language)
-    except ValueError as error:
-        raise _unsupported("lemmas", language, "stem or lower") from error
-
-
-@functools.cache
-def _english_corrections() -> dict[str, str]:
-    text = (resources.files("gpuvec.words") / "english_lemmas.txt").read_text(encoding="utf-8")
-    entries = (line.split() for line in text.splitlines() if not line.startswith("#"))
-    return {form: entry[0] for entry in entries for form in entry}
-
-
-@functools.cache
 def _stemmer(language: str) -> Callable[[list[str]], list[str]]:
+    """A new one each time, because a stemmer must not be shared between threads."""
     import Stemmer
 
     try:

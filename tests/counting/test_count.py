@@ -127,7 +127,7 @@ def test_an_absent_word_says_why_and_keep_brings_it_in(count, tmp_path):
     text = [["The", "dogs", "chased", "2", "cats"]] * 3 + [["rare", "dog"]]
     lexicon = count(text, "lemma", min_count=2).lexicon
     assert lexicon.words[lexicon.row("Dogs")] == lexicon.words[lexicon.row("dog-n")] == "dog"
-    assert lexicon.merged_forms(lexicon.row("dog")) == [("dogs", 3), ("dog", 1)]
+    assert lexicon.merged_forms(lexicon.row("dog")) == [("dogs", 3)]  # The one dog is below --min-count.
     for word, reason in [("the", "stop word .3 occ"), ("Rare", "too rare"), ("chasse", "never seen.*mean chase")]:
         with pytest.raises(UnknownWordError, match=reason):
             lexicon.row(word)

@@ -46,7 +46,9 @@ def test_gensim_gets_every_word_of_the_chosen_documents(tmp_path, monkeypatch):
     monkeypatch.setattr(word2vec, "SENTENCE_LIMIT", 3)
     (tmp_path / "text.csv").write_text("text,year\nOwl and bee. The. Cat cat owl bee owl,1\nbee bee,2\ncat owl,1\n")
     corpus = gpuvec.ingest(tmp_path / "text.csv", tmp_path / "corpus.h5", normalize="lower")
-    sentences = word2vec.Sentences(Subcorpus(corpus, ["year=1"]), ["owl", "bee", "cat"])
+    words = ["owl", "bee", "cat"]
+    form_rows = np.array([words.index(form) if form in words else -1 for form in map(str.lower, corpus.table.forms)])
+    sentences = word2vec.Sentences(Subcorpus(corpus, ["year=1"]), words, form_rows)
     assert list(sentences) == [["owl", "bee"], ["cat", "cat", "owl"], ["bee", "owl"], ["cat", "owl"]]
 
 

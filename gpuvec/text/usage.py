@@ -1,0 +1,209 @@
+"""How some forms are used in a sample of a corpus: the letter case beside them, and the words around them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START
+from gpuvec.artifacts.word_table import PUNCTUATION, WordTable, positions
+from gpuvec.runtime.intrinsics import kernel, prefetch, vector_kernel
+from gpuvec.runtime.resources import Runtime
+from gpuvec.words.function_words import function_words
+
+Read = Callable[[int, int], np.ndarray]
+
+# The letter case of a neighbour. Punctuation, a number and the end of a sentence have none.
+NONE, LOWER, CAPITALISED, CAPITALS = range(4)
+# Fewer uses than this say too little about a form's meaning.
+LEAST_USES = 30
+UNKNOWN = 9.0
+# A form's place in a watched list takes the top 17 bits of its role, and its place among the contexts the next 13.
+MOST_WATCHED = (1 << 17) - 1
+
+_CONTEXTS = 4096
+_MOST_USES = 500
+_REACH = 5
+# Added to each product of unit vectors, so that a form with no contexts of its own to speak of is like any other.
+_DOUBT = 0.06
+# A form that stands between the same few neighbours is boilerplate, which says nothing of its meaning.
+_LEAST_VARIETY = 8
+_GOLDEN = 0x9E3779B1
+
+
+class Sample(NamedTuple):
+    """Evenly spaced chunks of a corpus, which make up `share` of it."""
+
+    read: Read
+    starts: list[int]
+    share: float
+
+    @classmethod
+    def of(cls, read: Read, token_count: int, most_chunks: int) -> "Sample":
+        chunks = max(1, -(-token_count // CHUNK))
+        taken = min(chunks, most_chunks)
+        return cls(read, [number * chunks // taken * CHUNK for number in range(taken)], taken / chunks)
+
+
+class Usage:
+    """Up to about _MOST_USES uses of each of the `watched` forms, which are then known by their places in that list."""
+
+    def __init__(self, table: WordTable, watched: np.ndarray, sample: Sample, runtime: Runtime) -> None:
+        self._runtime = runtime
+        context_of, self._background = _contexts(table)
+        self._own = context_of[table.form_words[watched]] - 1
+        roles = context_of[table.form_words].astype(np.uint32) << 2 | _letter_cases(table)
+        roles[watched] |= np.arange(1, len(watched) + 1, dtype=np.uint32) << 15
+        chances = np.minimum(1, _MOST_USES / np.maximum(table.form_counts[watched] * sample.share, 1))
+        limits = (chances * 0xFFFFFFFF).astype(np.uint32)
+        parts = list(runtime.map(lambda start: _uses(sample.read(start, start + CHUNK), roles, limits), sample.starts))
+        firsts = np.cumsum([0, *(len(stream) for stream, _ in parts)])
+        self._stream = np.concatenate([stream for stream, _ in parts])
+        uses = np.concatenate([uses + np.uint64(first << 8) for first, (_, uses) in zip(firsts, parts, strict=False)])
+        # `neighbours[form, before, after]` counts the uses between two letter cases.
+        self._uses, self._bounds, self.neighbours = _by_form(uses, len(watched))
+
+    def likeness(self, forms: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """How alike the contexts of each pair are: about 0.8 for a noun and its plural. Or else UNKNOWN."""
+
+        def compare(pairs: np.ndarray) -> np.ndarray:
+            text = self._uses, self._bounds, self._stream, self._background
+            return _likeness(forms[pairs], others[pairs], self._own, *text)
+
+        order, found = np.argsort(others, kind="stable"), np.empty(len(forms), np.float32)  # Neighbours share work.
+        found[order] = np.concatenate(list(self._runtime.map(compare, np.array_split(order, len(order) // 256 + 1))))
+        return found
+
+
+def _contexts(table: WordTable) -> tuple[np.ndarray, np.ndarray]:
+    """For each word, then punctuation: 1 + its place among the commonest content words, or 0. And √ of their shares."""
+    counts = table.word_counts()
+    counts[list(positions(table.words, function_words(table.normalizer.language)).values())] = 0
+    counts[table.words.data[table.words.offsets[:-1]] <= ord("9")] = 0
+    common = np.flatnonzero(counts >= max(1, np.partition(counts, -min(_CONTEXTS, len(counts)))[-_CONTEXTS:].min()))
+    common = common[np.argsort(-counts[common], kind="stable")[:_CONTEXTS]]
+    places = np.zeros(len(counts) + 1, np.int32)
+    places[common] = np.arange(1, len(common) + 1)
+    return places, np.sqrt(counts[common] / max(1, counts[common].sum())).astype(np.float32)
+
+
+def _letter_cases(table: WordTable) -> np.ndarray:
+    data, offsets = table.forms.data, table.forms.offsets
+    first, last = data[offsets[:-1]], data[offsets[1:] - 2]
+    upper_first, upper_last = ((byte >= ord("A")) & (byte <= ord("Z")) for byte in (first, last))
+    cases = np.select([upper_first & upper_last, upper_first, first >= ord("a")], [CAPITALS, CAPITALISED, LOWER], NONE)
+    others = np.flatnonzero((first >= 0x80) & (table.form_counts > 1))
+    cases[others] = [
+        CAPITALS if form.isupper() else CAPITALISED if form[0].isupper() else LOWER for form in table.forms.take(others)
+    ]
+    cases[table.form_words == PUNCTUATION] = NONE
+    return cases.astype(np.uint32)
+
+
+@kernel
+def _uses(tokens: np.ndarray, roles: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The context words among `tokens`, in order, and a sample of the watched forms' uses.
+
+    From the top, a use holds the form (24 bits), its place among those context words (32), a hash of its two
+    neighbours (4), and their letter cases (2 each).
+    """
+    stream, places = np.empty(len(tokens) + 1, np.uint16), np.empty(len(tokens) + 1, np.uint64)
+    length = count = 0
+    for at in range(len(tokens)):
+        role = roles[tokens[at] & FORM_MASK]
+        context = (role >> 2) & 0x1FFF
+        stream[length], places[count] = context - 1, length << 32 | at
+        # Both are written in any case and kept by moving on, because a branch here could not be predicted.
+        length += context > 0
+        watched = np.int64(role >> 15)
+        count += (watched > 0) & ((at * _GOLDEN) & 0xFFFFFFFF <= limits[watched - 1])
+    for use in range(count):
+        length_before, at = np.int64(places[use] >> np.uint64(32)), np.int64(places[use] & np.uint64(0xFFFFFFFF))
+        before, after = tokens[max(at - 1, 0)], tokens[min(at + 1, len(tokens) - 1)]
+        left = NONE if at == 0 or tokens[at] >= SENTENCE_START else roles[before & FORM_MASK] & 3
+        right = NONE if at + 1 == len(tokens) or after >= SENTENCE_START else roles[after] & 3
+        mixed = ((((np.int64(before) * 31 + np.int64(after)) & 0xFFFFFFF) * _GOLDEN) >> 28) & 15
+        form = np.int64(roles[tokens[at] & FORM_MASK] >> 15) - 1
+        places[use] = form << 40 | length_before << 8 | mixed << 4 | left << 2 | right
+    return stream[:length].copy(), places[:count].copy()
+
+
+@kernel
+def _by_form(uses: np.ndarray, forms: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The uses in order of form, where each form's begin, and each form's 4 x 4 counts of neighbours' cases."""
+    neighbours = np.zeros((forms, 16), np.int32)
+    for use in uses:
+        neighbours[use >> np.uint64(40), use & np.uint64(15)] += 1
+    bounds = np.zeros(forms + 1, np.int64)
+    bounds[1:] = np.cumsum(neighbours.sum(axis=1))
+    ordered, filled = np.empty(len(uses), np.int64), bounds.copy()
+    for use in uses:
+        form = use >> np.uint64(40)
+        ordered[filled[form]] = use & np.uint64((1 << 40) - 1)
+        filled[form] += 1
+    return ordered, bounds, neighbours.reshape(forms, 4, 4)
+
+
+@vector_kernel
+def _profile(uses: np.ndarray, own: int, stream: np.ndarray, background: np.ndarray, out: np.ndarray) -> None:
+    """The root of each context word's count near these uses, less what any word would have, at length 1."""
+    out[:] = 0
+    for number in range(len(uses)):
+        prefetch(stream, uses[min(number + 8, len(uses) - 1)] >> 8)
+        place = uses[number] >> 8
+        for near in stream[max(place - _REACH, 0) : place + _REACH + (own >= 0)]:
+            out[near] += 1
+    if own >= 0:
+        out[own] = 0
+    usual = squares = np.float32(0)
+    for context in range(len(out)):
+        squares += out[context]
+        out[context] = np.sqrt(out[context])
+        usual += out[context] * background[context]
+    scale = np.float32(1) / np.sqrt(max(squares - usual * usual, np.float32(1e-3)))
+    for context in range(len(out)):
+        out[context] = (out[context] - usual * background[context]) * scale
+
+
+@vector_kernel
+def _likeness(
+    forms: np.ndarray,
+    others: np.ndarray,
+    own: np.ndarray,
+    uses: np.ndarray,
+    bounds: np.ndarray,
+    stream: np.ndarray,
+    background: np.ndarray,
+) -> np.ndarray:
+    """The cosine of two forms' profiles, over what each has with itself from the first half of its uses to the second.
+
+    That quotient is the cosine that endless text would give (Spearman's correction), so one limit suits every count.
+    """
+    found = np.full(len(forms), UNKNOWN, np.float32)
+    profiles, held = np.empty((4, len(background)), np.float32), -1
+    for pair in range(len(forms)):
+        both = forms[pair], others[pair]
+        sides = uses[bounds[both[0]] : bounds[both[0] + 1]], uses[bounds[both[1]] : bounds[both[1] + 1]]
+        if not (_is_telling(sides[0]) and _is_telling(sides[1])):
+            continue
+        for side in range(1 if both[1] == held else 2):
+            half = len(sides[side]) // 2
+            _profile(sides[side][:half], own[both[side]], stream, background, profiles[2 * side])
+            _profile(sides[side][half:], own[both[side]], stream, background, profiles[2 * side + 1])
+        held = both[1]
+        first = second = across = np.float32(0)
+        for context in range(len(background)):
+            a, b, c, d = profiles[0, context], profiles[1, context], profiles[2, context], profiles[3, context]
+            first, second, across = first + a * b, second + c * d, across + (a + b) * (c + d)
+        found[pair] = (across / 4 + _DOUBT) / np.sqrt((max(first, 0) + _DOUBT) * (max(second, 0) + _DOUBT))
+    return found
+
+
+@kernel
+def _is_telling(uses: np.ndarray) -> bool:
+    seen = variety = 0
+    for use in uses:
+        bit = 1 << ((use >> 4) & 15)
+        variety += seen & bit == 0
+        seen |= bit
+    return len(uses) >= LEAST_USES and variety >= _LEAST_VARIETY
