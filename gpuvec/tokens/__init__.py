@@ -24,11 +24,11 @@ class Spans(NamedTuple):
 
 
 class Numbered(NamedTuple):
-    """Text k is the tokens numbers[firsts[k]:firsts[k + 1]], which are numbers into `forms`."""
+    """Text k is the tokens numbers[firsts[k]:firsts[k + 1]], which are numbers into `forms` (NUL-ended)."""
 
     numbers: np.ndarray
     firsts: np.ndarray
-    forms: list[str]
+    forms: np.ndarray
 
 
 def scan(
@@ -69,13 +69,13 @@ def numbered(texts: Iterable[str], language: str) -> Iterator[Numbered]:
         spans = scan(buffer, bounds[:-1], bounds[1:], line_ends, continues, language)
         interner = Interner(min(1 << 18, 1 << (len(spans.starts) + 1).bit_length()))
         numbers = interner.add(buffer, spans.starts, spans.stops)
-        yield Numbered(numbers, spans.firsts, interner.strings().tobytes().decode().split("\0")[:-1])
+        yield Numbered(numbers, spans.firsts, interner.strings())
 
 
 def tokenize(texts: Iterable[str], language: str) -> Iterator[list[str]]:
     """The tokens of each text, punctuation included."""
     for batch in numbered(texts, language):
-        tokens = np.array(batch.forms, object)[batch.numbers].tolist()
+        tokens = np.array(batch.forms.tobytes().decode().split("\0"), object)[batch.numbers].tolist()
         yield from (tokens[start:stop] for start, stop in itertools.pairwise(batch.firsts.tolist()))
 
 

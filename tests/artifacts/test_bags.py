@@ -25,7 +25,9 @@ def axes(words, language="en", stop=()):
     """A model whose text vectors show each word's weight."""
     model = model_of(np.diag(np.arange(1.0, len(words) + 1)), words, words)
     marked = np.isin(words, stop)
-    lexicon = dataclasses.replace(model.lexicon, normalizer=Normalizer("lower", language), stop=marked)
+    lexicon = dataclasses.replace(
+        model.lexicon, normalizer=Normalizer("lower", language), stop=marked, phrase=np.isin(words, PHRASES)
+    )
     return Model(lexicon, words, model.vectors, ())
 
 
@@ -52,6 +54,7 @@ def assert_weights(model, text, weights):
         ("New York City", {"new york": 1, "city": 1}),
         ("New York City Hall, new. York", {"new york city hall": 1, "new": 1, "york": 1}),
         ("not the Bank of York or a bank in York", {"the": 0.25, "bank of york": -0.5, "bank": -0.5, "york": 1}),
+        ("a dr-\nug", {"drug": 1}),
         ("she is", {"she": 1}),
         ("the zebra", {}),
     ],
