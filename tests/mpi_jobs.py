@@ -32,6 +32,10 @@ def stages(inputs, folder):
         print(f"{world.size} ranks")
 
 
+def rank_and(item):
+    return ranks.world().rank, item
+
+
 def messages():
     world = ranks.world()
     everyone = range(world.size)
@@ -44,6 +48,9 @@ def messages():
     np.testing.assert_equal(received, [parcel(source, world.rank) for source in everyone])
     assert all(item["array"].flags.writeable for item in received)
     np.testing.assert_equal(world.all_gather(parcel(world.rank, 1)), [parcel(source, 1) for source in everyone])
+    helped = world.with_help(lambda mapping: [list(mapping(rank_and, range(count))) for count in (0, 2, 7)])
+    expected = [[(item % 3, item) for item in range(count)] for count in (0, 2, 7)]
+    assert helped == (expected if world.is_root else None)
     assert world.gather(world.rank) == ([0, 1, 2] if world.is_root else None)
     assert world.reduce(str(world.rank), str.__add__) == ("012" if world.is_root else None)
 

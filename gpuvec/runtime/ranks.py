@@ -4,13 +4,15 @@ import contextlib
 import ctypes
 import functools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar, cast
 
 from gpuvec.errors import ResourceError
 from gpuvec.runtime import launcher
 
 T = TypeVar("T")
+# The built-in `map`, or one that does the same elsewhere.
+Map = Callable[[Callable, Iterable], Iterable]
 
 _KNOCK, _PAYLOAD = 1, 2
 
@@ -117,6 +119,29 @@ class Ranks:
     def on_root(self, work: Callable[[], T]) -> T:
         """Run `work` on rank 0 while the others sleep, and give its result to all."""
         return self.broadcast(work() if self.is_root else None)
+
+    def with_help(self, work: Callable[[Map], T]) -> T | None:
+        """Run `work` on rank 0, and give it a `map` whose calls all ranks share. Functions and items must pickle."""
+        if self.size == 1:
+            return work(map)
+
+        def spread(parcels: list) -> Any:
+            function, items = self.all_to_all(parcels)[0]
+            return self.gather(list(map(function, items)))
+
+        def shared_map(function: Callable, items: Iterable) -> list:
+            items = list(items)
+            self.broadcast(True)
+            parts = spread([(function, items[rank :: self.size]) for rank in range(self.size)])
+            return [parts[place % self.size][place // self.size] for place in range(len(items))]
+
+        if not self.is_root:
+            while self.broadcast(False):
+                spread([None] * self.size)
+            return None
+        result = work(shared_map)
+        self.broadcast(False)
+        return result
 
     def abort(self, code: int) -> None:
         """End every rank: after a failure the others would wait for this one for ever."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.errors import ResourceError
+from gpuvec.runtime.ranks import Ranks
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Reader, Shelf
 from gpuvec.settings.spectral import SignalSettings
@@ -71,10 +72,12 @@ def map_signals(
     pairing: Pairing | None,
     settings: SignalSettings,
     runtime: Runtime,
+    finish: Callable[[np.ndarray], None] | None = None,
 ) -> tuple[np.ndarray | None, Layout]:
     """`work` turns the signals of some terms into a row for each. All ranks call it.
 
-    Rank 0 gives the `pairing`, and gets the rows of all terms, in order.
+    Rank 0 gives the `pairing`, and gets the rows of all terms, in order. Before that, every rank calls `finish` on its
+    own rows, to change them in place.
     """
     pairing = runtime.ranks.broadcast(pairing)
     assert pairing is not None
@@ -102,13 +105,21 @@ def map_signals(
             own[first:stop] = rows
             advance(4 * sizes[first:stop].sum())
         pieces.clear()
+    if finish:
+        finish(own)
+    rows = _gathered(own, ranks)
+    return None if rows is None else rows[: len(terms)], layout
+
+
+def _gathered(own: np.ndarray, ranks: Ranks) -> np.ndarray | None:
+    """On rank 0, all ranks' rows in the order in which their terms were dealt."""
     gathered = ranks.gather(own)
     if gathered is None or ranks.size == 1:
-        return own if ranks.is_root else None, layout
-    rows = np.empty((per_rank, ranks.size, own.shape[1]), own.dtype)
+        return own if ranks.is_root else None
+    rows = np.empty((len(own), ranks.size, own.shape[1]), own.dtype)
     for rank, some in enumerate(gathered):
         rows[::2, rank], rows[1::2, -1 - rank] = some[::2], some[1::2]
-    return rows.reshape(len(components), -1)[: len(terms)], layout
+    return rows.reshape(-1, own.shape[1])
 
 
 def _exchange(

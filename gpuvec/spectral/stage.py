@@ -7,11 +7,11 @@ from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.storage import Step
 from gpuvec.artifacts.subcorpus import picked
-from gpuvec.counting.ppmi import dense_ppmi
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.spectral import SpectralSettings
 from gpuvec.spectral.components import Components, listed_components, ontology_components
+from gpuvec.spectral.ppmi import take_ppmi
 from gpuvec.spectral.signals import Pairing, Signals, map_signals
 from gpuvec.spectral.spectrum import magnitudes
 from gpuvec.spectral.terms import Terms, find_terms
@@ -25,20 +25,22 @@ def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime) -> Model
     def score(signals: Signals) -> np.ndarray:
         return magnitudes(signals, settings.wavelet, settings.magnitude)
 
+    def finish(values: np.ndarray) -> None:
+        if not settings.raw:
+            take_ppmi(values, *settings.ppmi(values.shape[1]), runtime)
+
     corpus = picked(corpus, settings.where, runtime)
     listed = Basis.load(settings.basis).words if settings.basis and runtime.ranks.is_root else []
     terms = find_terms(corpus, settings, runtime, listed)
     if terms is None:
-        map_signals(score, corpus, None, settings, runtime)
+        map_signals(score, corpus, None, settings, runtime, finish)
         return None
     components = listed_components(terms, listed, settings) if listed else ontology_components(terms, settings)
     numbers, pairing = pair_up(terms, components, settings)
     size = f"{len(numbers):,} words with {pairing.dims:,} dimensions"
     runtime.require(12 * len(numbers) * pairing.dims, f"A model of {size}", "Lower --vocabulary or --dims.")
-    values, layout = map_signals(score, corpus, pairing, settings, runtime)
+    values, layout = map_signals(score, corpus, pairing, settings, runtime, finish)
     assert values is not None
-    if not settings.raw:
-        values = dense_ppmi(values, *settings.ppmi(pairing.dims), runtime.alone())
 
     lexicon = terms.lexicon(numbers, settings.min_count)
     names = components.names or [lexicon.words[row] for row in np.argsort(pairing.components)[-pairing.dims :]]

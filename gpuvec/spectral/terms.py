@@ -12,6 +12,7 @@ from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.word_table import WordTable
 from gpuvec.counting.listed import stop_mask
 from gpuvec.errors import InputError, UnknownWordError
+from gpuvec.runtime.ranks import Map
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.spectral import BinSettings
 from gpuvec.spectral.binning import DROPPED, UNTRACKED
@@ -65,11 +66,12 @@ def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: I
     """All ranks call it, and rank 0 gets the result. Words that are `named` are never stop terms."""
     passages = -(-corpus.token_count // PASSAGE_TOKENS)
     most_passages = passages * math.exp(-settings.min_idf)
-    if not runtime.ranks.is_root:
+    stems = runtime.ranks.with_help(lambda mapping: _stems(corpus, runtime.alone(), mapping))
+    if stems is None:
         _passage_counts(corpus, None, runtime)
         return None
 
-    table, notes = _stems(corpus, runtime.alone())
+    table, notes = stems
     counts, stop = table.word_counts(), stop_mask(table, settings.stopwords).copy()
     keep = read_words(settings.keep) if settings.keep else []
     kept = list(find_words(table, keep).values())
@@ -97,15 +99,15 @@ def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: I
     return Terms(table, counts, stop, np.array(kept, np.int64), notes)
 
 
-def _stems(corpus: Corpus, runtime: Runtime) -> tuple[WordTable, list[str]]:
+def _stems(corpus: Corpus, runtime: Runtime, mapping: Map) -> tuple[WordTable, list[str]]:
     own = corpus.table.normalizer.rules()
     stemmer = Normalizer("stem", own.language)
     try:
         stemmer.check()
     except InputError:
         note = f"There is no stemmer for {own.language}: terms are the corpus's own words."
-        return table_under(corpus, own, runtime), [note]
-    return table_under(corpus, stemmer, runtime), []
+        return table_under(corpus, own, runtime, mapping), [note]
+    return table_under(corpus, stemmer, runtime, mapping), []
 
 
 def _passage_counts(corpus: Corpus, form_places: np.ndarray | None, runtime: Runtime) -> np.ndarray:

@@ -8,6 +8,7 @@ from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import PUNCTUATION, WordTable, positions
 from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.ranks import Map
 from gpuvec.runtime.resources import Runtime
 from gpuvec.text import usage
 from gpuvec.text.usage import CAPITALISED, CAPITALS, LOWER, Read, Sample, Usage
@@ -41,12 +42,12 @@ def settled(table: WordTable, read: Read, token_count: int, runtime: Runtime) ->
     return _renamed(judged, list(taken))
 
 
-def table_under(corpus: Corpus, rules: Normalizer, runtime: Runtime) -> WordTable:
+def table_under(corpus: Corpus, rules: Normalizer, runtime: Runtime, mapping: Map = map) -> WordTable:
     """The corpus's table as these rules would have made it, without tags."""
     table = corpus.table
     if table.is_settled and not table.tagged and table.normalizer.rules() == rules:
         return table
-    return settled(renormalized(table, rules), corpus.tokens, corpus.token_count, runtime)
+    return settled(renormalized(table, rules, mapping), corpus.tokens, corpus.token_count, runtime)
 
 
 def _verdicts_of_usage(table: WordTable, sample: Sample, runtime: Runtime) -> dict[str, str]:

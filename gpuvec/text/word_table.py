@@ -1,6 +1,8 @@
 """Normalising each distinct form once, and again where a corpus or a user decides otherwise."""
 
 import dataclasses
+import functools
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
@@ -8,13 +10,14 @@ import numpy as np
 
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import PUNCTUATION, WordTable, positions, written
+from gpuvec.runtime.ranks import Map
 from gpuvec.tokens import is_word
 from gpuvec.tokens.interning import Interner, padded
 from gpuvec.words import tags
 from gpuvec.words.hyphens import BREAK, mended
 from gpuvec.words.normalizer import Normalizer, clean
 
-_SLICE = 1 << 16
+_SLICE = 1 << 13
 _STARTS_A_WORD = np.array([chr(byte).isalnum() for byte in range(128)] + [False] * 128)
 
 
@@ -53,10 +56,12 @@ class WordTableBuilder:
                 words[number] = ""
         return words
 
-    def add(self, forms: Strings) -> None:
-        for start in range(0, len(forms), _SLICE):
-            bounds = forms.offsets[start : start + _SLICE + 1]
-            words = Strings.of(self.words(Strings(forms.data[bounds[0] : bounds[-1]])))
+    def add(self, forms: Strings, mapping: Map = map) -> None:
+        """`mapping` may normalise the forms on other ranks."""
+        bounds = [*forms.offsets[:-1:_SLICE], forms.offsets[-1]]
+        slices = (forms.data[start:stop] for start, stop in itertools.pairwise(bounds))
+        for words, tagged in mapping(functools.partial(_normalized, self.normalizer, self.keep_tags), slices):
+            self.tagged_forms += tagged
             starts, stops = words.offsets[:-1], words.offsets[1:] - 1
             spelt, numbers = stops > starts, np.full(len(words), PUNCTUATION, np.int32)
             numbers[spelt] = self._words.add(padded(words.data), starts[spelt], stops[spelt])
@@ -67,10 +72,15 @@ class WordTableBuilder:
         return WordTable(forms, form_counts, np.concatenate(self._numbers), words, self.normalizer, tagged)
 
 
-def renormalized(table: WordTable, normalizer: Normalizer) -> WordTable:
+def _normalized(normalizer: Normalizer, keep_tags: bool, forms: np.ndarray) -> tuple[Strings, int]:
+    builder = WordTableBuilder(normalizer, keep_tags)
+    return Strings.of(builder.words(Strings(forms))), builder.tagged_forms
+
+
+def renormalized(table: WordTable, normalizer: Normalizer, mapping: Map = map) -> WordTable:
     """The same forms under another normaliser, without tags."""
     builder = WordTableBuilder(normalizer, keep_tags=False)
-    builder.add(table.forms)
+    builder.add(table.forms, mapping)
     return builder.table(table.forms, table.form_counts)
 
 

@@ -1,9 +1,7 @@
-"""Spectral vectors: the transform against PyWavelets, rank scaling, memory, the index's size and a cost model."""
+"""Spectral vectors: the transform against PyWavelets, rank scaling, memory, and the share that cannot be spread."""
 
 import argparse
-import dataclasses
 import functools
-import itertools
 import sys
 import time
 from collections.abc import Iterator
@@ -17,10 +15,9 @@ from harness import GPUVEC, Peer, Row
 
 sys.path.append(str(Path(__file__).parents[1] / "spectral"))
 from reporting import markdown
-from scaling import MPIEXEC, Timing, rank_counts, time_job
+from scaling import MPIEXEC, PHASES, Job, phase_table, rank_counts, time_job, unspread_share
 
 import gpuvec
-from gpuvec.artifacts.corpus import FORM_MASK
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.spectral import SpectralSettings
@@ -32,26 +29,17 @@ from gpuvec.spectral.stage import pair_up
 from gpuvec.spectral.terms import find_terms
 
 PUBLISHED_DIMS, LARGE_DIMS = 150, 800
-PUBLISHED_TEXT_BYTES, PUBLISHED_INDEX_BYTES, PUBLISHED_RANKS = 48e9, 2.73e9, 112
-# What no run on one machine can measure: each rank's share of its node's network link, in bytes a second.
-ASSUMED_LINK = 1e9 / 8
+PUBLISHED_TEXT_BYTES, PUBLISHED_INDEX_BYTES = 48e9, 2.73e9
 PEER_SIGNALS, PEER_BATCH = 4096, 64
 
 
 def stems(args: argparse.Namespace, name: str = "stems") -> Path:
-    """The corpus of stems: as it is; as one document; or the first quarter of its documents."""
+    """The corpus of stems: as it is, or as one document."""
     path = args.work / f"{name}.h5"
     if path.exists():
         return path
     if name == "stems":
-        return gpuvec.ingest(args.text, path, normalize="stem").stored.path
-    corpus = gpuvec.load(stems(args))
-    if name == "quarter":
-        words = np.array(corpus.table.forms.tolist(), object)
-        bounds = corpus.document_bounds[: corpus.document_count // 4 + 2]
-        forms = corpus.tokens(0, int(bounds[-1])) & FORM_MASK
-        documents = (words[forms[start:stop]].tolist() for start, stop in itertools.pairwise(bounds))
-        return gpuvec.ingest(documents, path, normalize="stem").stored.path
+        return gpuvec.ingest(args.text, path, normalize="stem").path
     text = args.work / "one-document.txt"
     with text.open("w", encoding="utf-8") as file:
         for piece in text_pieces(args):
@@ -114,21 +102,15 @@ def transforms(args: argparse.Namespace) -> Iterator[Row]:
 
 
 @functools.cache
-def timing(corpus: Path, ranks: int) -> Timing:
-    return time_job(corpus, ranks, repeats=2, dims=LARGE_DIMS)
+def timing(corpus: Path, ranks: int) -> Job:
+    return time_job(corpus, ranks, "--dims", LARGE_DIMS, repeats=2)
 
 
 def ranks(args: argparse.Namespace) -> Iterator[Row]:
-    alone = timing(stems(args), 1)
+    alone = Peer("one rank", timing(stems(args), 1).slowest(PHASES))
     for count in rank_counts()[1:]:
-        many, work = timing(stems(args), count), f"spectral, {LARGE_DIMS} dimensions, {count} ranks"
-        yield Row(f"{work}: concordance and spectra", many.spread, Peer("one rank", alone.spread))
-        yield Row(
-            f"{work}: with rank 0's vocabulary and PPMI",
-            many.stage,
-            Peer("one rank", alone.stage),
-            peak_bytes=many.peak_bytes,
-        )
+        work = f"spectral, {LARGE_DIMS} dimensions, {count} ranks: CPU time of each phase's slowest rank"
+        yield Row(work, timing(stems(args), count).slowest(PHASES), alone)
 
 
 def commands(args: argparse.Namespace) -> Iterator[Row]:
@@ -148,60 +130,13 @@ def commands(args: argparse.Namespace) -> Iterator[Row]:
     yield harness.feature("search", call, ["search", stems(args), word, "--quiet"], floor=harness.moving(stems(args)))
 
 
-@dataclasses.dataclass(frozen=True)
-class CostModel:
-    """seconds = fixed + per_form · forms + tokens / P · (per_token + signal_bytes · (P − 1) / P / link).
-
-    Rank 0 alone sorts through the distinct forms, and takes the PPMI of a fixed number of rows. Each token gives
-    `signal_bytes` of partial signals, of which (P − 1) / P cross to another rank at `link` bytes a second.
-    """
-
-    fixed: float
-    per_form: float
-    per_token: float
-    signal_bytes: float
-
-    @classmethod
-    def fit(cls, path: Path) -> "CostModel":
-        """From runs on one rank alone."""
-        corpus, totals, alone = gpuvec.load(path), {}, timing(path, 1)
-        gpuvec.build(path, method="spectral", dims=LARGE_DIMS, progress=lambda label, _, n: totals.update({label: n}))
-        per_token = np.array([alone.spread, totals["Spectra"]]) / corpus.token_count
-        return cls(alone.stage - alone.preparing - alone.spread, alone.preparing / len(corpus.table.forms), *per_token)
-
-    def seconds(self, tokens: float, forms: float, count: int, link: float) -> float:
-        spread = tokens / count * (self.per_token + self.signal_bytes * (count - 1) / count / link)
-        return self.fixed + self.per_form * forms + spread
-
-
-def cost(args: argparse.Namespace) -> Iterator[Row]:
+def phases(args: argparse.Namespace) -> Iterator[Row]:
     """Prints tables of its own, below the timings."""
-    whole, quarter = stems(args), stems(args, "quarter")
-    model, tokens = CostModel.fit(whole), {path: gpuvec.load(path).token_count for path in (whole, quarter)}
-    forms = {path: len(gpuvec.load(path).table.forms) for path in tokens}
-    rows = []
-    for path, count in [(quarter, 1), *((whole, count) for count in rank_counts()[1:])]:
-        # Ranks on one machine copy a message twice, and share the memory's bandwidth.
-        predicted = model.seconds(tokens[path], forms[path], count, harness.bandwidth() / 4 / count)
-        measured = timing(path, count)
-        error = f"{predicted / measured.stage - 1:+.0%}"
-        rows.append([f"{tokens[path]:,}", count, predicted, measured.stage, error])
-    text_bytes = sum(map(len, text_pieces(args)))
-    large = tokens[whole] * PUBLISHED_TEXT_BYTES / text_bytes
-    growth = np.log(forms[whole] / forms[quarter]) / np.log(tokens[whole] / tokens[quarter])  # Heaps' law.
-    large_forms = forms[whole] * (large / tokens[whole]) ** growth
-    predicted = model.seconds(large, large_forms, PUBLISHED_RANKS, ASSUMED_LINK)
-    rows.append([f"{large:,.0f} (48 GB)", PUBLISHED_RANKS, predicted, "", ""])
-    print(f"\nCost model at {LARGE_DIMS} dimensions, fitted on one rank: on rank 0, ", end="")
-    print(f"{model.fixed:.2f} s and {model.per_form * 1e9:.0f} ns a distinct form; spread over the ranks, ", end="")
-    print(f"{model.per_token * 1e9:.0f} ns and {model.signal_bytes:.1f} bytes of partial signals a token.\n")
-    print(markdown(["tokens", "ranks", "predicted, s", "measured, s", "error"], rows))
-    print(
-        f"\nThe last row is a prediction. It assumes {ASSUMED_LINK * 8 / 1e9:.0f} Gbit/s a rank, and that a rank's "
-        f"{model.signal_bytes * large / PUBLISHED_RANKS / 2**30:.1f} GiB of partial signals fit in half its memory. "
-        f"Distinct forms grow to {large_forms:,.0f} by Heaps' law. It leaves out reading the file over a network, and "
-        "the margins, which grow with the ranks.\n"
-    )
+    whole, text_bytes = stems(args), sum(map(len, text_pieces(args)))
+    for name, corpus in ("stems", whole), ("lemmas, which are stemmed first", harness.artefact(args, "corpus")):
+        jobs = [timing(corpus, count) for count in sorted({1, rank_counts()[-1]})]
+        print(f"\nCPU seconds at {LARGE_DIMS} dimensions, from a corpus of {name}.")
+        print(f"{unspread_share(corpus, jobs[0], jobs[-1])}\n\n{markdown(*phase_table(jobs))}\n")
     sizes = [
         ["corpus.h5: every token as written, in order", whole.stat().st_size, text_bytes],
         ["published: file, bin and term, without stop terms", PUBLISHED_INDEX_BYTES, PUBLISHED_TEXT_BYTES],
@@ -217,4 +152,4 @@ def measure(args: argparse.Namespace) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    harness.main(measure, cost)
+    harness.main(measure, phases)

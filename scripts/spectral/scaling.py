@@ -1,14 +1,17 @@
-"""Time spectral vectors on 1, 2, 4 … MPI ranks of one thread each."""
+"""Run `gpuvec spectral` on 1, 2, 4 … MPI ranks of one thread each, and report each phase's CPU time."""
 
 import argparse
+import functools
 import json
 import os
-import resource
+import pkgutil
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,15 +22,36 @@ import gpuvec
 from gpuvec.runtime.limits import allowed_cores, core_quota
 
 MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
+BILLION = 10**9
+
+# The functions that make up each phase. One that is called within another counts for its own phase only.
+UNSPREAD = {
+    "start-up and the rest": [],
+    "loading kernels": ["numba.core.dispatcher.Dispatcher.compile"],
+    "choosing terms": ["gpuvec.spectral.stage.find_terms"],
+    "choosing components": ["gpuvec.spectral.stage.ontology_components", "gpuvec.spectral.stage.pair_up"],
+    "gathering rows": ["gpuvec.spectral.signals._gathered"],
+    "vocabulary": ["gpuvec.spectral.terms.Terms.lexicon", "gpuvec.artifacts.model.Model.of_rows"],
+    "writing": ["gpuvec.artifacts.model.Model.save"],
+}
+SPREAD_BY_WORDS = {"stems": ["gpuvec.text.word_table._normalized"], "PPMI": ["gpuvec.spectral.stage.take_ppmi"]}
+SPREAD_BY_TOKENS = {
+    "reading terms": ["gpuvec.spectral.bins.Layout.__init__"],
+    "concordance": ["gpuvec.spectral.signals._exchange"],
+    "messages": ["gpuvec.runtime.ranks.Ranks.all_to_all"],
+    "spectra": ["gpuvec.spectral.stage.map_signals"],
+}
+PHASES = UNSPREAD | SPREAD_BY_WORDS | SPREAD_BY_TOKENS
 
 
-class Timing(NamedTuple):
-    """Seconds of the whole stage once its code is loaded, of rank 0's choice of terms, and of the spread part."""
+class Job(NamedTuple):
+    """The whole command's wall-clock `seconds`, and for each rank the CPU seconds of each phase."""
 
-    stage: float
-    preparing: float
-    spread: float
-    peak_bytes: int
+    seconds: float
+    ranks: list[Counter[str]]
+
+    def slowest(self, phases: Mapping[str, object]) -> float:
+        return sum(max(rank[phase] for rank in self.ranks) for phase in phases)
 
 
 def rank_counts() -> list[int]:
@@ -35,43 +59,84 @@ def rank_counts() -> list[int]:
     return [1 << power for power in range(int(min(len(allowed_cores()), core_quota())).bit_length())]
 
 
-def time_job(corpus: Path, ranks: int, repeats: int = 3, **options: object) -> Timing:
-    """The fastest of `repeats` runs in one job, which leaves out the first one's loading of code."""
+def time_job(corpus: Path, ranks: int, *options: object, repeats: int = 3) -> Job:
+    """The fastest of `repeats` runs. The first may have to compile."""
     if MPIEXEC is None:
         sys.exit("Error: there is no mpiexec. Load your MPI module, or install the dev extra.")
-    job = json.dumps({"repeats": repeats, **options})
-    command = [MPIEXEC, "-n", str(ranks), sys.executable, "-m", "mpi4py", __file__, str(corpus), "--job", job]
-    return Timing(*json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
+    jobs = []
+    with tempfile.TemporaryDirectory(dir=corpus.parent) as folder:
+        command = [MPIEXEC, "-n", ranks, sys.executable, __file__, "--rank", folder, "spectral", corpus, *options]
+        command += ["--threads", 1, "--quiet", "-o", Path(folder, "model.h5")]
+        for _ in range(repeats):
+            start = time.perf_counter()
+            subprocess.run(list(map(str, command)), check=True)
+            seconds = time.perf_counter() - start
+            clocks = [json.loads(Path(folder, f"{rank}.json").read_text()) for rank in range(ranks)]
+            jobs.append(Job(seconds, list(map(Counter, clocks))))
+    return min(jobs, key=lambda job: job.slowest(PHASES))
 
 
-def run_job(corpus: Path, repeats: int, **options: object) -> None:
-    from gpuvec.pipeline.stages import runtime_for
-    from gpuvec.settings.spectral import SpectralSettings
-    from gpuvec.spectral import embed
+def run_rank(folder: str, *arguments: str) -> None:
+    """The command line, with a clock around the functions of each phase."""
+    from gpuvec import cli
+    from gpuvec.runtime.ranks import world
 
-    # Progress is reported from the first block that is read to the last spectrum: the part that is spread.
-    moments: list[float] = []
-    runtime = runtime_for({"threads": 1}, lambda *_: moments.append(time.perf_counter()), mpi=True)
-    runs = []
-    for _ in range(repeats):
-        moments.clear()
-        runtime.ranks.all_gather(None)
-        start = time.perf_counter()
-        embed(gpuvec.load(corpus), SpectralSettings.pick(options), runtime)
-        if runtime.ranks.is_root:
-            runs.append((time.perf_counter() - start, moments[0] - start, moments[-1] - moments[0]))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    peaks = runtime.ranks.all_gather(peak)
-    if runtime.ranks.is_root:
-        print(json.dumps([*min(runs), max(peaks)]))
+    seconds, phases, last = Counter(), [next(iter(PHASES))], 0.0
+
+    def tick() -> None:
+        nonlocal last
+        seconds[phases[-1]] += time.thread_time() - last
+        last = time.thread_time()
+
+    def clocked(phase: str, function: Callable) -> Callable:
+        @functools.wraps(function)
+        def call(*arguments: object, **options: object) -> object:
+            tick()
+            phases.append(phase)
+            try:
+                return function(*arguments, **options)
+            finally:
+                tick()
+                phases.pop()
+
+        return call
+
+    for phase, names in (PHASES | {"waiting": ["gpuvec.runtime.ranks._sleep_until"]}).items():
+        for name in names:
+            path, _, attribute = name.rpartition(".")
+            owner = pkgutil.resolve_name(path)
+            setattr(owner, attribute, clocked(phase, getattr(owner, attribute)))
+    sys.argv[1:] = arguments
+    try:
+        cli.main()
+    finally:
+        tick()
+        Path(folder, f"{world().rank}.json").write_text(json.dumps(seconds))
 
 
-def rows(counts: Sequence[int], timings: Sequence[Timing]) -> list[list[object]]:
-    first = timings[0]
-    return [
-        [count, one.stage, first.stage / one.stage, one.spread, first.spread / one.spread, one.peak_bytes / 2**30]
-        for count, one in zip(counts, timings, strict=True)
+def phase_table(jobs: Sequence[Job]) -> tuple[list[str], list[list[object]]]:
+    """Rank 0's CPU seconds and, with several ranks, those of the slowest other."""
+    columns = {}
+    for job in jobs:
+        columns[f"rank 0 of {len(job.ranks)}"] = job.ranks[0]
+        if len(job.ranks) > 1:
+            columns[f"slowest other of {len(job.ranks)}"] = functools.reduce(Counter.__or__, job.ranks[1:])
+    rows: list[list[object]] = [
+        [phase, "no" if phase in UNSPREAD else "yes", *(float(seconds[phase]) for seconds in columns.values())]
+        for phase in PHASES
     ]
+    return ["phase", "spread", *columns], rows
+
+
+def unspread_share(corpus: Path, alone: Job, many: Job) -> str:
+    """What every rank repeats or one does alone, against the CPU time of one rank."""
+    words = int(gpuvec.load(corpus).table.word_counts().sum())
+    unspread, whole = many.slowest(UNSPREAD), alone.slowest(PHASES)
+    scaled = whole + alone.slowest(SPREAD_BY_TOKENS) * (BILLION / words - 1)
+    return (
+        f"{unspread:.2f} s cannot be spread: {unspread / whole:.1%} of one rank's {whole:.2f} s for {words:,} words, "
+        f"and {unspread / scaled:.1%} of the {scaled:.0f} s that this scales to for a billion with the same vocabulary."
+    )
 
 
 def main() -> None:
@@ -81,15 +146,17 @@ def main() -> None:
     parser.add_argument("--dims", type=int, default=800)
     parser.add_argument("--wavelet", default="haar")
     parser.add_argument("--out", type=Path, default=Path(__file__).parent / "results")
-    parser.add_argument("--job", type=json.loads, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if args.job:
-        run_job(args.corpus, **args.job)
-        return
-    timings = [time_job(args.corpus, count, dims=args.dims, wavelet=args.wavelet) for count in args.ranks]
-    header = ["ranks", "stage, s", "speed-up", "spread part, s", "speed-up", "GiB a rank"]
-    write_table(args.out / "scaling", header, rows(args.ranks, timings), f"{args.dims} dimensions, {args.wavelet}")
+    counts, title = sorted({1, *args.ranks}), f"{args.dims} dimensions, {args.wavelet}"
+    jobs = [time_job(args.corpus, count, "--dims", args.dims, "--wavelet", args.wavelet) for count in counts]
+    rows = [[len(job.ranks), job.seconds, jobs[0].seconds / job.seconds] for job in jobs]
+    write_table(args.out / "scaling", ["ranks", "command, s", "speed-up"], rows, title)
+    share = unspread_share(args.corpus, jobs[0], jobs[-1])
+    write_table(args.out / "phases", *phase_table(jobs), f"CPU seconds at {title}. {share}")
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:2] == ["--rank"]:
+        run_rank(*sys.argv[2:])
+    else:
+        main()
