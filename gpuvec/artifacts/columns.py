@@ -37,7 +37,9 @@ def find_columns(matrix: Matrix, words: Sequence[str]) -> Found:
     return Found(np.array(columns, np.int64), notes)
 
 
-def merged_note(typed: Sequence[str], words: Sequence[str | None]) -> list[str]:
+def merged_note(
+    typed: Sequence[str], words: Sequence[str | None], remedy: str = " A --keep file keeps a form apart."
+) -> list[str]:
     """A note, if one is needed, that names the typed words which mean the same one of `words`."""
     groups: dict[str, list[str]] = {}
     for spelling, word in zip(typed, words, strict=True):
@@ -47,7 +49,7 @@ def merged_note(typed: Sequence[str], words: Sequence[str | None]) -> list[str]:
     if not merged:
         return []
     shown = "; ".join(merged[:_SHOWN]) + ("; ..." if len(merged) > _SHOWN else "")
-    return [f"Listed words that count once, as one word: {private(shown)}. A --keep file keeps a form apart."]
+    return [f"Listed words that count once, as one word: {private(shown)}.{remedy}"]
 
 
 def check_room(named: int, dims: int | None) -> None:

@@ -14,7 +14,15 @@ import numpy as np
 
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.strings import Strings
-from gpuvec.artifacts.word_table import PUNCTUATION, WordTable, positions, read_spelling, write_spelling, written
+from gpuvec.artifacts.word_table import (
+    PUNCTUATION,
+    WordTable,
+    has_capital,
+    positions,
+    read_spelling,
+    write_spelling,
+    written,
+)
 from gpuvec.errors import UnknownWordError
 from gpuvec.words import tags
 from gpuvec.words.lookup import Kind, parts, readings
@@ -89,7 +97,7 @@ class Lexicon:
         form_rows = rows[table.form_words]
         counted = np.flatnonzero((form_rows >= 0) & (form_counts > 0))
         capitals = np.bincount(
-            form_rows[counted], form_counts[counted] * _has_capital(table.forms, counted), len(numbers)
+            form_rows[counted], form_counts[counted] * has_capital(table.forms, counted), len(numbers)
         )
         left_out = np.flatnonzero(rows[:-1] < 0)
         least, least_form = _thresholds(min_count, counts[left_out[~stop[left_out]]])
@@ -373,7 +381,7 @@ class Lexicon:
             else:
                 arrays = {name: file[dataset][()] for name, dataset in _DATASETS.items() if dataset in file}
                 arrays |= dict.fromkeys(("stop", "phrase"), np.zeros(len(words), bool))
-                capital_counts = arrays["form_counts"] * _has_capital(forms, np.arange(len(forms)))
+                capital_counts = arrays["form_counts"] * has_capital(forms, np.arange(len(forms)))
                 arrays["capitals"] = np.bincount(arrays["form_rows"].astype(int), capital_counts, len(words)).astype(
                     np.int64
                 )
@@ -428,13 +436,6 @@ def _commonest(counts: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """`indices`, most frequent first and otherwise in order."""
     keys = (counts.max(initial=0) - counts[indices]).astype(np.uint64) << np.uint64(31) | indices.astype(np.uint64)
     return (np.sort(keys) & np.uint64((1 << 31) - 1)).astype(np.int64)
-
-
-def _has_capital(strings: Strings, indices: np.ndarray) -> np.ndarray:
-    first = strings.data[strings.offsets[indices]]
-    capital, others = (first >= ord("A")) & (first <= ord("Z")), np.flatnonzero(first >= 0x80)
-    capital[others] = [string[0].isupper() for string in strings.take(indices[others])]
-    return capital
 
 
 def _first_wins(keys: Sequence[K], values: Sequence[V]) -> dict[K, V]:

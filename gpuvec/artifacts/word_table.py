@@ -145,6 +145,14 @@ def _outlines(strings: Strings) -> np.ndarray:
     return _OUTLINES[strings]
 
 
+def has_capital(strings: Strings, indices: np.ndarray) -> np.ndarray:
+    """Which of these strings begin with a capital."""
+    first = strings.data[strings.offsets[indices]]
+    capital, others = (first >= ord("A")) & (first <= ord("Z")), np.flatnonzero(first >= 0x80)
+    capital[others] = [string[0].isupper() for string in strings.take(indices[others])]
+    return capital
+
+
 def write_spelling(file: h5py.Group, normalizer: Normalizer, tagged: bool) -> None:
     spelling = {"normalize": normalizer.mode, "language": normalizer.language, "tagged": tagged}
     storage.write_json(file, "spelling", spelling | {"verdicts": normalizer.verdicts, "names": normalizer.names})

@@ -4,7 +4,6 @@ import contextlib
 import copy
 import shutil
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +24,8 @@ from gpuvec.text.batches import Batch
 from gpuvec.text.inputs import Text
 from gpuvec.text.runs import RUN_BYTES
 from gpuvec.text.source import Source
+from gpuvec.text.usage import Read
+from gpuvec.text.veto import settled
 from gpuvec.text.word_table import WordTableBuilder, renormalized
 from gpuvec.tokens.interning import Interner
 from gpuvec.words.normalizer import Normalizer
@@ -35,7 +36,6 @@ _FIRST_TOKENS = 10_000
 _THREAD_BYTES = 32 * RUN_BYTES
 
 # Gives the tokens `start` to `stop`.
-Read = Callable[[int, int], np.ndarray]
 
 
 class _OtherLanguage(Exception):
@@ -126,7 +126,7 @@ def _words(
         remarks.append("Only some files have parts of speech, so none are kept.")
     if not len(table.words):
         raise InputError("The text holds no words. Check the files with --preview, and --format or --text-field.")
-    return table, remarks
+    return settled(table, read, int(counts.sum()), runtime), remarks
 
 
 def _first_guess(source: Source) -> Normalizer:

@@ -25,7 +25,7 @@ _CONTEXTS = 4096
 _MOST_USES = 500
 _REACH = 5
 # Added to each product of unit vectors, so that a form with no contexts of its own to speak of is like any other.
-_DOUBT = 0.06
+DOUBT = 0.06
 # A form that stands between the same few neighbours is boilerplate, which says nothing of its meaning.
 _LEAST_VARIETY = 8
 _GOLDEN = 0x9E3779B1
@@ -195,7 +195,7 @@ def _likeness(
         for context in range(len(background)):
             a, b, c, d = profiles[0, context], profiles[1, context], profiles[2, context], profiles[3, context]
             first, second, across = first + a * b, second + c * d, across + (a + b) * (c + d)
-        found[pair] = (across / 4 + _DOUBT) / np.sqrt((max(first, 0) + _DOUBT) * (max(second, 0) + _DOUBT))
+        found[pair] = (across / 4 + DOUBT) / np.sqrt((max(first, 0) + DOUBT) * (max(second, 0) + DOUBT))
     return found
 
 

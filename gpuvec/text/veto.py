@@ -23,7 +23,7 @@ LEAST_LIKENESS = 0.55
 # A spelling with less than this share of another's count is a stray one.
 _STRAY = 0.05
 # In a text with fewer spellings than this, that a lemma never occurs says nothing against it.
-_VARIED_TEXT = 10_000
+_VARIED_TEXT = 2_000
 _LONGEST_ACRONYM = 3
 
 

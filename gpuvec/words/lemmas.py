@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 _DIGIT = re.compile(r"\d")
 _LONGEST_GUESS = 50
+# Nouns that a dictionary knows only as a form of a function word.
+_LACKING = {"fr": {"été": "été", "étés": "été"}}
 
 
 class Lemmas:
@@ -27,7 +29,7 @@ class Lemmas:
         self.language, self._function_words = language, function_words(language)
         spellings = list(stored)
         self._entries: dict[str, str] = dict(zip(spellings, map(stored.__getitem__, spellings), strict=True))
-        self._corrections = _english_corrections() if language == "en" else {}
+        self._corrections = _english_corrections() if language == "en" else _LACKING.get(language, {})
         self._headwords = set(self._entries.values())
 
     @functools.cached_property

@@ -1,13 +1,12 @@
 """What a typed spelling may mean, in order. A corpus and a model both take the first reading that they hold."""
 
 import enum
-import re
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 
 from gpuvec.words import tags
 from gpuvec.words.normalizer import Normalizer, clean
 
-_GAP = re.compile(r"[\s_]+")
 # What clings to a word that is copied from a sentence.
 _MARKS = ".,;:!?\"'()“”«»"
 
@@ -46,12 +45,16 @@ def readings(query: str, normalizer: Normalizer, tagged: bool) -> Iterator[tuple
 
 def parts(query: str) -> list[str]:
     """The words of a phrase, typed with spaces or with underscores."""
-    return [part for part in _GAP.split(query) if part]
+    return query.replace("_", " ").split()
 
 
-def phrase_key(words: list[str], normalizer: Normalizer) -> str:
+def phrase_keys(phrases: Iterable[list[str]], normalizer: Normalizer) -> list[str]:
     """What the spellings of one phrase share. A verdict on a word alone says nothing about it inside a phrase."""
-    return " ".join(normalizer.rules().many(words if normalizer.mode == "none" else map(normalizer.lower, words)))
+    phrases = list(phrases)
+    distinct = list(dict.fromkeys(itertools.chain(*phrases)))
+    lowers = distinct if normalizer.mode == "none" else map(normalizer.lower, distinct)
+    keys = dict(zip(distinct, normalizer.rules().many(lowers), strict=True))
+    return [" ".join(map(keys.__getitem__, words)) for words in phrases]
 
 
 def _phrase_readings(query: str, lower: str, words: list[str], normalizer: Normalizer) -> Iterator[tuple[Kind, str]]:
@@ -61,4 +64,4 @@ def _phrase_readings(query: str, lower: str, words: list[str], normalizer: Norma
         for spelling in (gap.join(words), gap.join(parts(lower))):
             yield from ((kind, spelling) for kind in (Kind.FORM, Kind.WORD))
     yield Kind.WORD, normalizer(query)
-    yield Kind.WORD, phrase_key([word.replace("\0", "") for word in words], normalizer)
+    yield Kind.WORD, phrase_keys([[word.replace("\0", "") for word in words]], normalizer)[0]

@@ -91,7 +91,7 @@ def test_foreign_text_is_not_lemmatised_as_english(ingest, text, language):
 
 def test_german_lemmas_keep_nouns_and_verbs_apart(read):
     first, second = read(GERMAN, normalize="lemma", language="de")
-    assert (first[1], second[1], second[4], second[10]) == ("würde", "werden", "arbeit", "haus")
+    assert (first[1], second[1], second[4], second[10]) == ("Würde", "werden", "arbeit", "haus")
 
 
 def test_text_without_spaces_asks_for_segmenting(read):

@@ -18,8 +18,10 @@ FORMS = "Zzyzx Dogs dog’s dog's WAS US mice XR-200 3.14 a_b _ - -x A Z @ [ É 
     [
         ("en", "Dogs:dog DOGS:dog dog’s:dog mice:mouse was:be WAS:be playing:play developed:develop wives:wife"),
         ("en", "AWS:aws aws:aws US:us AIDS:aids Wales:wales XR-200:xr-200 1990s:1990s USSR:ussr reed:reed"),
+        ("en", "opera:opera slang:slang span:span bare:bare worse:worse Galen:galen seventh:seventh best:best"),
+        ("en", "children:child walked:walk taken:take went:go unarmed:unarmed unpaid:unpaid m:m ﬁrst:first"),
         ("de", "Würde:würde würde:werden Arbeit:arbeit arbeit:arbeit Häuser:haus"),
-        ("fr", "l’homme:homme chevaux:cheval Paris:paris"),
+        ("fr", "l’homme:homme chevaux:cheval Paris:paris l'été:été été:été était:être"),
     ],
 )
 def test_lemmas_keep_their_meaning(language, pairs):
@@ -36,6 +38,13 @@ def test_a_corpus_and_a_query_get_the_same_words(mode, language):
     expected = [Normalizer(mode, language)(form) if any(map(str.isalnum, form)) else None for form in forms]
     assert [table.words[number] if number >= 0 else None for number in table.form_words] == expected
     assert table.words.tolist() == list(dict.fromkeys(filter(None, expected)))
+
+
+@pytest.mark.parametrize("mode", ["stem", "lower"])
+def test_turkish_has_two_letters_i(mode):
+    normalizer = Normalizer(mode, "tr")
+    assert normalizer.many(["İSTANBUL", "IRMAK", "İl"]) == normalizer.many(["istanbul", "ırmak", "il"])
+    assert Normalizer(mode, "en").many(["İzmir", "Iran"]) == ["izmir", "iran"]
 
 
 def test_english_stems_are_porters_originals():

@@ -1,0 +1,307 @@
+"""The phrases of a corpus, found or listed: their counts, spellings and names."""
+
+import dataclasses
+import itertools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuvec.artifacts.columns import merged_note
+from gpuvec.artifacts.corpus import CHUNK, FORM_MASK
+from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.privacy import private
+from gpuvec.artifacts.strings import Strings
+from gpuvec.artifacts.tables import read_words
+from gpuvec.artifacts.word_table import WordTable, has_capital, positions, written
+from gpuvec.counting.collocations import Words, collocations
+from gpuvec.counting.listed import stop_mask
+from gpuvec.counting.sequences import NO_WORD, SequenceIndex
+from gpuvec.errors import InputError
+from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.resources import Runtime
+from gpuvec.text.usage import Read, Sample
+from gpuvec.text.word_table import renormalized
+from gpuvec.tokens import tokenize
+from gpuvec.tokens.interning import Interner, padded
+from gpuvec.words.function_words import function_words
+from gpuvec.words.lookup import parts, phrase_keys
+from gpuvec.words.normalizer import ELIDING, Normalizer, clean
+
+# The fewest occurrences of a phrase that is found, whatever --min-count.
+LEAST_COUNT = 10
+LONGEST_LISTED = 16
+# With this share of its occurrences inside one longer phrase, york city is a piece of that and no phrase.
+_PIECE = 0.8
+# Words that always stand between the same neighbours are part of a repeated sentence.
+_LEAST_VARIETY = 3
+# The share of its occurrences with which a phrase's plain spelling names it: interest rate, but united states.
+_PLAIN_SHARE = 0.1
+_SAMPLE_CHUNKS = 48, 256
+_BLOCK = 2 * CHUNK
+_SHOWN = 6
+_NO_FORM = 0xFFFFFFFF
+
+
+@dataclasses.dataclass(frozen=True)
+class Phrases:
+    """`entries` are their rows, most frequent first, for `Lexicon.with_phrases`."""
+
+    entries: Lexicon
+    index: SequenceIndex
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    @property
+    def names(self) -> list[str]:
+        return self.entries.words
+
+    @property
+    def counts(self) -> np.ndarray:
+        return self.entries.counts
+
+    def occurrences(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each occurrence's start, stop and phrase, in order of start. This releases the GIL."""
+        return self.index.occurrences(tokens)
+
+
+class _Tally(NamedTuple):
+    """Each sequence's count, and how varied its neighbours are. A row of `spellings` is a sequence, then its forms."""
+
+    counts: np.ndarray
+    variety: np.ndarray
+    spellings: np.ndarray
+    spelling_counts: np.ndarray
+
+
+def find_phrases(
+    choice: str | Path | Sequence[str],
+    table: WordTable,
+    read: Read,
+    token_count: int,
+    stop: np.ndarray,
+    min_count: int,
+    limit: int,
+    runtime: Runtime,
+    form_counts: np.ndarray | None = None,
+) -> Phrases:
+    """`choice` is auto, none, a file or a list. At most `limit` phrases are found, but all that are listed count.
+
+    `read(start, stop)` may leave tokens out, and `form_counts` are then the counts of the rest. `stop` is a mask.
+    """
+    if choice == "none":
+        return Phrases(Lexicon.of_words([]), SequenceIndex([], np.full(len(table.forms), NO_WORD)), [])
+    untagged = renormalized(table, table.normalizer.rules()) if table.tagged else table
+    classes = _classes(untagged)
+    form_classes = classes[untagged.form_words]
+    typed: dict[tuple[int, ...], str] = {}
+    least = max(min_count, LEAST_COUNT)
+    if choice == "auto":
+        counts = table.form_counts if form_counts is None else form_counts
+        words = _words(untagged, form_classes, counts, stop if untagged is table else None)
+        chunks = int(np.clip(token_count // CHUNK // 8, *_SAMPLE_CHUNKS))
+        sequences = collocations(words, Sample.of(read, token_count, chunks), least, limit * 3 // 2, runtime)
+    else:
+        listed = read_words(choice) if isinstance(choice, str | os.PathLike) else list(choice)
+        meanings = _meanings(listed, untagged, classes)
+        typed = {sequence: phrase for phrase, sequence in reversed(meanings.items())}
+        sequences = list(dict.fromkeys(meanings.values()))
+
+    tally = _tally(sequences, form_classes, read, token_count, runtime)
+    kept = tally.counts > 0
+    if choice == "auto":
+        kept = (tally.counts >= least) & (tally.variety >= _LEAST_VARIETY) & ~_pieces(sequences, tally.counts)
+    order = np.flatnonzero(kept)[np.argsort(-tally.counts[kept], kind="stable")][: limit if choice == "auto" else None]
+    entries = _entries(table, tally, order, [typed.get(sequences[number]) for number in order], min_count)
+    # A text that came as lists of tokens may hold a phrase as one token, and that word keeps the name.
+    taken = positions(table.words, entries.words)
+    new = np.flatnonzero([name not in taken for name in entries.words])
+    entries, sequences = entries.take(new), [sequences[number] for number in order[new]]
+
+    shown = ", ".join(entries.words[:_SHOWN]) + (", ..." if len(entries) > _SHOWN else ".")
+    notes = [f"{len(entries):,} phrase{'' if len(entries) == 1 else 's'}: {shown}"] if len(entries) else []
+    if choice != "auto":
+        names = dict(zip(sequences, entries.words, strict=True))
+        notes += merged_note(list(meanings), list(map(names.get, meanings.values())), remedy="")
+        if missing := [phrase for phrase in dict.fromkeys(listed) if meanings.get(phrase) not in names]:
+            shown = private(", ".join(missing[:_SHOWN]))
+            notes.append(f"Listed, but not two or more adjacent words of the text: {shown} ({len(missing):,} in all).")
+    return Phrases(entries, SequenceIndex(sequences, form_classes), notes)
+
+
+def _classes(table: WordTable) -> np.ndarray:
+    """For each word, then punctuation, the word that stands for it in a phrase.
+
+    The corpus may have set rates apart from rate, but interest rates is still interest rate.
+    """
+    normalizer, classes = table.normalizer, np.append(np.arange(len(table.words), dtype=np.int32), np.int32(NO_WORD))
+    decided = positions(table.words, [*normalizer.verdicts.values(), *normalizer.names.values()])
+    keys = phrase_keys([[word] for word in decided], normalizer)
+    chosen = {key: number for key, number in positions(table.words, keys).items() if key not in decided}
+    for key, number in zip(keys, decided.values(), strict=True):
+        if key not in function_words(normalizer.language):
+            classes[number] = chosen.setdefault(key, number)
+    return classes
+
+
+def _words(table: WordTable, form_classes: np.ndarray, form_counts: np.ndarray, stop: np.ndarray | None) -> Words:
+    """No phrase that is found begins or ends with a function word, even if the user counts those."""
+    counts = np.bincount(form_classes + 1, form_counts, len(table.words) + 1)[1:].astype(np.int64)
+    first_bytes = table.words.data[table.words.offsets[:-1]]
+    stopped = stop_mask(table, "auto")
+    is_content = ~stopped if stop is None else ~(stopped | stop)
+    capitalised, common = np.zeros(len(table.forms), bool), np.flatnonzero(form_counts > 1)
+    capitalised[common] = has_capital(table.forms, common)
+    return Words(form_classes, capitalised, counts, is_content, stopped & (first_bytes > ord("9")))
+
+
+def _meanings(listed: Sequence[str], table: WordTable, classes: np.ndarray) -> dict[str, tuple[int, ...]]:
+    """The words of each typed phrase that has two or more, if the text has them all."""
+    typed = list(tokenize((" ".join(parts(phrase)) for phrase in listed), table.normalizer.language))
+    if (longest := max(typed, key=len, default=[])) and len(longest) > LONGEST_LISTED:
+        raise InputError(
+            f"The phrase that starts {' '.join(longest[:4])!r} has {len(longest):,} words, and the limit is "
+            f"{LONGEST_LISTED}. Give --phrases one phrase a line."
+        )
+    distinct = list(dict.fromkeys(itertools.chain(*typed)))
+    numbers = dict(zip(distinct, table.find(distinct), strict=True))
+    found = {phrase: [numbers[word] for word in words] for phrase, words in zip(listed, typed, strict=True)}
+    return {
+        phrase: tuple(classes[words].tolist()) for phrase, words in found.items() if words[1:] and None not in words
+    }
+
+
+def _tally(
+    sequences: list[tuple[int, ...]], form_classes: np.ndarray, read: Read, token_count: int, runtime: Runtime
+) -> _Tally:
+    index, longest = SequenceIndex(sequences, form_classes), max(map(len, sequences), default=2)
+    interner, counts, seen = Interner(1 << 16), np.zeros(0, np.int64), np.zeros(len(sequences), np.uint64)
+    width = 4 * (longest + 1)
+
+    def scan(start: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        tokens = read(start, start + _BLOCK)
+        rows, neighbours = _spelt(tokens, *index.occurrences(tokens), longest, len(sequences))
+        return rows, neighbours, tokens[: longest - 1].copy(), tokens[1 - longest :].copy()
+
+    tail = np.zeros(0, np.uint32)
+    for rows, neighbours, head, end in runtime.map(scan, range(0, token_count if sequences else 0, _BLOCK)):
+        seam = np.concatenate([tail, head])
+        starts, stops, numbers = index.occurrences(seam)
+        if (across := (starts < len(tail)) & (stops > len(tail))).any():
+            rows = np.concatenate(
+                [_spelt(seam, starts[across], stops[across], numbers[across], longest, len(seen))[0], rows]
+            )
+        tail = np.concatenate([tail, end])[1 - longest :]
+        seen |= neighbours
+        firsts = np.arange(len(rows)) * width
+        found = np.bincount(
+            interner.add(padded(rows.view(np.uint8).ravel()), firsts, firsts + width), None, interner.count
+        )
+        found[: len(counts)] += counts
+        counts = found
+    spellings = interner.strings().reshape(-1, width + 1)[:, :width].copy().view(np.uint32)
+    totals = np.bincount(spellings[:, 0], counts, len(sequences)).astype(np.int64)
+    return _Tally(totals, np.bitwise_count(seen), spellings, counts)
+
+
+@kernel
+def _spelt(
+    tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray, numbers: np.ndarray, longest: int, sequences: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A row for each occurrence, and for each sequence a bit for each pair of neighbours, by their hash."""
+    rows, seen = np.full((len(starts), longest + 1), _NO_FORM, np.uint32), np.zeros(sequences, np.uint64)
+    for row in range(len(starts)):
+        start, stop = starts[row], stops[row]
+        rows[row, 0] = numbers[row]
+        for at in range(start, stop):
+            rows[row, 1 + at - start] = tokens[at] & FORM_MASK
+        before = np.int64(tokens[start - 1]) if start > 0 and tokens[start] <= FORM_MASK else -1
+        after = np.int64(tokens[stop]) if stop < len(tokens) and tokens[stop] <= FORM_MASK else -1
+        seen[numbers[row]] |= np.uint64(1) << np.uint64((((before * 31 + after) & 0xFFFFFFF) * 0x9E3779B1 >> 26) & 63)
+    return rows, seen
+
+
+def _pieces(sequences: list[tuple[int, ...]], counts: np.ndarray) -> np.ndarray:
+    numbers, inside = {sequence: number for number, sequence in enumerate(sequences)}, [0] * len(sequences)
+    for sequence, count in zip(sequences, counts.tolist(), strict=True):
+        for length in range(2, len(sequence)):
+            for piece in sequence[:length], sequence[-length:]:
+                if piece in numbers:
+                    inside[numbers[piece]] = max(inside[numbers[piece]], count)
+    return np.array(inside) >= _PIECE * counts
+
+
+def _entries(table: WordTable, tally: _Tally, order: np.ndarray, typed: list[str | None], min_count: int) -> Lexicon:
+    """The rows of the sequences `order`. One that was `typed` is named so."""
+    normalizer, moved = table.normalizer, np.full(len(tally.counts), -1, np.int32)
+    moved[order] = np.arange(len(order))
+    rows, counts = moved[tally.spellings[:, 0]], tally.spelling_counts
+    ranked = np.flatnonzero(rows >= 0)[np.argsort(-counts[rows >= 0], kind="stable")]
+    capitals = counts[ranked] * has_capital(table.forms, tally.spellings[ranked, 1].astype(np.int64))
+    capitals = np.bincount(rows[ranked], capitals, len(order)).astype(np.int64)
+    is_commonest = np.zeros(len(ranked), bool)
+    is_commonest[np.unique(rows[ranked], return_index=True)[1]] = True
+    ranked = ranked[is_commonest | (counts[ranked] >= min_count)]
+    spellings, rows, counts = _texts(table, tally.spellings[ranked, 1:]), rows[ranked], counts[ranked]
+    keys = phrase_keys(map(parts, spellings), normalizer)
+
+    names = _names(spellings, keys, rows, counts >= _PLAIN_SHARE * tally.counts[order][rows], typed, normalizer)
+    shared = np.flatnonzero(counts >= min_count)
+    aliases = dict(zip(keys[::-1], rows[::-1].tolist(), strict=True))
+    return Lexicon(
+        names,
+        tally.counts[order],
+        np.zeros(len(order), bool),
+        np.ones(len(order), bool),
+        capitals,
+        normalizer,
+        forms=Strings.of([*(spellings[number] for number in shared.tolist()), *aliases]),
+        form_rows=np.append(rows[shared], list(aliases.values())).astype(np.int32),
+        form_counts=np.append(counts[shared], np.zeros(len(aliases), np.int64)),
+    )
+
+
+def _names(
+    spellings: list[str],
+    keys: list[str],
+    rows: np.ndarray,
+    is_usual: np.ndarray,
+    typed: list[str | None],
+    normalizer: Normalizer,
+) -> list[str]:
+    """Each row's commonest spelling in lower case, or a usual one whose last word is plain. `spellings` are ranked."""
+    lowers = _lowered("\0".join(spellings), normalizer).split("\0")
+    owners = dict(zip(spellings[::-1], rows[::-1].tolist(), strict=True))
+    commonest = np.unique(rows, return_index=True)[1].tolist()
+    wished = [lowers[number] for number in commonest]
+    for number, row in zip(np.flatnonzero(is_usual).tolist(), rows[is_usual].tolist(), strict=True):
+        if lowers[number] != wished[row]:
+            start, _, last = lowers[number].rpartition(" ")
+            if last == keys[number].rpartition(" ")[2] and start == wished[row].rpartition(" ")[0]:
+                wished[row] = lowers[number]
+    names = []
+    for row, (name, phrase) in enumerate(zip(wished, typed, strict=True)):
+        wish = _lowered(" ".join(parts(clean(phrase))), normalizer) if phrase else name
+        # A name must find its own row, so it cannot be a spelling or the name of another phrase.
+        names.append(wish if owners.setdefault(wish, row) == row else spellings[commonest[row]])
+    return names
+
+
+def _texts(table: WordTable, forms: np.ndarray) -> list[str]:
+    """Each row of form numbers as it was written."""
+    is_form = forms != _NO_FORM
+    spelt = table.forms.take(forms[is_form].astype(np.int64))
+    if table.tagged:
+        spelt = Strings.of(map(written, spelt))
+    data = spelt.data.copy()
+    data[np.delete(spelt.offsets[1:] - 1, np.cumsum(is_form.sum(axis=1)) - 1)] = ord(" ")
+    texts = map(clean, Strings(data).tolist())
+    return [text.replace("' ", "'") for text in texts] if table.normalizer.language in ELIDING else list(texts)
+
+
+def _lowered(text: str, normalizer: Normalizer) -> str:
+    return text if normalizer.mode == "none" else normalizer.lower(text)

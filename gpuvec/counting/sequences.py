@@ -1,0 +1,97 @@
+"""Finding given sequences of words among tokens."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START
+from gpuvec.runtime.intrinsics import inline, kernel
+
+NO_WORD = -1
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+# The lowest two bits of a form's role: its word can begin a sequence, and can come second in one.
+_FIRST, _SECOND = 1, 2
+
+
+class SequenceIndex:
+    """A trie, as a hash table from a node and a word to the next node. Word w's own node is w."""
+
+    def __init__(self, sequences: Sequence[Sequence[int]], form_words: np.ndarray) -> None:
+        """Each of the distinct `sequences` has two words or more. `form_words` is NO_WORD for punctuation."""
+        used = sorted({word for sequence in sequences for word in sequence})
+        numbers = {word: number for number, word in enumerate(used, 1)}
+        edges: dict[int, int] = {}
+        ends = {}
+        for place, sequence in enumerate(sequences):
+            node = numbers[sequence[0]]
+            for word in sequence[1:]:
+                node = edges.setdefault(node << 32 | numbers[word], len(used) + 1 + len(edges))
+            ends[node] = place
+        self._ends = np.full(len(used) + 1 + len(edges), -1, np.int32)
+        self._ends[list(ends)] = list(ends.values())
+        self._table = hash_table(np.array(list(edges), np.int64), np.array(list(edges.values()), np.int64))
+        roles = np.zeros(int(form_words.max(initial=0)) + 2, np.uint32)  # The extra place is punctuation's.
+        roles[used] = np.arange(1, len(used) + 1) << 2
+        roles[[sequence[0] for sequence in sequences]] |= _FIRST
+        roles[[sequence[1] for sequence in sequences]] |= _SECOND
+        self._roles = roles[form_words]
+
+    def occurrences(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each occurrence's start, stop and sequence (int32), in order of start. One may lie inside another."""
+        return _occurrences(tokens, self._roles, self._table, self._ends)
+
+
+@kernel
+def hash_table(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For `value_of`. Keys are distinct and positive."""
+    size = 16
+    while size < 8 * len(keys):
+        size *= 2
+    table = np.zeros((size, 2), np.int64)
+    for number in range(len(keys)):
+        slot = _slot(table, keys[number])
+        table[slot, 0], table[slot, 1] = keys[number], values[number]
+    return table
+
+
+@inline
+def _slot(table: np.ndarray, key: int) -> int:
+    slot = np.int64((np.uint64(key) * _MIX) >> np.uint64(36)) & (len(table) - 1)
+    while table[slot, 0] != 0 and table[slot, 0] != key:
+        slot = (slot + 1) & (len(table) - 1)
+    return slot  # type: ignore[return-value]
+
+
+@inline
+def value_of(table: np.ndarray, key: int) -> int:
+    """0 for a key that is absent."""
+    return table[_slot(table, key), 1]
+
+
+@kernel
+def _occurrences(
+    tokens: np.ndarray, roles: np.ndarray, table: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    # First the places where a sequence could start, without a branch, which would be mispredicted at every word.
+    starts, count, previous = np.empty(len(tokens) + 1, np.int32), 0, 0
+    for at in range(len(tokens)):
+        role = np.int64(roles[tokens[at] & FORM_MASK])
+        starts[count] = at - 1
+        count += previous & (role >> 1) & (tokens[at] < SENTENCE_START)
+        previous = role
+    found, size = np.empty((count + 16, 3), np.int32), 0
+    while True:
+        for start in starts[:count]:
+            node, stop = np.int64(roles[tokens[start] & FORM_MASK] >> 2), start + 1
+            while stop < len(tokens) and tokens[stop] < SENTENCE_START:
+                node = value_of(table, node << 32 | np.int64(roles[tokens[stop]] >> 2))
+                if node == 0:
+                    break
+                stop += 1
+                if ends[node] >= 0:
+                    row = min(size, len(found) - 1)
+                    found[row, 0], found[row, 1], found[row, 2] = start, stop, ends[node]
+                    size += 1
+        if size <= len(found):
+            return found[:size, 0].copy(), found[:size, 1].copy(), found[:size, 2].copy()
+        found, size = np.empty((size, 3), np.int32), 0  # So many lie inside others that there was no room.
