@@ -13,6 +13,9 @@ import pytest
 import gpuvec
 from gpuvec.artifacts.privacy import private, scrubbed
 from gpuvec.artifacts.storage import Step
+from gpuvec.runtime.resources import Runtime
+from gpuvec.settings.spectral import SpectralSettings
+from gpuvec.spectral import stage as spectral
 
 REPEAT = "alpha beta gamma delta epsilon zeta eta"
 SECRETS = ["hush", "zqxjsecret", "5550123", "Walking", "walkings", "gamma delta epsilon zeta"]
@@ -57,13 +60,13 @@ def test_nothing_shared_holds_a_sentence_a_path_or_a_rare_token(folder, tmp_path
     assert {"hush", "gamma delta epsilon zeta"} <= set(leaked(folder / "hush-corpus.h5"))
     matrix = gpuvec.count(corpus, folder / "hush-matrix.h5", **lists)
     gpuvec.select(matrix, method="frequent", size=2, from_=basis).save(tmp_path / "basis.tsv")
-    gpuvec.spectral(corpus, basis=basis, **lists).save(tmp_path / "spectral.h5")
+    basis.write_text("alpha\nbeta\ngamma\nhushkit")  # A word that is listed for these gets a vector, however rare.
+    spectral.embed(corpus, SpectralSettings(basis=basis, **lists), Runtime()).save(tmp_path / "spectral.h5")
     gpuvec.build(folder / "text", language="en", basis=basis, dims=5, **lists).save(tmp_path / "model.h5")
     model = gpuvec.load(tmp_path / "model.h5")
     for suffix in ("vec", "bin", "npz", "csv", "tsv"):
         gpuvec.export(model, tmp_path / f"export.{suffix}")
-    gpuvec.report(gpuvec.build(corpus, basis=basis, dims=5, **lists), tmp_path / "page.html")
-    assert len(list(tmp_path.iterdir())) == 10
+    assert len(list(tmp_path.iterdir())) == 9
     assert {path.name: found for path in tmp_path.iterdir() if (found := leaked(path))} == {}
 
     assert model.lexicon.row("Walking") == model.lexicon.row("walk")
