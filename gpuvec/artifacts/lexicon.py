@@ -273,14 +273,18 @@ class Lexicon:
         """Stems respelt as their commonest form (univers as university). The stems still work as queries."""
         if self.normalizer.mode != "stem":
             return self
-        commonest = _first_wins(self.form_rows.tolist(), self.forms.tolist())
-        rows = [row for row in commonest if not self.phrase[row]]
-        lowers = [self.normalizer.lower(clean(commonest[row])) for row in rows]
+        forms = np.sort(np.unique(self.form_rows, return_index=True)[1])
+        forms = forms[~self.phrase[self.form_rows[forms]]]
+        rows, cleaned = self.form_rows[forms].tolist(), "\0".join([*map(clean, self.forms.take(forms)), ""])
+        names = self.normalizer.lower(cleaned).split("\0")[:-1]
+        if self.tagged:
+            names = [tags.join(name, self.tag(row)) for row, name in zip(rows, names, strict=True)]
         words, taken = list(self.words), set(self.words)
-        for row, lower in zip(rows, lowers, strict=True):
-            name = tags.join(lower, self.tag(row))
-            # The name must find this row: who is not WHO, and one stem may spell a form of another.
-            if name not in taken and (self.tagged or self.find(lower) == row):
+        changes = [(row, name) for row, name in zip(rows, names, strict=True) if name not in taken]
+        # The name must find this row: who is not WHO, and one stem may spell a form of another.
+        found = [row for row, _ in changes] if self.tagged else self.find_many([name for _, name in changes]).tolist()
+        for (row, name), meant in zip(changes, found, strict=True):
+            if meant == row and name not in taken:
                 words[row] = name
                 taken.add(name)
         return dataclasses.replace(
