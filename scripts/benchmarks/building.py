@@ -1,7 +1,6 @@
 """From text to a model on the CPU: each stage and each method, beside gensim, hyperhyper and scikit-learn."""
 
 import argparse
-import csv
 import functools
 import itertools
 import tempfile
@@ -11,18 +10,15 @@ from pathlib import Path
 import harness
 import peers
 from harness import GPUVEC, Peer, Row, once, process, timed
+from reading import content
 
 import gpuvec
 from gpuvec.artifacts.matrix import COUNT_UNIT
 from gpuvec.embedding.anchored import default_dims
 from gpuvec.runtime.resources import Runtime
-from gpuvec.settings.ingest import IngestSettings
-from gpuvec.text.files import open_text
-from gpuvec.text.source import Source
 
-# gensim's time grows in step with the text, so on a large corpus it gets one line or sentence in every few.
+# gensim's time grows in step with the text, so on a large corpus it gets one sentence in every few.
 PEER_WORDS = 4_000_000
-RECORDS = 200_000
 # For each dimension, the anchored method multiplies the matrix by about this many dense columns.
 _PRODUCT_COLUMNS = 9
 
@@ -36,19 +32,12 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
         output = folder / "out.h5"
 
         def stage(work: str, name: str, source: Path, peer: Peer | None, floor: float, **options: object) -> Row:
-            options |= {"device": "cpu"} if name != "ingest" else {}
+            options |= {"device": "cpu"}
             call = functools.partial(getattr(gpuvec, name), source, output=output, **options)
             command = name, source, *harness.flags(options)
             return harness.feature(work, call, command, output, peer, floor, threaded=True)
 
-        lines, characters = _lines(args.text, step)
-        reading = characters / harness.bandwidth() + harness.moving(corpus.stored.path)
-        yield stage("ingest", "ingest", args.text, Peer(f"gensim{scaled}", step * _ids(lines), gensim), reading)
-        table, records = _records(corpus, folder)
-        with table.open(encoding="utf-8", newline="") as file:
-            peer = Peer("csv and gensim", _ids(record["text"] for record in csv.DictReader(file)), gensim)
-        yield stage(f"ingest, CSV of {records:,} sentences", "ingest", table, peer, harness.moving(table))
-
+        reading = len(content(args.text)) / harness.bandwidth() + harness.moving(corpus.stored.path)
         flat = gpuvec.count(corpus, folder / "flat.h5", weighting="flat")
         # Each pair reads and writes an 8-byte sum.
         counting = 16 * COUNT_UNIT * flat.marginals[0].sum() / harness.bandwidth() + harness.moving(flat.stored.path)
@@ -89,31 +78,6 @@ def starting(_: argparse.Namespace) -> Iterable[Row]:
         seconds, peak = process(*demo)
         again = len(compiled().items() - before.items())
         yield Row(f"demo; its second run compiles {again} kernels", command=seconds, cold=cold, peak_bytes=peak)
-
-
-def _lines(text: Path, step: int) -> tuple[list[str], int]:
-    """One line in every `step`, and about how many characters the whole text has."""
-    lines = []
-    for file in Source(text, IngestSettings()).files:
-        with open_text(file, "utf-8") as stream:
-            lines += itertools.islice(stream, 0, None, step)
-    return lines, step * sum(map(len, lines))
-
-
-def _ids(lines: Iterable[str]) -> float:
-    """gensim's simple_preprocess and Dictionary. It neither lemmatises nor writes anything."""
-    from gensim.corpora import Dictionary
-    from gensim.utils import simple_preprocess
-
-    return once(lambda: Dictionary(map(simple_preprocess, lines)))
-
-
-def _records(corpus: gpuvec.Corpus, folder: Path) -> tuple[Path, int]:
-    """Many short records with a label, as reviews or posts come."""
-    sentences = list(map(" ".join, itertools.islice(corpus, RECORDS)))
-    with (folder / "records.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("id", "stars", "text"), *((n, n % 5, text) for n, text in enumerate(sentences))])
-    return folder / "records.csv", len(sentences)
 
 
 def _hyperhyper(corpus: gpuvec.Corpus, folder: Path) -> Peer | None:

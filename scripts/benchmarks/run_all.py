@@ -3,9 +3,12 @@
 import building
 import harness
 import queries
+import reading
 import selection
 import spectral
 import tagging
 
 if __name__ == "__main__":
-    harness.main(*(part.measure for part in (building, tagging, selection, queries, spectral)), building.starting)
+    harness.main(
+        *(part.measure for part in (reading, building, tagging, selection, queries, spectral)), building.starting
+    )
