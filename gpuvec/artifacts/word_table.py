@@ -119,19 +119,14 @@ def written(form: str) -> str:
     return form.partition("\t")[0]
 
 
-def positions(strings: Strings, wanted: Iterable[str], counts: np.ndarray | None = None) -> dict[str, int]:
-    """Where `strings` holds each of the wanted ones; if twice, where `counts` is highest.
-
-    Only the strings with the outline of a wanted one are decoded.
-    """
+def positions(strings: Strings, wanted: Iterable[str]) -> dict[str, int]:
+    """Where `strings` holds each of the wanted ones. Only the strings with the outline of one are decoded."""
     wanted = {string for string in wanted if string and "\0" not in string}
     if not wanted or not len(strings):
         return {}
     is_likely = np.zeros(1 << 21, bool)
     is_likely[_outlines(Strings.of(wanted))] = True
     likely = np.flatnonzero(is_likely[_outlines(strings)])
-    if counts is not None:
-        likely = likely[np.argsort(counts[likely], kind="stable")]
     found = zip(strings.take(likely).tolist(), likely.tolist(), strict=True)
     return {string: position for string, position in found if string in wanted}
 

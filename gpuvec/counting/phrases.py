@@ -5,12 +5,11 @@ import itertools
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from gpuvec.artifacts.columns import merged_note
-from gpuvec.artifacts.corpus import CHUNK, FORM_MASK
+from gpuvec.artifacts.corpus import CHUNK
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.privacy import private
 from gpuvec.artifacts.strings import Strings
@@ -19,13 +18,12 @@ from gpuvec.artifacts.word_table import WordTable, has_capital, positions, writt
 from gpuvec.counting.collocations import Words, collocations
 from gpuvec.counting.listed import stop_mask
 from gpuvec.counting.sequences import NO_WORD, SequenceIndex
+from gpuvec.counting.spellings import NO_FORM, Tally, tally_spellings
 from gpuvec.errors import InputError
-from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
 from gpuvec.text.usage import Read, Sample
 from gpuvec.text.word_table import renormalized
 from gpuvec.tokens import tokenize
-from gpuvec.tokens.interning import Interner, padded
 from gpuvec.words.function_words import function_words
 from gpuvec.words.lookup import parts, phrase_keys
 from gpuvec.words.normalizer import ELIDING, Normalizer, clean
@@ -40,9 +38,7 @@ _LEAST_VARIETY = 3
 # The share of its occurrences with which a phrase's plain spelling names it: interest rate, but united states.
 _PLAIN_SHARE = 0.1
 _SAMPLE_CHUNKS = 48, 256
-_BLOCK = 2 * CHUNK
 _SHOWN = 6
-_NO_FORM = 0xFFFFFFFF
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,15 +63,6 @@ class Phrases:
     def occurrences(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each occurrence's start, stop and phrase, in order of start. This releases the GIL."""
         return self.index.occurrences(tokens)
-
-
-class _Tally(NamedTuple):
-    """Each sequence's count, and how varied its neighbours are. A row of `spellings` is a sequence, then its forms."""
-
-    counts: np.ndarray
-    variety: np.ndarray
-    spellings: np.ndarray
-    spelling_counts: np.ndarray
 
 
 def find_phrases(
@@ -111,7 +98,7 @@ def find_phrases(
         typed = {sequence: phrase for phrase, sequence in reversed(meanings.items())}
         sequences = list(dict.fromkeys(meanings.values()))
 
-    tally = _tally(sequences, form_classes, read, token_count, runtime)
+    tally = tally_spellings(sequences, form_classes, read, token_count, runtime)
     kept = tally.counts > 0
     if choice == "auto":
         kept = (tally.counts >= least) & (tally.variety >= _LEAST_VARIETY) & ~_pieces(sequences, tally.counts)
@@ -175,56 +162,6 @@ def _meanings(listed: Sequence[str], table: WordTable, classes: np.ndarray) -> d
     }
 
 
-def _tally(
-    sequences: list[tuple[int, ...]], form_classes: np.ndarray, read: Read, token_count: int, runtime: Runtime
-) -> _Tally:
-    index, longest = SequenceIndex(sequences, form_classes), max(map(len, sequences), default=2)
-    interner, counts, seen = Interner(1 << 16), np.zeros(0, np.int64), np.zeros(len(sequences), np.uint64)
-    width = 4 * (longest + 1)
-
-    def scan(start: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        tokens = read(start, start + _BLOCK)
-        rows, neighbours = _spelt(tokens, *index.occurrences(tokens), longest, len(sequences))
-        return rows, neighbours, tokens[: longest - 1].copy(), tokens[1 - longest :].copy()
-
-    tail = np.zeros(0, np.uint32)
-    for rows, neighbours, head, end in runtime.map(scan, range(0, token_count if sequences else 0, _BLOCK)):
-        seam = np.concatenate([tail, head])
-        starts, stops, numbers = index.occurrences(seam)
-        if (across := (starts < len(tail)) & (stops > len(tail))).any():
-            rows = np.concatenate(
-                [_spelt(seam, starts[across], stops[across], numbers[across], longest, len(seen))[0], rows]
-            )
-        tail = np.concatenate([tail, end])[1 - longest :]
-        seen |= neighbours
-        firsts = np.arange(len(rows)) * width
-        found = np.bincount(
-            interner.add(padded(rows.view(np.uint8).ravel()), firsts, firsts + width), None, interner.count
-        )
-        found[: len(counts)] += counts
-        counts = found
-    spellings = interner.strings().reshape(-1, width + 1)[:, :width].copy().view(np.uint32)
-    totals = np.bincount(spellings[:, 0], counts, len(sequences)).astype(np.int64)
-    return _Tally(totals, np.bitwise_count(seen), spellings, counts)
-
-
-@kernel
-def _spelt(
-    tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray, numbers: np.ndarray, longest: int, sequences: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """A row for each occurrence, and for each sequence a bit for each pair of neighbours, by their hash."""
-    rows, seen = np.full((len(starts), longest + 1), _NO_FORM, np.uint32), np.zeros(sequences, np.uint64)
-    for row in range(len(starts)):
-        start, stop = starts[row], stops[row]
-        rows[row, 0] = numbers[row]
-        for at in range(start, stop):
-            rows[row, 1 + at - start] = tokens[at] & FORM_MASK
-        before = np.int64(tokens[start - 1]) if start > 0 and tokens[start] <= FORM_MASK else -1
-        after = np.int64(tokens[stop]) if stop < len(tokens) and tokens[stop] <= FORM_MASK else -1
-        seen[numbers[row]] |= np.uint64(1) << np.uint64((((before * 31 + after) & 0xFFFFFFF) * 0x9E3779B1 >> 26) & 63)
-    return rows, seen
-
-
 def _pieces(sequences: list[tuple[int, ...]], counts: np.ndarray) -> np.ndarray:
     numbers, inside = {sequence: number for number, sequence in enumerate(sequences)}, [0] * len(sequences)
     for sequence, count in zip(sequences, counts.tolist(), strict=True):
@@ -235,7 +172,7 @@ def _pieces(sequences: list[tuple[int, ...]], counts: np.ndarray) -> np.ndarray:
     return np.array(inside) >= _PIECE * counts
 
 
-def _entries(table: WordTable, tally: _Tally, order: np.ndarray, typed: list[str | None], min_count: int) -> Lexicon:
+def _entries(table: WordTable, tally: Tally, order: np.ndarray, typed: list[str | None], min_count: int) -> Lexicon:
     """The rows of the sequences `order`. One that was `typed` is named so."""
     normalizer, moved = table.normalizer, np.full(len(tally.counts), -1, np.int32)
     moved[order] = np.arange(len(order))
@@ -293,7 +230,7 @@ def _names(
 
 def _texts(table: WordTable, forms: np.ndarray) -> list[str]:
     """Each row of form numbers as it was written."""
-    is_form = forms != _NO_FORM
+    is_form = forms != NO_FORM
     spelt = table.forms.take(forms[is_form].astype(np.int64))
     if table.tagged:
         spelt = Strings.of(map(written, spelt))

@@ -35,11 +35,12 @@ def settled(table: WordTable, read: Read, token_count: int, runtime: Runtime) ->
     table = dataclasses.replace(with_words_mended(table), is_settled=True)
     if table.tagged or table.normalizer.mode not in ("lemma", "stem"):
         return table
-    namesakes = runtime.meanwhile(lambda: _namesakes(table))
-    verdicts = _verdicts_of_usage(table, Sample.of(read, token_count, SAMPLE_CHUNKS), runtime)
+    forms = _Forms(table)
+    namesakes = runtime.meanwhile(lambda: _namesakes(table, forms))
+    verdicts = _verdicts_of_usage(table, forms, Sample.of(read, token_count, SAMPLE_CHUNKS), runtime)
     taken = namesakes()
     judged = with_verdicts(table, _verdicts_of_counts(table, taken) | verdicts)
-    return _renamed(judged, list(taken))
+    return _renamed(judged, forms, list(taken))
 
 
 def table_under(corpus: Corpus, rules: Normalizer, runtime: Runtime, mapping: Map = map) -> WordTable:
@@ -50,7 +51,28 @@ def table_under(corpus: Corpus, rules: Normalizer, runtime: Runtime, mapping: Ma
     return settled(renormalized(table, rules, mapping), corpus.tokens, corpus.token_count, runtime)
 
 
-def _verdicts_of_usage(table: WordTable, sample: Sample, runtime: Runtime) -> dict[str, str]:
+class _Forms:
+    """Finds a table's forms by their clean spellings, in bulk. Where several have one, it gives the commonest."""
+
+    def __init__(self, table: WordTable) -> None:
+        forms, self._counts = table.forms, np.append(table.form_counts, 0)
+        interner = Interner(2 << len(forms).bit_length())
+        # Cleaning changes no letter of ASCII, Latin or Cyrillic, whose lead bytes are below CA, or are D0 and D1.
+        odd = np.flatnonzero((forms.data >= 0xCA) & (forms.data >> 1 != 0xD0 >> 1) | (forms.data == 0xC2))
+        odd = np.unique(np.searchsorted(forms.offsets, odd, "right") - 1)
+        spellings = interner.add_terminated(forms.data)
+        spellings[odd] = interner.add_terminated(Strings.of(map(clean, forms.take(odd))).data)
+        ranks = np.zeros(interner.count + 1, np.int64)  # A count, then a form's number + 1.
+        np.maximum.at(ranks, spellings, table.form_counts.astype(np.int64) << 31 | np.arange(1, len(forms) + 1))
+        self._known, self._forms = interner.known, (ranks & (1 << 31) - 1) - 1
+
+    def find(self, spellings: Strings) -> tuple[np.ndarray, np.ndarray]:
+        """Each one's form, or -1, and its count."""
+        numbers = self._forms[self._known.find_terminated(spellings.data)]
+        return numbers, self._counts[numbers]
+
+
+def _verdicts_of_usage(table: WordTable, forms: _Forms, sample: Sample, runtime: Runtime) -> dict[str, str]:
     normalizer = table.normalizer
     listed = sorted(function_words(normalizer.language))
     # Each form that is in doubt, and the word that it would be counted as.
@@ -60,10 +82,7 @@ def _verdicts_of_usage(table: WordTable, sample: Sample, runtime: Runtime) -> di
     lowers = [normalizer.lower(form) for form in suspects]
     lemmas = {word: (word, word.capitalize(), word.upper()) for word in set(suspects.values())}
     wanted = [*suspects, *lowers, *cased, *listed, *(case for cases in lemmas.values() for case in cases)]
-    numbers = positions(table.forms, wanted, table.form_counts)
-    counts = dict.fromkeys(wanted, 0) | dict(
-        zip(numbers, table.form_counts[list(numbers.values())].tolist(), strict=True)
-    )
+    counts = dict(zip(wanted, forms.find(Strings.of(wanted))[1].tolist(), strict=True))
     commonest = {word: max(cases, key=counts.__getitem__) for word, cases in lemmas.items()}
     pairs = {form: commonest[word] for form, word in suspects.items()}
     pairs |= {case: word for case, word in cased.items() if counts[case]}
@@ -72,7 +91,7 @@ def _verdicts_of_usage(table: WordTable, sample: Sample, runtime: Runtime) -> di
 
     telling = {form: other for form, other in pairs.items() if min(counts[form], counts[other]) >= usage.LEAST_USES}
     places = {form: place for place, form in enumerate(dict.fromkeys([*pairs, *telling.values()]))}
-    used = Usage(table, np.array([numbers[form] for form in places]), sample, runtime)
+    used = Usage(table, forms.find(Strings.of(places))[0], sample, runtime)
     compared = (np.array([places[form] for form in side], np.int64) for side in (telling, telling.values()))
     likeness = dict.fromkeys(pairs, usage.UNKNOWN) | dict(zip(telling, used.likeness(*compared).tolist(), strict=True))
 
@@ -126,7 +145,7 @@ def _inflected(table: WordTable, share: float) -> dict[str, str]:
     return {
         form: word
         for form, word in zip(table.forms.take(forms), table.words.take(table.form_words[forms]), strict=True)
-        if "'" not in form and "\t" not in form and clean(form) == form
+        if "'" not in form and "\t" not in form and (form.isascii() or clean(form) == form)
         if (small := lower(form)) != word and small not in listed
     }
 
@@ -156,19 +175,11 @@ def _differ(
     return differ
 
 
-def _namesakes(table: WordTable) -> dict[str, tuple[int, int]]:
+def _namesakes(table: WordTable, spelt: _Forms) -> dict[str, tuple[int, int]]:
     """Each word whose name is a spelling of another word, as best is of good: its number, and that spelling's count."""
-    count = len(table.words)
-    index = Interner(1 << (2 * (count + len(table.forms))).bit_length())
-    index.add_terminated(table.words.data)
-    # A query is cleaned first, so what counts is a form's clean spelling.
-    others = np.unique(np.searchsorted(table.forms.offsets, np.flatnonzero(table.forms.data >= 0xC0), "right") - 1)
-    named = index.add_terminated(table.forms.data)
-    named[others] = index.add_terminated(Strings.of(map(clean, table.forms.take(others))).data)
-    forms = np.flatnonzero((named < count) & (named != table.form_words))
-    words, which = np.unique(named[forms], return_inverse=True)
-    counts = np.bincount(which, table.form_counts[forms], len(words)).astype(np.int64)
-    return dict(zip(table.words.take(words), zip(words.tolist(), counts.tolist(), strict=True), strict=True))
+    forms, counts = spelt.find(table.words)
+    words = np.flatnonzero((forms >= 0) & (table.form_words[forms] != np.arange(len(forms))))
+    return dict(zip(table.words.take(words), zip(words.tolist(), counts[words].tolist(), strict=True), strict=True))
 
 
 def _verdicts_of_counts(table: WordTable, namesakes: dict[str, tuple[int, int]]) -> dict[str, str]:
@@ -185,11 +196,11 @@ def _verdicts_of_counts(table: WordTable, namesakes: dict[str, tuple[int, int]])
     return verdicts
 
 
-def _renamed(table: WordTable, taken: list[str]) -> WordTable:
+def _renamed(table: WordTable, spelt: _Forms, taken: list[str]) -> WordTable:
     """A word is named by its commonest form if its name finds another word, or is one that the text never uses."""
     normalizer = table.normalizer
     lost = [name for name, word in zip(taken, normalizer.many(taken), strict=True) if word != name]
-    numbers = positions(table.words, lost) | _unused_lemmas(table)
+    numbers = positions(table.words, lost) | _unused_lemmas(table, spelt)
     forms = _commonest_forms(table, list(numbers.values()))
     forms_of = {word: forms[number] for word, number in numbers.items()}
     lowers = list(map(normalizer.lower, forms_of.values()))
@@ -202,7 +213,7 @@ def _renamed(table: WordTable, taken: list[str]) -> WordTable:
     return revised(table, dataclasses.replace(normalizer, names=names), list(numbers.values()))
 
 
-def _unused_lemmas(table: WordTable) -> dict[str, int]:
+def _unused_lemmas(table: WordTable, spelt: _Forms) -> dict[str, int]:
     """Lemmas such as measle, which are nearly always written as one other form."""
     if table.normalizer.mode != "lemma" or len(table.forms) < _VARIED_TEXT:
         return {}
@@ -210,12 +221,11 @@ def _unused_lemmas(table: WordTable) -> dict[str, int]:
     common = np.flatnonzero(table.form_counts >= 3)
     forms = _changed(table, common[4 * table.form_counts[common] > 3 * counts[table.form_words[common]]])
     numbers = table.form_words[forms]
-    words = dict(zip(table.words.take(numbers), numbers.tolist(), strict=True))
-    cases = {case: word for word in words for case in (word, word.capitalize(), word.upper())}
-    spelt = positions(table.forms, cases, table.form_counts).items()
-    used = {cases[case] for case, form in spelt if 50 * table.form_counts[form] > counts[words[cases[case]]]}
-    plain = (word for word, form in zip(words, table.forms.take(forms), strict=True) if "'" not in clean(form))
-    return {word: words[word] for word in plain if word not in used}
+    words = table.words.take(numbers).tolist()
+    cases = (Strings.of(map(case, words)) for case in (str, str.capitalize, str.upper))
+    is_unused = 50 * sum(spelt.find(spellings)[1] for spellings in cases) <= counts[numbers]
+    found = zip(words, numbers.tolist(), table.forms.take(forms), is_unused.tolist(), strict=True)
+    return {word: number for word, number, form, unused in found if unused and "'" not in clean(form)}
 
 
 def _commonest_forms(table: WordTable, words: list[int]) -> dict[int, str]:

@@ -10,9 +10,10 @@ import numpy as np
 
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import PUNCTUATION, WordTable, positions, written
+from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.ranks import Map
 from gpuvec.tokens import is_word
-from gpuvec.tokens.interning import Interner, padded
+from gpuvec.tokens.interning import Interner, Known, padded
 from gpuvec.words import tags
 from gpuvec.words.hyphens import BREAK, mended
 from gpuvec.words.normalizer import Normalizer, clean
@@ -72,9 +73,60 @@ class WordTableBuilder:
         return WordTable(forms, form_counts, np.concatenate(self._numbers), words, self.normalizer, tagged)
 
 
-def _normalized(normalizer: Normalizer, keep_tags: bool, forms: np.ndarray) -> tuple[Strings, int]:
-    builder = WordTableBuilder(normalizer, keep_tags)
-    return Strings.of(builder.words(Strings(forms))), builder.tagged_forms
+def _normalized(normalizer: Normalizer, keep_tags: bool, data: np.ndarray) -> tuple[Strings, int]:
+    """The forms' words, and how many forms have a tag. Most need only lower case, and never become Python strings."""
+    builder, forms = WordTableBuilder(normalizer, keep_tags), Strings(data)
+    irregular = _irregular(normalizer)
+    if irregular is None:
+        return Strings.of(builder.words(forms)), builder.tagged_forms
+    lowered, is_plain = _lowered(data, forms.offsets, normalizer.mode == "lemma")
+    is_plain &= irregular.find_terminated(lowered) == irregular.size
+    others = Strings.of(builder.words(forms.take(np.flatnonzero(~is_plain))))
+    return Strings(_spliced(lowered, is_plain, others.data)), builder.tagged_forms
+
+
+@functools.lru_cache(2)
+def _irregular(normalizer: Normalizer) -> Known | None:
+    forms = normalizer.irregular()
+    if forms is None:
+        return None
+    interner = Interner(2 << len(forms).bit_length())
+    interner.add_terminated(Strings.of(forms).data)
+    return interner.known
+
+
+@kernel
+def _lowered(data: np.ndarray, offsets: np.ndarray, drops_possessive: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Strings with A to Z in lower case, and which are plain: printable ASCII that starts with a letter or digit."""
+    lowered, is_plain, size = np.empty_like(data), np.empty(len(offsets) - 1, np.bool_), 0
+    for number in range(len(is_plain)):
+        start, end = offsets[number], offsets[number + 1] - 1
+        if drops_possessive and end - start > 2 and data[end - 2] == ord("'") and data[end - 1] | 0x20 == ord("s"):
+            end -= 2
+        plain = _STARTS_A_WORD[data[start]]
+        for code in data[start:end]:
+            lowered[size] = code | 0x20 if ord("A") <= code <= ord("Z") else code
+            plain &= ord(" ") < code < 0x7F
+            size += 1
+        lowered[size], is_plain[number] = 0, plain
+        size += 1
+    return lowered[:size], is_plain
+
+
+@kernel
+def _spliced(strings: np.ndarray, is_kept: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """NUL-ended strings, with the next of `others` in place of each that is not kept."""
+    spliced, size, at, other = np.empty(len(strings) + len(others), np.uint8), 0, 0, 0
+    for kept in is_kept:
+        while strings[at]:
+            spliced[size] = strings[at]
+            size, at = size + kept, at + 1
+        while not kept and others[other]:
+            spliced[size] = others[other]
+            size, other = size + 1, other + 1
+        spliced[size] = 0
+        size, at, other = size + 1, at + 1, other + (not kept)
+    return spliced[:size]
 
 
 def renormalized(table: WordTable, normalizer: Normalizer, mapping: Map = map) -> WordTable:

@@ -57,10 +57,8 @@ class Lemmas:
 
     def lemma(self, form: str, lower: str, tag: str = "") -> str:
         """The lemma of `form`, in the dictionary's letter case, or else `lower`, which is the form in lower case."""
-        if not form.isalpha() and _DIGIT.search(form):
-            return lower  # XR-200, 1990s
-        if lower.endswith("'"):
-            return lower  # An elided article or preposition.
+        if not form.isalpha() and (_DIGIT.search(form) or lower.endswith("'")):
+            return lower  # XR-200, 1990s, l'
         if len(form) < 4 and form.isupper() and not (len(form) == 3 and lower in self._function_words):
             return lower  # AWS and US are not aw and we, but WAS is be.
         if tag and self.language == "en":

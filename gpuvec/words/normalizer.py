@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from gpuvec.errors import InputError
 from gpuvec.words.function_words import function_words
@@ -80,6 +80,14 @@ class Normalizer:
             ]
         return list(map(self.names.get, words, words)) if self.names else words
 
+    def irregular(self) -> Collection[str] | None:
+        """The ASCII forms, in lower case and without an English 's, whose word may be another string. None for any."""
+        if self.mode == "lower" and self.language not in _DOTLESS_I:
+            return ()
+        if self.mode == "lemma" and not self.verdicts and not self.names:
+            return self.dictionary().inflected
+        return None
+
     def unelided(self, form: str) -> str:
         """Europe for l'Europe, in a language that elides its articles."""
         clitic, _, rest = form.partition("'")
@@ -95,11 +103,12 @@ class Normalizer:
         if self.mode == "stem":
             return self._stems(lowers)
         dictionary = self.dictionary()
-        lemma, inflected, lower_case = dictionary.lemma, dictionary.inflected, self.lower
-        return [
-            lower_case(lemma(form, lower, tag)) if inflected is None or lower in inflected else lower
+        lemma, inflected = dictionary.lemma, dictionary.inflected
+        words = [
+            lemma(form, lower, tag) if inflected is None or lower in inflected else lower
             for form, lower in zip(forms, lowers, strict=True)
         ]
+        return self.lower("\0".join(words)).split("\0")
 
     def dictionary(self) -> Lemmas:
         try:

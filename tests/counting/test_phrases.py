@@ -7,7 +7,7 @@ import pytest
 import gpuvec
 from gpuvec.artifacts.corpus import SENTENCE_START
 from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.counting import phrases as module
+from gpuvec.counting import spellings
 from gpuvec.counting.listed import stop_mask, table_to_count
 from gpuvec.counting.phrases import find_phrases
 from gpuvec.counting.sequences import SequenceIndex
@@ -56,7 +56,7 @@ def corpus(tmp_path_factory):
 def test_planted_phrases_are_found_and_nothing_else(corpus, monkeypatch):
     expected = {"new york": 92, "united states": 75, "interest rate": 60, "new york city": 30}
     expected["united states of america"] = 25
-    monkeypatch.setattr(module, "_BLOCK", 7)  # Most occurrences then lie across two blocks.
+    monkeypatch.setattr(spellings, "_BLOCK", 7)  # Most occurrences then lie across two blocks.
     for threads in (1, 3):
         phrases, _ = found(corpus, threads=threads)
         assert list(zip(phrases.names, phrases.counts.tolist(), strict=True)) == list(expected.items())
