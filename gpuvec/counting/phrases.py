@@ -82,7 +82,7 @@ def find_phrases(
     """
     if choice == "none":
         return Phrases(Lexicon.of_words([]), SequenceIndex([], np.full(len(table.forms), NO_WORD)), [])
-    untagged = renormalized(table, table.normalizer.rules()) if table.tagged else table
+    untagged = _untagged(table)
     classes = _classes(untagged)
     form_classes = classes[untagged.form_words]
     typed: dict[tuple[int, ...], str] = {}
@@ -118,6 +118,23 @@ def find_phrases(
             shown = private(", ".join(missing[:_SHOWN]))
             notes.append(f"Listed, but not two or more adjacent words of the text: {shown} ({len(missing):,} in all).")
     return Phrases(entries, SequenceIndex(sequences, form_classes), notes)
+
+
+def phrase_index(table: WordTable, typed: Sequence[str]) -> tuple[SequenceIndex, list[int | None]]:
+    """What finds these phrases among a corpus's tokens, and the number that it gives to each.
+
+    That is None for a single word, or if the corpus lacks one of the words. Two spellings may share a number.
+    """
+    untagged = _untagged(table)
+    classes = _classes(untagged)
+    meanings = _meanings(typed, untagged, classes)
+    numbers = {sequence: number for number, sequence in enumerate(dict.fromkeys(meanings.values()))}
+    index = SequenceIndex(list(numbers), classes[untagged.form_words])
+    return index, [numbers[meanings[phrase]] if phrase in meanings else None for phrase in typed]
+
+
+def _untagged(table: WordTable) -> WordTable:
+    return renormalized(table, table.normalizer.rules()) if table.tagged else table
 
 
 def _classes(table: WordTable) -> np.ndarray:

@@ -76,7 +76,7 @@ class Lemmas:
 
     def _guess(self, form: str, lower: str) -> str:
         """Compounds, clitics and regular endings. A guess may change only the end of a word."""
-        if self.language == "en" or len(form) > _LONGEST_GUESS:
+        if self.language == "en" or len(form) > _LONGEST_GUESS or " " in form:
             return lower
         lemma = self._guesser.get_lemma(form, self.language)
         if lemma and lemma.lower()[:2] == lower[:2] and self._is_sound(form, lower, lemma.lower(), ""):

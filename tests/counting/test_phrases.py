@@ -9,7 +9,7 @@ from gpuvec.artifacts.corpus import SENTENCE_START
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.counting import spellings
 from gpuvec.counting.listed import stop_mask, table_to_count
-from gpuvec.counting.phrases import find_phrases
+from gpuvec.counting.phrases import find_phrases, phrase_index
 from gpuvec.counting.sequences import SequenceIndex
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.resources import ResourceSettings
@@ -101,6 +101,12 @@ def test_listed_phrases_count_however_rare_and_the_rest_are_named(corpus, tmp_pa
     assert len(found(corpus, ["no such"])[0]) == 0
     with pytest.raises(gpuvec.InputError, match="one phrase a line"):
         found(corpus, ["word " * 17])
+
+
+def test_typed_phrases_are_found_among_tokens(corpus):
+    index, numbers = phrase_index(corpus.table, ["of America", "york", "no such", "new_york", "New York"])
+    assert numbers == [0, None, None, 1, 1]
+    assert np.bincount(index.occurrences(corpus.tokens(0, corpus.token_count))[2]).tolist() == [25, 92]
 
 
 def test_a_french_phrase_holds_its_elided_article(tmp_path):
