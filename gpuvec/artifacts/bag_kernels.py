@@ -108,10 +108,14 @@ def _longest(
 
 @vector_kernel
 def unit_sums(
-    rows: np.ndarray, weights: np.ndarray, bounds: np.ndarray, vectors: np.ndarray, inverse_norms: np.ndarray
-) -> np.ndarray:
-    """Each bag's weighted sum of unit vectors, scaled to length 1 unless it is zero."""
-    sums = np.zeros((len(bounds) - 1, vectors.shape[1]), np.float32)
+    rows: np.ndarray,
+    weights: np.ndarray,
+    bounds: np.ndarray,
+    vectors: np.ndarray,
+    inverse_norms: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Fill `sums`, which are zeros, with each bag's weighted sum of unit vectors, scaled to length 1."""
     for text in range(len(sums)):
         total, at, stop = sums[text], bounds[text], bounds[text + 1]
         while at + 4 <= stop:  # Four rows at a time keep four streams from memory in flight.
@@ -132,4 +136,3 @@ def unit_sums(
             scale = np.float32(1) / np.sqrt(square)
             for column in range(len(total)):
                 total[column] *= scale
-    return sums

@@ -5,7 +5,7 @@ import difflib
 import enum
 import functools
 import hashlib
-import re
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
@@ -25,7 +25,7 @@ from gpuvec.artifacts.word_table import (
 )
 from gpuvec.errors import UnknownWordError
 from gpuvec.words import tags
-from gpuvec.words.lookup import Kind, parts, readings
+from gpuvec.words.lookup import Kind, are_plain, parts, readings
 from gpuvec.words.normalizer import Normalizer, clean
 
 # Where the vocabulary's size leaves words out, spellings that occur less often than this go too, whatever --min-count.
@@ -35,8 +35,6 @@ NO_ROW = -1
 
 K = TypeVar("K")
 V = TypeVar("V")
-
-_PLAIN_WORD = re.compile(r"[^\W_]+")
 
 
 class Absence(enum.IntEnum):
@@ -180,23 +178,41 @@ class Lexicon:
         return None
 
     def find_many(self, queries: list[str]) -> np.ndarray:
-        """`find` for each query, with NO_ROW for None. Those that have one reading left are normalised together."""
-        found: list[int | None] = [None] * len(queries)
-        unsure = range(len(queries))
+        """`find` for each query, with NO_ROW for None. Plain ones go through each reading together."""
+        found, unsure = np.full(len(queries), NO_ROW, np.int32), list(range(len(queries)))
         if not (self.tagged or len(self.digests)):
-            forms, rows, lower = self._form_rows, self.rows, self.normalizer.lower
-            rows = self._other_names | rows
-            found = [forms[query] if query in forms else rows.get(query) for query in queries]
-            unlisted = [place for place, row in enumerate(found) if row is None]
-            plain = [place for place in unlisted if _PLAIN_WORD.fullmatch(queries[place])]
-            plain = [place for place in plain if clean(query := queries[place]) == query and lower(query) not in forms]
-            if plain:
-                for place, word in zip(plain, self.normalizer.many(queries[place] for place in plain), strict=True):
-                    found[place] = self._held(Kind.WORD, word)
-            unsure = set(unlisted).difference(plain)  # type: ignore[assignment]
-        for place in unsure:
-            found[place] = self.find(queries[place])
-        return np.array([NO_ROW if row is None else row for row in found], np.int32)
+            found = _rows_in(self._exact_rows, queries)
+            places = np.flatnonzero(found == NO_ROW)
+            unlisted = [clean(queries[place]) for place in places.tolist()]
+            plain = are_plain(unlisted, self.normalizer)
+            if plain.any():
+                found[places[plain]] = self._find_plain(list(itertools.compress(unlisted, plain.tolist())))
+            unsure = places[~plain].tolist()
+        found[unsure] = [NO_ROW if (row := self.find(queries[place])) is None else row for place in unsure]
+        return found
+
+    @functools.cached_property
+    def _word_rows(self) -> dict[str, int]:
+        return self._other_names | self.rows if self._other_names else self.rows
+
+    @functools.cached_property
+    def _exact_rows(self) -> dict[str, int]:
+        return self._word_rows | self._form_rows
+
+    def _find_plain(self, queries: list[str]) -> np.ndarray:
+        """The readings from the last to the first, so that an earlier one overwrites."""
+        normalizer = self.normalizer
+        words = normalizer.many(queries)
+        found = _rows_in(self._word_rows, words)
+        if normalizer.mode != "none":
+            lowers = normalizer.lower("\0".join(queries)).split("\0")
+            as_lower = _rows_in(self._form_rows, lowers)
+            places = np.flatnonzero((as_lower != NO_ROW) & (as_lower != found)).tolist()
+            for place, word in zip(places, normalizer.many(lowers[place] for place in places), strict=True):
+                if word == words[place]:
+                    found[place] = as_lower[place]
+        exact = _rows_in(self._exact_rows, queries)
+        return np.where(exact == NO_ROW, found, exact)
 
     def form_table_rows(self, table: WordTable) -> np.ndarray:
         """The row of each form of a corpus, or NO_ROW."""
@@ -440,6 +456,10 @@ def _commonest(counts: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """`indices`, most frequent first and otherwise in order."""
     keys = (counts.max(initial=0) - counts[indices]).astype(np.uint64) << np.uint64(31) | indices.astype(np.uint64)
     return (np.sort(keys) & np.uint64((1 << 31) - 1)).astype(np.int64)
+
+
+def _rows_in(rows: dict[str, int], texts: list[str]) -> np.ndarray:
+    return np.fromiter(map(rows.get, texts, itertools.repeat(NO_ROW)), np.int32, len(texts))
 
 
 def _first_wins(keys: Sequence[K], values: Sequence[V]) -> dict[K, V]:

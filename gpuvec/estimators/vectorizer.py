@@ -62,7 +62,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         return text_vectors(self.model_, X)
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> np.ndarray:
-        texts = list(checked(X))  # A generator can be read only once.
+        texts = checked(X)  # A generator can be read only once.
         return self.fit(texts).transform(texts)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:

@@ -4,6 +4,8 @@ import enum
 import itertools
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from gpuvec.words import tags
 from gpuvec.words.normalizer import Normalizer, clean
 
@@ -41,6 +43,16 @@ def readings(query: str, normalizer: Normalizer, tagged: bool) -> Iterator[tuple
     yield (Kind.BARE if tagged else Kind.WORD), word
     if (shorter := base if tag else normalizer.unelided(query).strip(_MARKS)) not in (query, ""):
         yield from readings(shorter, normalizer, tagged)
+
+
+def are_plain(queries: list[str], normalizer: Normalizer) -> np.ndarray:
+    """Which of these clean queries have no reading but themselves, their lower case and their word."""
+    plain = np.fromiter(map(str.isalnum, queries), bool, len(queries))
+    for place in np.flatnonzero(~plain).tolist():
+        query = queries[place]
+        whole = parts(query) == [query] and "\0" not in query and not tags.split(query)[1]
+        plain[place] = whole and normalizer.unelided(query).strip(_MARKS) == query
+    return plain
 
 
 def parts(query: str) -> list[str]:

@@ -134,7 +134,7 @@ def test_batches_and_threads_change_nothing(rng, monkeypatch):
     counts = collections.Counter(texts[0].replace("not", "").split())
     total = sum(math.sqrt(times) * model[word] / np.linalg.norm(model[word]) for word, times in counts.items())
     np.testing.assert_allclose(model.transform([" ".join(counts.elements())])[0], total / np.linalg.norm(total), 1e-4)
-    monkeypatch.setattr(bags, "_BATCH_CHARACTERS", 500)
+    monkeypatch.setattr(bags, "_RUN_CHARACTERS", 500)
     np.testing.assert_array_equal(bags.text_vectors(model, iter(texts)), whole)
 
 

@@ -73,9 +73,9 @@ def check(table, path):
     expected = {form: rows[word] for form, word in zip(forms, table.form_words.tolist(), strict=True) if word in rows}
     assert {form: lexicon.find(form) for form in expected} == expected
     assert [lexicon.find(word) for word in lexicon.words] == list(range(len(lexicon)))
-    assert lexicon.find_many(forms).tolist() == [
-        NO_ROW if (row := lexicon.find(form)) is None else row for form in forms
-    ]
+    odd = "{}’s", "({})", "l'{}", "{}-n", "{0}-{0}", "{0} {0}", " {}", "{}\xad"
+    typed = [*forms, *map(str.upper, forms), *map(str.title, forms), *map(str.format, itertools.cycle(odd), forms), ""]
+    assert lexicon.find_many(typed).tolist() == [NO_ROW if (row := lexicon.find(one)) is None else row for one in typed]
     assert len(set(expected) - set(lexicon.forms) - set(lexicon.words)) or table.normalizer.mode == "none"
 
 
