@@ -11,50 +11,59 @@ from typing import Any
 
 import numpy as np
 
-import gpuvec
-from gpuvec.artifacts.lexicon import Absence
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike, replacing
-from gpuvec.artifacts.ranking import best
 from gpuvec.errors import InputError
 from gpuvec.evaluation.scores import Score
+from gpuvec.report.contents import contents
+from gpuvec.report.included import included
 
 #: The bytes of vectors in a page. Unless told otherwise, a larger model keeps only its commonest words.
-USUAL_BYTES = 48 << 20
+USUAL_BYTES = 32 << 20
 #: A browser's strings end at 512 MiB, and base64 adds a third.
 MOST_BYTES = 360 << 20
 
-_TOP_WORDS = 30
 _BLOCK_CELLS = 1 << 20
-_MEANINGS = {
-    "anchored": "the word's closeness to the axis of this name, scaled down for a rare word, not a co-occurrence count",
-    "explicit": "how much more often than chance the word occurs near the dimension's word, as a logarithm (PPMI)",
-    "spectral": "the strength of the word's concordance with the dimension's word, after a wavelet transform",
-}
+_SCRIPTS = ("page_model.js", "page_lookup.js", "page_views.js", "page_studies.js", "page.js")
 
 
 def write_report(
-    model: Model, path: PathLike, title: str = "Word vectors", scores: Sequence[Score] = (), words: int | None = None
+    model: Model,
+    path: PathLike,
+    title: str = "Word vectors",
+    scores: Sequence[Score] = (),
+    words: int | None = None,
+    *,
+    about: str = "",
+    include: Any = (),
+    sentences: bool = False,
+    notes: bool = False,
 ) -> int:
-    """Write the page, and return how many words it holds: the commonest `words`, or as many as open quickly."""
+    """Write the page, and return how many words it holds: the commonest `words`, or as many as open quickly.
+
+    `about` tells the reader what the text is. `include` has results of `compare_groups` and `trend`, or files of their
+    JSON; `sentences` keeps their quotations. `notes` adds what each stage of the build remarked.
+    """
     if words is not None and words < 1:
         raise InputError(f"--words cannot be {words}. Give 1 or more.")
+    studies = included(include, sentences)
     arrays = _quantised(model.vectors[:words], MOST_BYTES if words else USUAL_BYTES)
     count = len(arrays["steps"])
     if words and count < min(words, len(model)):
         raise InputError(f"A browser can open a page of {count:,} of this model's words. Lower --words.")
     arrays["inverse-norms"] = model.inverse_norms[:count].astype("<f4")
     files = resources.files("gpuvec.report")
-    script, style = (files.joinpath(name).read_text("utf-8") for name in ("page.js", "page.css"))
+    script = "\n".join(['"use strict";', *(files.joinpath(name).read_text("utf-8") for name in _SCRIPTS)])
+    data = contents(model, count, about, scores, notes) | {"studies": studies}
     before, after = (
         Template(files.joinpath("page.html").read_text("utf-8"))
         .substitute(
             title=html.escape(title),
-            style=style,
+            style=files.joinpath("page.css").read_text("utf-8"),
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
             # With no < in the data, no word can close the element.
-            data=json.dumps(_data(model, count, scores), separators=(",", ":")).replace("<", "\\u003c"),
+            data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
         )
         .split("<!--arrays-->")
     )
@@ -89,52 +98,3 @@ def _quantised(vectors: np.ndarray, budget: int) -> dict[str, np.ndarray]:
         if budget <= 0:
             break
     return {name: np.concatenate(part) for name, part in parts.items()}
-
-
-def _data(model: Model, count: int, scores: Sequence[Score]) -> dict[str, Any]:
-    lexicon, words = model.lexicon, model.words[:count]
-    # Spellings that lower case alone does not lead to, with their rows. The commonest wins.
-    aliases: dict[str, int] = {}
-    for form, row in zip(lexicon.forms, lexicon.form_rows.tolist(), strict=True):
-        if row < count:
-            aliases.setdefault(form, row)
-    aliases = {
-        form: row
-        for form, row in aliases.items()
-        if form != words[row] and (form.islower() or form.lower() != words[row])
-    }
-    top_words = []
-    for block in model.column_blocks():
-        top = best(block[:, :count], _TOP_WORDS, above=0)
-        top_words += [rows.tolist() for rows in np.split(top.columns, np.searchsorted(top.rows, range(1, len(block))))]
-    last = model.history[-1:]
-    methods = (name for step in last for name in (step.stage, step.settings.get("method")))
-    return {
-        "version": gpuvec.__version__,
-        "words": words,
-        "allWords": len(model),
-        "counts": lexicon.counts[:count].tolist(),
-        "forms": list(aliases),
-        "formRows": list(aliases.values()),
-        "tagged": lexicon.tagged,
-        "stopWords": lexicon.absent.take(np.flatnonzero(lexicon.absent_reasons == Absence.STOP_WORD)).tolist(),
-        "dimensions": model.dimensions,
-        "topWords": top_words,
-        "signed": bool(model.vectors[:count].min() < 0),
-        "meaning": next((_MEANINGS[name] for name in methods if name in _MEANINGS), ""),
-        "scores": [[s.set, s.measure, s.describe()[0], f"{s.covered:,} of {s.total:,}"] for s in scores],
-        "stages": [
-            {
-                "name": step.stage,
-                "notes": step.notes,
-                "settings": [[name, _shown(value)] for name, value in step.settings.items() if value not in (None, [])],
-            }
-            for step in model.history
-        ],
-    }
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return ", ".join(map(_shown, value))
-    return f"{value:g}" if isinstance(value, float) else str(value)

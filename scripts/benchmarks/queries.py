@@ -175,13 +175,13 @@ def _texts(subject: Subject, corpus: Path) -> Iterable[Row]:
 def _opening(model: Model, folder: Path) -> Iterable[Row]:
     if program := shutil.which("chromium"):
         sys.path.append(str(Path(__file__).parents[2]))
-        from tests.report.browser import Browser
+        from tests.report.browser import Chromium
 
         def search() -> None:
             browser.open(folder / "page.html")
             browser.press(model.words[0], "Enter")
 
-        with contextlib.closing(Browser(program, folder / "profile")) as browser:
+        with contextlib.closing(Chromium(program, folder / "profile")) as browser:
             size = (folder / "page.html").stat().st_size / 2**20
             yield Row(f"open the {size:.0f} MiB report in Chromium and search a word", timed(search))
 

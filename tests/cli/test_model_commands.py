@@ -114,7 +114,7 @@ def test_plots_and_the_report_are_written():
         run(f"plot {line}")
         assert Path(line.split()[-1]).read_bytes().startswith(start)
     assert "commonest 3 of 4" in run("report a.h5 -o x.html --set pairs.csv --words 3")
-    assert '["pairs.csv","spearman","100.0' in Path("x.html").read_text(encoding="utf-8")
+    assert '"set":"pairs.csv","measure":"similarity","value":"100.0"' in Path("x.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -1,114 +1,203 @@
+"""The page, tried in each browser as a reader would."""
+
 import dataclasses
-import shutil
 
 import numpy as np
 import pytest
 
 from gpuvec.artifacts.storage import Step
-from gpuvec.artifacts.strings import Strings
 from gpuvec.errors import InputError
 from gpuvec.evaluation import Pairs, evaluate
 from gpuvec.report import page
 from tests.models import model_of
-from tests.report.browser import Browser
+from tests.report.browser import DESKTOP, PHONE, all_shown, shown
 
 MARKUP = ["</script><img src=x>", "<!--arrays-->", "$data", "a&b=c#d", "__proto__"]
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        pytest.skip("no chromium on PATH")
-    browser = Browser(program, tmp_path_factory.mktemp("profile"))
-    yield browser
-    browser.close()
+WORDS = ["piano", "violin", "receive", "oil", "soil", "telecommunications", "new", "york", "new york"]
+DIMENSIONS = [*MARKUP, "soil", "oil", "telecommunications", *(f"d{column}" for column in range(8, 70))]
 
 
 def make_model(rng, signed=True):
     vectors = rng.normal(size=(80, 70)) if signed else rng.exponential(2, (80, 70)) * (rng.random((80, 70)) < 0.3)
     vectors[1] = vectors[0] + 0.5 * vectors[1]
-    model = model_of(vectors, ["piano", "violin", *MARKUP], [*MARKUP, *(f"d{column}" for column in range(5, 70))])
-    model.lexicon = dataclasses.replace(model.lexicon, forms=Strings.of(["pianos"]), form_rows=np.array([0]))
+    vectors[5, 7] = 9
+    model = model_of(vectors, [*WORDS, *MARKUP], DIMENSIONS)
     model.history = (Step("embed", {"method": "anchored"}, [MARKUP[0]]),)
     return model
 
 
-@pytest.fixture
-def show(browser, tmp_path):
-    def show(model, **options):
-        page.write_report(model, tmp_path / "page.html", **options)
-        browser.open(tmp_path / "page.html")
-
-    yield show
-    assert browser.problems == []
-    assert [url for url in browser.requests if not url.startswith("data:")] == [(tmp_path / "page.html").as_uri()]
-
-
-def text(browser, selector):
-    return browser.value(f"document.querySelector('main > section:not([hidden]) {selector}').textContent")
-
-
 def table(browser, number):
-    """The (label, figure) rows of one of the visible tables."""
-    rows = f"document.querySelectorAll('main > section:not([hidden]) table')[{number}].tBodies[0].rows"
-    return browser.value(
-        f"[...{rows}].map(row => [row.cells[0].textContent, +row.querySelector('.figure').textContent])"
-    )
+    """The (name, figure) rows of one of the visible tables."""
+    cells = "[row.querySelector('a').textContent, +row.querySelector('.figure').textContent]"
+    return browser.value(f"[...{shown('table', number)}.tBodies[0].rows].map(row => {cells})")
 
 
 def assert_shows(rows, ranking, tolerance):
-    """Rounding may swap near ties, so each label is checked against its own value and against its place's."""
+    """Rounding may swap near ties, so each name is checked against its own value and against its place's."""
     assert len(rows) >= 10
-    for (label, figure), (_, at_this_place) in zip(rows, ranking, strict=False):
-        assert figure == pytest.approx(dict(ranking)[label], abs=tolerance)
-        assert figure == pytest.approx(at_this_place, abs=tolerance)
+    for (name, figure), (_, at_this_place) in zip(rows, ranking, strict=False):
+        assert figure == pytest.approx(dict(ranking)[name], abs=tolerance)
+        assert abs(figure) == pytest.approx(abs(at_this_place), abs=tolerance)
 
 
 @pytest.mark.parametrize("signed", [True, False])
 def test_the_keyboard_alone_reaches_a_word_a_pair_and_a_dimension(browser, show, rng, signed):
     model = make_model(rng, signed)
     show(model)
-    browser.press("Pianos", "Enter")
-    assert text(browser, "h2") == "piano"
+    browser.press("Piano", "Enter")
+    assert browser.text("h2") == "piano"
     assert_shows(table(browser, 0), model.explain("piano", top=70), 0.08)
     assert_shows(table(browser, 1), model.similar("piano", 80), 0.01)
+    assert browser.text("th .label") == ", ".join(model.labels[model["piano"].argmax()])
 
     browser.press("Tab", "vio", "ArrowDown", "Enter")
-    assert text(browser, "h2") == "piano and violin"
+    assert browser.text("h2") == "piano and violin"
     parts = table(browser, 0)
-    assert browser.value("[...document.querySelectorAll('.figure')].every(c => c.scrollWidth <= c.clientWidth)")
-    assert_shows(parts, model.explain("piano", "violin"), 0.003)
-    assert float(text(browser, "tfoot tr:last-child .figure")) == pytest.approx(
-        model.similarity("piano", "violin"), 0.01
-    )
+    assert_shows(parts, sorted(model.explain("piano", "violin"), key=lambda part: -abs(part[1])), 0.003)
+    cosine = float(browser.text("tfoot tr:last-child .figure"))
+    assert cosine == pytest.approx(model.similarity("piano", "violin"), 0.01)
 
     browser.press("Tab", "Tab", "Tab", "Tab", "Enter")  # Past the button and the two words, to the first part.
-    assert text(browser, "#dimension h2") == parts[0][0]
+    assert browser.text("h2") == parts[0][0]
     assert_shows(table(browser, 0), model.top_words(parts[0][0], 80), 0.1)
     browser.press("/", "d6", "Enter")
     browser.press("ArrowDown")
-    assert text(browser, "#dimension h2") == "d60"
+    assert browser.text("h2") == "d61"
 
 
 def test_markup_in_words_titles_and_notes_stays_text(browser, show, rng):
     model = make_model(rng)
-    (score,) = evaluate(model, Pairs(MARKUP[0], [("piano", f"w{row}", row) for row in range(10, 30)]))
-    show(model, title=MARKUP[0], scores=[score])
+    (score,) = evaluate(model, Pairs(MARKUP[0], [("piano", f"w{row}", row) for row in range(20, 40)]))
+    show(model, title=MARKUP[0], scores=[score], about=MARKUP[0], notes=True)
     assert browser.value("document.title") == MARKUP[0]
     for word in MARKUP:
         browser.press(word, "Enter")
-        assert text(browser, "h2") == word
+        assert browser.text("h2") == word
         browser.press("Tab", "Tab", "/")
-    browser.value("(location.hash = 'about')")
-    assert text(browser, "li") == text(browser, "td") == MARKUP[0] and score.describe()[0] in text(browser, "tbody")
+    browser.visit("about")
+    assert browser.text("details li") == browser.text(".score bdi") == browser.text(".card p") == MARKUP[0]
+    assert browser.text(".score .value") == score.describe()[0]
     assert browser.value("document.images.length") == 0
+
+
+def test_a_misspelt_second_word_is_mended_and_the_first_stays(browser, show, rng):
+    show(make_model(rng))
+    browser.press("piano", "Tab", "recieve")
+    assert browser.texts("#other-options li") == ["receive"]
+    browser.press("Enter")
+    assert browser.text("h2") == "“recieve” is not here"
+    browser.click(shown(".chips a"))
+    assert browser.text("h2") == "piano and receive"
+
+
+def test_a_phrase_and_its_words_lead_to_each_other(browser, show, rng):
+    show(make_model(rng))
+    browser.press("York", "Enter")
+    browser.click(shown(".note a"))
+    assert (browser.text("h2"), browser.texts(".note a")) == ("new york", ["new", "york"])
+
+
+def bars(browser):
+    """For each row of a pair: how it is described, and where its three bars lie, in pixels from their zero."""
+    ends = """[...row.querySelectorAll('.bar')].map(bar => {
+        const [own, cell] = [bar, bar.parentNode].map(node => node.getBoundingClientRect());
+        return own.left + own.right - cell.left - cell.right;
+    })"""
+    return browser.value(f"{all_shown('.pair tbody tr')}.map(row => [row.querySelector('.how').textContent, {ends}])")
+
+
+def test_a_pair_shows_signs_on_one_scale_and_says_how_close_it_is(browser, show, rng):
+    vectors = np.concatenate([np.zeros((3, 40)), rng.normal(size=(200, 40))])
+    vectors[0, :4], vectors[1, :4], vectors[2, :5] = [8, -6, 0, 0], [6, -8, 0, 0], [-2, -1, 0, 0, 10]
+    vectors[4::2] = vectors[3::2] + 0.1 * vectors[4::2]  # Near twins, whose largest parts set the scale.
+    vectors[:3, 10:] = 5 * np.array([[1], [1], [0]])
+    show(model_of(vectors, ["piano", "violin", "banana"]))
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    browser.visit("word=piano&other=violin")
+    assert browser.text("h2 + p").startswith("Close.")
+    rows = dict(bars(browser)[:2])
+    assert min(rows["both high"]) > 0 and max(rows["both low"][:2]) < 0 < rows["both low"][2]
+    pixels = rows["both high"][2] / (unit[0, 0] * unit[1, 0])
+
+    browser.visit("word=piano&other=banana")
+    assert browser.text("h2 + p").startswith("Not close.")
+    how, (*_, part) = bars(browser)[0]
+    assert (how, part) == ("opposite", pytest.approx(pixels * unit[0, 0] * unit[2, 0], rel=0.1))
+
+
+def test_back_returns_to_the_scroll_position_the_focus_and_the_filter(browser, show, rng):
+    show(make_model(rng), PHONE)
+    browser.visit("dimension=")
+    browser.press("/", "d2", "Enter")
+    listed = browser.texts("#dimension-list li")
+    browser.value(f"{shown('td ~ td', -1)}.scrollIntoView()")
+    scroll, word = browser.value("scrollY"), browser.texts("th a")[-1]
+    browser.click(shown("th a", -1))
+    assert (browser.text("h2"), browser.value("scrollY")) == (word, 0) and scroll > 100
+    browser.visit("dimension=oil")
+    assert browser.value("document.getElementById('filter').value") == ""
+
+    browser.go("history.go(-2)")
+    assert (browser.text("h2"), browser.texts("#dimension-list li")) == ("d20", listed)
+    assert browser.value("[scrollY, document.activeElement.textContent]") == [scroll, word]
+
+
+def test_a_dimension_is_found_by_its_own_name_and_an_unknown_one_says_so(browser, show, rng):
+    show(make_model(rng))
+    browser.visit("dimension=")
+    browser.press("/", "Oil", "Enter")
+    assert browser.text("h2") == "oil"
+    browser.visit("dimension=oiil")
+    assert (browser.text("h2"), browser.texts(".chips a")) == ("“oiil” is not a dimension", ["oil"])
+
+
+VIEWS = ["word=telecommunications", "word=telecommunications&other=piano", "dimension=telecommunications", "about"]
+
+
+def test_each_view_has_its_own_title(browser, show, rng):
+    show(make_model(rng))
+    titles = [browser.value("document.title")]
+    titles += [browser.visit(view) or browser.value("document.title") for view in VIEWS]
+    assert len(set(titles)) == 5
+
+
+@pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_no_word_or_figure_is_cut_or_broken_and_the_button_stays_clear(browser, show, rng, size):
+    model = make_model(rng)
+    show(model, size, scores=evaluate(model, Pairs("pairs", [("piano", f"w{row}", row) for row in range(20, 40)])))
+    assert browser.value("innerWidth") == size[0]
+    for keys in (["w"], ["Tab", "w"]):
+        browser.press(*keys)
+        assert browser.value("document.querySelectorAll('form [role=option]').length") == 8
+        middle = f"(box => [box.x + box.width / 2, box.y + box.height / 2])({shown('button')}.getBoundingClientRect())"
+        assert browser.value(f"document.elementFromPoint(...{middle}).tagName") == "BUTTON"
+    for view in VIEWS:
+        browser.visit(view)
+        assert browser.faults_of_layout() == []
+
+
+def test_the_page_explains_its_figures_and_holds_no_note_of_the_builder(browser, show, rng, tmp_path):
+    model = make_model(rng)
+    model.history = (Step("embed", {"method": "anchored"}, ["CuPy is not installed"]),)
+    (score,) = evaluate(model, Pairs("pairs", [("piano", f"w{row}", row) for row in range(20, 40)]))
+    show(model, scores=[dataclasses.replace(score, set="SimLex-999.txt")], about="Letters of 1850.")
+    browser.visit("about")
+    text = " ".join(browser.texts(".card"))
+    assert all(said in text for said in ("Letters of 1850.", "A cosine says", "About 35 is good"))
+    assert "CuPy" not in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_a_page_that_holds_only_the_commonest_words_says_so(browser, show, rng):
     show(make_model(rng), words=20)
     browser.press("w25", "Enter")
-    assert "commonest 20 of the model's 80" in text(browser, "h2 + p")
+    assert "commonest 20 of the model's 80" in browser.text("h2 + p")
+
+
+def test_a_model_of_one_word_opens(browser, show):
+    show(model_of([[1]], ["cat"], ["cat"]))
+    browser.click(shown(".chips a"))
+    assert browser.text("h2") == "cat"
 
 
 def test_a_large_model_is_cut_to_the_budget_or_refused(tmp_path, monkeypatch):

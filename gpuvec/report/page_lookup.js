@@ -1,0 +1,126 @@
+// From what is typed to a row. The steps are those of words/lookup.py, and spellings.py has done the normalising.
+
+const SUGGESTIONS = 8;
+const NO_ROW = -1;
+const lookup = data.lookup;
+const rows = new Map();
+data.words.forEach((word, row) => rows.set(word, row));
+lookup.spellings.forEach((spelling, index) => rows.set(spelling, lookup.rows[index]));
+const absences = new Map(lookup.absent.map((spelling, index) => [spelling, index]));
+const keys = new Map(lookup.keys);
+
+function cleaned(typed) {
+  return typed.replace(/[\u2019\u02bc]/g, "'").replace(/[\u2010\u2011\u2212]/g, "-")
+    .replace(/[\xad\u200e\u200f\u2060\ufeff\ufe0e\ufe0f]/g, "").replace(/[\ufb00-\ufdff\ufe70-\ufefc]/g, (old) => old.normalize("NFKC"))
+    .normalize("NFC").trim().replace(/\s+/g, " ");
+}
+
+function lowered(text) {
+  if (lookup.mode === "none") return text;
+  return (["tr", "az"].includes(lookup.language) ? text.replaceAll("I", "ı") : text).replaceAll("İ", "i").toLowerCase();
+}
+
+const hasPossessives = lookup.language === "en" && ["lemma", "stem"].includes(lookup.mode);
+const unpossessed = (word) => (hasPossessives ? word.replace(/(.)'[sS]$/, "$1") : word);
+const splitTag = (word) => word.match(/^(.+)-([nvjr])$/)?.slice(1) ?? [word, ""];
+
+function* readings(typed) {
+  const query = cleaned(typed);
+  const lower = lowered(query);
+  yield* [typed, query, lower];
+  const [base, tag] = splitTag(query);
+  const words = lower.split(/[\s_]+/).filter(Boolean);
+  if (data.tagged && tag) {
+    const word = data.words[findRow(base)];
+    if (word) yield `${splitTag(word)[0]}-${tag}`;
+  } else if (words.length > 1) {
+    yield* [query.replaceAll("_", " "), words.join(" "), query.replaceAll(" ", "_"), words.join("_")];
+    yield words.map((word) => keys.get(word) ?? keys.get(unpossessed(word)) ?? unpossessed(word)).join(" ");
+  } else {
+    yield* [unpossessed(query), unpossessed(lower)];
+    const [, clitic, rest] = query.match(/^([^']*)'(.+)$/) ?? [];
+    const unelided = lookup.clitics.includes(clitic?.toLowerCase()) ? rest : query;
+    const shorter = tag ? base : unelided.replace(/^[.,;:!?"'()“”«»]+|[.,;:!?"'()“”«»]+$/g, "");
+    if (shorter && shorter !== query) yield* readings(shorter);
+  }
+}
+
+function firstOf(table, typed) {
+  for (const spelling of readings(typed)) {
+    if (table.has(spelling)) return table.get(spelling);
+  }
+}
+
+function findRow(typed) {
+  const row = firstOf(rows, typed);
+  return row === NO_ROW ? undefined : row;
+}
+
+/** Why a spelling has no vector in this page. */
+function whyAbsent(typed) {
+  const share = `the page holds only the commonest ${whole(held)} of the model's ${whole(data.allWords)} words.`;
+  if (findRow(typed) !== undefined) return `The model has it, but ${share}`;
+  const place = firstOf(absences, typed);
+  if (place !== undefined) {
+    const times = counted(lookup.absentCounts[place], "occurrence");
+    return [
+      `It is too rare for the vocabulary (${times}).`,
+      `It is a stop word (${times}). Such words, and numbers, were left out of this model.`,
+      `It has no vector (${times}): it is associated with none of the dimensions.`,
+    ][lookup.reasons[place]];
+  }
+  if (data.words.length < data.allWords) return `The model may have it, but ${share}`;
+  if (!data.counts[0]) return "These vectors do not have it.";
+  if (/[\s_]/.test(cleaned(typed))) return "It is not among the model's phrases.";
+  return `This spelling was never seen in the text${lookup.least > 1 ? ", or only rarely" : ""}.`;
+}
+
+/** The edits that turn one spelling into another, a swap of neighbours being one; or any number above `most`. */
+function edits(a, b, most) {
+  if (Math.abs(a.length - b.length) > most) return Infinity;
+  let [older, old, line] = edits.lines;
+  for (let j = 0; j <= b.length; j++) old[j] = j;
+  for (let i = 1; i <= a.length; i++) {
+    let least = (line[0] = i);
+    for (let j = 1; j <= b.length; j++) {
+      let count = Math.min(old[j] + 1, line[j - 1] + 1, old[j - 1] + (a[i - 1] === b[j - 1] ? 0 : 1));
+      if (i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1]) count = Math.min(count, older[j - 2] + 1);
+      least = Math.min(least, (line[j] = count));
+    }
+    if (least > most) return Infinity;
+    const spare = older;
+    older = old;
+    old = line;
+    line = spare;
+  }
+  return old[b.length];
+}
+const LONGEST_MISSPELLING = 40;
+edits.lines = [0, 1, 2].map(() => new Int32Array(LONGEST_MISSPELLING + 3));
+
+/** Places in `spellings`, which are in lower case: those that begin with `typed`, then those that it may misspell. */
+function resembling(typed, spellings) {
+  const lower = cleaned(typed).toLowerCase();
+  const most = lower.length < 3 || lower.length > LONGEST_MISSPELLING ? 0 : lower.length < 6 ? 1 : 2;
+  const byEdits = [[], [], []];
+  for (let place = 0; place < spellings.length && byEdits[0].length < SUGGESTIONS; place++) {
+    const count = spellings[place].startsWith(lower) ? 0 : most ? edits(lower, spellings[place], most) : Infinity;
+    if (count <= most) byEdits[count].push(place);
+  }
+  return byEdits.flat();
+}
+
+let lowerWords;
+
+function suggestions(typed) {
+  lowerWords ??= data.words.slice(0, held).map((word) => (data.tagged ? splitTag(word)[0] : word).toLowerCase());
+  const found = [findRow(typed), ...resembling(typed, lowerWords)].filter((row) => row < held);
+  return [...new Set(found)].slice(0, SUGGESTIONS).map((row) => data.words[row]);
+}
+
+/** The column that a spelling names, or -1. */
+function findDimension(typed) {
+  const row = findRow(typed);
+  const names = [typed, row === undefined ? typed.toLowerCase() : data.words[row]];
+  return names.map((name) => data.dimensions.indexOf(name)).find((column) => column >= 0) ?? -1;
+}
