@@ -8,7 +8,19 @@ from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings, option
 
 Format = Literal[
-    "auto", "text", "wikiextractor", "jsonl", "csv", "parquet", "mediawiki", "ukwac", "pukwac", "conllu", "brown"
+    "auto",
+    "text",
+    "wikiextractor",
+    "jsonl",
+    "csv",
+    "parquet",
+    "html",
+    "xml",
+    "mediawiki",
+    "ukwac",
+    "pukwac",
+    "conllu",
+    "brown",
 ]
 Lines = Literal["auto", "wrapped", "sentence", "paragraph", "document"]
 
@@ -17,7 +29,9 @@ Lines = Literal["auto", "wrapped", "sentence", "paragraph", "document"]
 class IngestSettings(Settings):
     format: Format = option("auto", "The format of every file; auto decides for each.")
     normalize: Literal["lemma", "stem", "lower", "none"] = option("lemma", "What is counted as one word.")
-    language: str | None = option(None, "Two-letter code, for lemmas, stems and stop words. Default: en.")
+    language: str | None = option(
+        None, "Two-letter code, for lemmas, stems and stop words. Default: judged from the text."
+    )
     encoding: str = option("utf-8", "The text encoding of every file.")
     lines: Lines = option("auto", "What a line of plain text is.")
     text_field: str | None = option(None, "The column or JSON key that holds the text.")

@@ -35,8 +35,15 @@ _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
 _ARCHIVES = {".tar", ".tgz", ".zip", ".7z", ".rar"}
 _NOT_TEXT = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".xls", ".xlsx", ".ods", ".ppt", ".pptx"}
 _NOT_TEXT |= {".h5", ".hdf5", ".npy", ".npz", ".bin", ".vec", ".kv", ".pkl", ".pyc", ".db", ".sqlite", ".webp", ".heic"}
-# Found in a folder, these describe the corpus, or are pages and litter.
-_ASIDE = re.compile(r"(README|LICENSE|LICENCE|COPYING|CONTENTS)(\.txt)?|cats\.txt|desktop\.ini|~\$.*|.*~|.*\.html?")
+# Found in a folder, these describe the corpus, go with a saved page, or are litter. Some names could also be a text's
+# subject, as in notice.txt, and count only in capitals.
+_ASIDE = re.compile(
+    r"""(?i: read[-_ ]?me ([-_.].*)? | (licen[cs]e | copying | changelog | contributing) (\.[a-z]+)* )
+    | (LICEN[CS]E | COPYING | NOTICE | CONTENTS | AUTHORS | CHANGES | CITATION | MANIFEST) ([-_.][A-Za-z].*)?
+    | (MD5 | SHA\d+) SUMS (\.txt)? | cats\.txt | dataset_infos?\.json | dataset-metadata\.json | datapackage\.json
+    | (?i: desktop\.ini | .*\.(css | js | dtd | xsd | xslt? | rng | md5 | sha1 | sha256 | cff) ) | ~\$.* | .*~""",
+    re.VERBOSE,
+)
 _MEDIA = ("image/", "audio/", "video/", "font/")
 
 

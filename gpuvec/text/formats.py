@@ -1,14 +1,15 @@
 """Telling a file's format, and reading it."""
 
+import dataclasses
 import functools
 import re
 from collections.abc import Callable, Iterator
 
 from gpuvec.settings.ingest import IngestSettings
-from gpuvec.text import mediawiki, tagged
+from gpuvec.text import markup, mediawiki, tagged
 from gpuvec.text.blocks import Block, Parser, stream_blocks
 from gpuvec.text.delimited import Delimited
-from gpuvec.text.files import TextFile, open_text, open_utf8, undecodable
+from gpuvec.text.files import TextFile, is_utf8, open_bytes, open_text, open_utf8, undecodable
 from gpuvec.text.json_lines import JsonLines
 from gpuvec.text.parquet import Parquet
 from gpuvec.text.pieces import Reader, Reading, gathered
@@ -26,6 +27,8 @@ PARSERS: dict[str, type[Parser]] = {
 }
 # These are read as Python strings, into pieces of this layout.
 _READERS: dict[str, tuple[Reader, str]] = {
+    "html": (functools.partial(markup.read_markup, is_html=True), "wrapped"),
+    "xml": (functools.partial(markup.read_markup, is_html=False), "wrapped"),
     "mediawiki": (mediawiki.read_mediawiki, "paragraph"),
     "ukwac": (tagged.read_vertical, "ukwac"),
     "pukwac": (tagged.read_vertical, "pukwac"),
@@ -33,16 +36,22 @@ _READERS: dict[str, tuple[Reader, str]] = {
     "brown": (tagged.read_brown, "brown"),
 }
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".csv": "csv", ".conllu": "conllu"}
+_SUFFIXES |= dict.fromkeys([".html", ".htm", ".xhtml"], "html")
+# Dumps and vertical files are named so too, and are told by their beginning first.
+_XML_SUFFIXES, _XML_OPENING = (".xml", ".tei", ".nxml"), re.compile(r"<\?xml\s|<TEI\b")
 _OPENINGS = {
+    "html": re.compile(r"(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+)?html\b", re.IGNORECASE),
     "wikiextractor": re.compile(r'<doc id="[^\n]*>\n(?![^\n]*\t|<s>)'),
     "mediawiki": re.compile(r"(<\?xml[^>]*>\s*)?<mediawiki"),
     "jsonl": re.compile(r'\{\s*"[^"\n]+"\s*:'),
     "conllu": re.compile(r"(#[^\n]*\n)*1(-\d+)?(\t[^\t\n]*){9}(\n|$)"),
 }
-_WORD_TAG = re.compile(r"\S+/[^\s/]{1,12}")
+_WORD_TAG = re.compile(r"(?!\w+://)\S+/[^\s/<>]{1,12}")
 # A basis, a table of vectors, or word2vec's and GloVe's text: what a command may have left among the texts.
 _VECTOR = r"[^\n \t,]*(?:[ \t,]-?\d+(?:\.\d*)?(?:e[-+]?\d+)?){4,}\n"
 _OWN_OUTPUT = re.compile(rf"word\tscore\b|(?:[^\n]*\n)?{_VECTOR}(?:{_VECTOR}|\Z)")
+# The report page, which is known by its security policy.
+_OWN_PAGE = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-"
 
 
 def examine(file: TextFile, number: int, settings: IngestSettings) -> tuple[str | None, Reading]:
@@ -51,12 +60,16 @@ def examine(file: TextFile, number: int, settings: IngestSettings) -> tuple[str 
     if settings.format == "parquet" or (settings.format == "auto" and file.suffix == ".parquet"):
         reading.facts["format", "parquet"] += 1
         return "parquet", reading
+    if is_utf8(settings.encoding) and (_SUFFIXES.get(file.suffix) == "html" or file.suffix in _XML_SUFFIXES):
+        with open_bytes(file) as content:
+            declared = markup.declared_encoding(content.read(2048))
+        settings = reading.settings = dataclasses.replace(settings, encoding=declared or settings.encoding)
     with open_text(file, settings.encoding) as stream:
         sample = reading.sample = stream.read(_SAMPLE_CHARACTERS)
     # UTF-16 with no byte-order mark is valid UTF-8, in which every letter would be a word.
     if sample.count("\0") > len(sample) / 20:
         raise undecodable(file, settings.encoding, 1, "it holds NUL characters")
-    if file.in_folder and _OWN_OUTPUT.match(sample):
+    if file.in_folder and (_OWN_OUTPUT.match(sample) or _OWN_PAGE in sample[:1000]):
         reading.facts["skipped", file.name] += 1
         return None, reading
     name = settings.format if settings.format != "auto" else guess_format(file.suffix, sample, settings)
@@ -113,6 +126,8 @@ def guess_format(suffix: str, sample: str, settings: IngestSettings) -> str:
         second, third = (sum(bool(tagged.TAG.fullmatch(row[k])) for row in rows if len(row) >= 3) for k in (1, 2))
         if max(second, third) > 0.8 * len(rows):
             return "ukwac" if second > third else "pukwac"
+    if suffix in _XML_SUFFIXES or _XML_OPENING.match(sample):
+        return "xml"
     if suffix == ".tsv" or settings.text_field:
         return "csv"
     tokens = head.split()

@@ -80,7 +80,7 @@ def _spread(token_count: int, most: int) -> list[int]:
 
 
 def _shares(passages: Iterable[list[str]]) -> dict[str, float]:
-    """Each language's share of the words, the largest first."""
+    """Each language's share of the letters, the largest first. A count of words would depend on their rules."""
     import pycld2
 
     counts: Counter[str] = Counter()
@@ -93,7 +93,7 @@ def _shares(passages: Iterable[list[str]]) -> dict[str, float]:
         if "en" not in dict(parts) and _has_english_grammar(words):
             parts = [("en", 1)]
         for code, percent in parts:
-            counts[code] += 100 * len(words) * percent // sum(percent for _, percent in parts)
+            counts[code] += 100 * sum(map(len, words)) * percent // sum(percent for _, percent in parts)
     return {code: count / counts.total() for code, count in counts.most_common()}
 
 

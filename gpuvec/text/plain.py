@@ -18,6 +18,7 @@ from gpuvec.tokens.cuts import REACH, next_cut
 
 _ENDED = re.compile(r"[.!?…。！？؟۔।][\"'”’»)\]]*$")
 _INNER_END = re.compile(r"\w\w[.!?؟۔।][\"'”’»)\]]* +\S")
+_BROKEN_WORD = re.compile(r"[-‐¬\xad](?<=[^\W\d_]{2}.)[ \t]*\n\s*([^\W\d_])")
 _WIDEST_WRAP = 200
 _OPENING, _CLOSING, _TITLE = (np.frombuffer(text, np.uint8) for text in (b"<doc ", b"</doc>", b' title="'))
 
@@ -125,6 +126,8 @@ def guess_lines(sample: str) -> str:
     ended = sum(map(bool, map(_ENDED.search, filled))) / len(filled)
     several = sum(map(bool, map(_INNER_END.search, filled))) / len(filled)
     has_blanks = "" in lines[lines.index(filled[0]) : -2]
+    if sum(map(str.islower, _BROKEN_WORD.findall(sample))) >= 0.02 * len(filled):  # As in text from a PDF.
+        return "wrapped"
     if (ended or several) and _is_wrapped(lines, has_blanks):
         return "wrapped"
     if ended < 0.5:

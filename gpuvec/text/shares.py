@@ -89,7 +89,7 @@ def _enter(number: int, file: TextFile, settings: IngestSettings) -> Parser | Pa
     name, reading = formats.examine(file, number, settings)
     if name == "parquet":
         return Parquet(reading)
-    if name not in formats.PARSERS or not is_utf8(settings.encoding):
+    if name not in formats.PARSERS or not is_utf8(reading.settings.encoding):
         return None
     parser = formats.PARSERS[name](reading)
     if not parser.can_be_entered:

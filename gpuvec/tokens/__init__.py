@@ -49,7 +49,7 @@ def scan(
     if len(ends) and len(buffer) < ends[-1] + _OVERREAD:
         raise ValueError("The buffer has no padding.")
     rules = characters.character_kinds(), lists.table(language)
-    cleaning.clean(buffer, begins, ends, line_ends, *rules)
+    cleaning.clean(buffer, begins, ends, *rules)
     size = int((ends - begins).sum())
     starts, stops, opens = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.bool_)
     firsts = np.empty(len(begins) + 1, np.int64)

@@ -13,7 +13,6 @@ from gpuvec.tokens.bytewise import BLOCK, between, equal, helper, lowest_bit
 from gpuvec.tokens.characters import DIGIT, LOWER, MARK, SPACE, UPPER, read
 from gpuvec.tokens.lists import listed
 from gpuvec.tokens.markup import BREAK, NOTHING, markup_at
-from gpuvec.tokens.scanning import SENTENCE
 
 _FIRST_LIGATURE = ord("ﬀ")
 _LIGATURES = np.array([list(letters.ljust(3, b"\0")) for letters in b"ff fi fl ffi ffl st st".split()], np.uint8)
@@ -26,14 +25,7 @@ _HYPHENS = tuple(map(ord, "-‐¬\xad"))
 
 
 @kernel
-def clean(
-    buffer: np.ndarray,
-    begins: np.ndarray,
-    ends: np.ndarray,
-    line_ends: np.ndarray,
-    kinds: np.ndarray,
-    lists: np.ndarray,
-) -> None:
+def clean(buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray, kinds: np.ndarray, lists: np.ndarray) -> None:
     """Clean each piece buffer[begins[k]:ends[k]]."""
     for piece in range(len(begins)):
         begin, end = begins[piece], ends[piece]
@@ -43,8 +35,7 @@ def clean(
             at = _next_markup(buffer, _replace_markup(buffer, at, begin, end, lists), end)
         at = _next_hyphen(buffer, begin, end)
         while at < end:
-            at = _join_halves(buffer, at, begin, end, line_ends[piece] != SENTENCE, kinds, lists)
-            at = _next_hyphen(buffer, at, end)
+            at = _next_hyphen(buffer, _join_halves(buffer, at, begin, end, kinds, lists), end)
         buffer[end] = following
 
 
@@ -127,9 +118,7 @@ def _next_hyphen(buffer: np.ndarray, at: int, end: int) -> int:
 
 
 @helper
-def _join_halves(
-    buffer: np.ndarray, at: int, begin: int, end: int, across_lines: bool, kinds: np.ndarray, lists: np.ndarray
-) -> int:
+def _join_halves(buffer: np.ndarray, at: int, begin: int, end: int, kinds: np.ndarray, lists: np.ndarray) -> int:
     """Drop soft hyphens, and join a word that a line end broke.
 
     Between two letters the break is marked with a soft hyphen: only the corpus or a dictionary can tell govern-ment
@@ -139,7 +128,7 @@ def _join_halves(
     while True:
         code, width = ch.decode(buffer, at)
         stop = at + width
-        if code in _HYPHENS and across_lines and put > begin:
+        if code in _HYPHENS and put > begin:
             resumed, between_letters = _second_half(buffer, put, stop, begin, end, kinds, lists)
             if resumed:
                 stop = resumed

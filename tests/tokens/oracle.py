@@ -61,7 +61,7 @@ def without_markup(text):
     return re.sub("[ﬀ-ﬆ]", lambda match: unicodedata.normalize("NFKC", match[0]), re.sub("[\ufeff\ufe0f]", "", text))
 
 
-def joined(text, across_lines):
+def joined(text):
     result = ""
     for part in re.finditer(r"([-‐¬\xad])([\0- ]*)|.", text, re.DOTALL):
         hyphen, rest = part[1], text[part.end() :]
@@ -70,8 +70,7 @@ def joined(text, across_lines):
         conjunctions = words(LISTS["hyphens"], "conjunctions")
         conjunctions |= words(LISTS["hyphens"], "short_conjunctions") if before == "9" else set()
         if (
-            across_lines
-            and lines
+            lines
             and re.fullmatch("[aA9m][aA9]" if lines == 1 else "[aA9m]a", before + after)
             and not re.search(r"[A-Za-z][0-9]+\Z", result)
             and not (after == "a" and rest[:following] in conjunctions)
@@ -182,7 +181,7 @@ def after_word(word, is_part, own):
 def tokens(text, language, line_end):
     """Each (token, whether it opens a sentence)."""
     own, lines_needed = LISTS["languages"].get(language, {}), 2 if line_end == WRAPPED else 1
-    text = joined(without_markup(text), line_end != SENTENCE) + "\0\0\0"
+    text = joined(without_markup(text)) + "\0\0\0"
     found, inside_before, previous, previous_stop, part = [], "aA9ep", "", 0, -1
     for start, stop in spans(text, own):
         token, first = text[start:stop], kind(text[start])

@@ -5,7 +5,6 @@ import html.entities
 import pytest
 
 from gpuvec.tokens import is_word, tokenize
-from gpuvec.tokens.scanning import SENTENCE
 from tests.tokens.scanned import scanned, sentences
 
 
@@ -43,10 +42,6 @@ def test_text_splits_into_words_and_punctuation(text, expected):
 )
 def test_text_from_a_pdf_is_mended(text, expected):
     assert tokens(text) == expected.split()
-
-
-def test_a_sentence_a_line_is_never_joined():
-    assert sentences("pre-\nwar", line_end=SENTENCE) == [["pre", "-"], ["war"]]
 
 
 @cases(
