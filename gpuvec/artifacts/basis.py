@@ -5,10 +5,14 @@ import dataclasses
 import io
 import json
 import math
+import numbers
 import re
 
 from gpuvec.artifacts import privacy, storage, tables
+from gpuvec.artifacts.checks import listed, word_list, wrong_type
+from gpuvec.artifacts.frozen import FrozenList
 from gpuvec.artifacts.output import PathLike, replacing
+from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError
 
 # The header's third cell, over an empty column, holds the kind, version and history. Every other line is a word's.
@@ -16,12 +20,24 @@ _HEADER = re.compile(r"word\tscore\tgpuvec basis (\d+) (.*)\n")
 
 
 @dataclasses.dataclass(frozen=True)
-class Basis:
+class Basis(Result):
     """`scores` are the selector's, one a word; NaN for a list that a person typed."""
 
     words: list[str]
     scores: list[float]
     history: storage.History = ()
+
+    def __post_init__(self) -> None:
+        words, scores = word_list(self.words, "A basis's words"), listed(self.scores, "Its scores", "a list of numbers")
+        if len(scores) != len(words) or not all(isinstance(score, numbers.Real) for score in scores):
+            raise InputError(f"A basis of {len(words):,} words needs as many scores. Give numbers, or NaN for none.")
+        if not isinstance(self.history, list | tuple) or not all(isinstance(one, storage.Step) for one in self.history):
+            raise wrong_type("A basis's history", self.history, "another artefact's history")
+        # Read-only, because a change to one list would give the words each other's scores.
+        vars(self).update(words=FrozenList(words), scores=FrozenList(scores), history=tuple(self.history))
+
+    def _table(self) -> Table:
+        return Table({"word": self.words, "score": self.scores}, f"A basis of {len(self):,} words", "score")
 
     def __len__(self) -> int:
         return len(self.words)

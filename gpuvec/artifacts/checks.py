@@ -1,7 +1,9 @@
 """Arguments of the Python interface. A wrong type gets an error that says what to give."""
 
 import numbers
+import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from gpuvec.errors import InputError
@@ -19,10 +21,16 @@ def whole_number(value: Any, what: str, minimum: int) -> int:
     return int(value)
 
 
-def listed(items: Any, what: str) -> list[Any]:
+def as_path(path: Any) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise wrong_type("A file's name", path, "a str or a Path")
+    return Path(path)
+
+
+def listed(items: Any, what: str, wanted: str = "a list of words") -> list[Any]:
     """The items of a collection. A str is none, though it iterates, and nor is a table, which gives its headings."""
     if isinstance(items, str | bytes) or not isinstance(items, Iterable) or hasattr(items, "columns"):
-        raise wrong_type(what, items, "a list of words")
+        raise wrong_type(what, items, wanted)
     return list(items)
 
 

@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gpuvec.artifacts import storage
+from gpuvec.artifacts.checks import one_word
 from gpuvec.artifacts.output import PathLike
+from gpuvec.artifacts.results import Result, Table
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import WordTable, written
 from gpuvec.errors import InputError
@@ -36,7 +38,7 @@ DOCUMENT_COLUMNS = {
 }
 
 
-class Corpus:
+class Corpus(Result):
     """Iterates, again and again, over sentences as lists of normalised words. A file's tokens stay on disk."""
 
     #: The file, or None for a corpus in memory.
@@ -49,6 +51,13 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<gpuvec.Corpus: {self.token_count:,} tokens in {self.document_count:,} documents>"
+
+    def _table(self) -> Table:
+        """A row for each document. A field of the corpus's own replaces a column of the same name."""
+        names = self._names[1].tolist()
+        columns: dict[str, Any] = {"file": self.field("file"), "name": names, "tokens": np.diff(self.document_bounds)}
+        caption = f"{self.token_count:,} tokens in {self.document_count:,} documents"
+        return Table(columns | {name: self.field(name) for name in self.field_names}, caption)
 
     @property
     def name(self) -> str:
@@ -164,7 +173,7 @@ class Corpus:
         """As `field`, but each document has a number (int32; -1 for no value) into a list of the distinct values."""
         from gpuvec.artifacts.metadata import read_field
 
-        codes, values, known = read_field(self._records, name)
+        codes, values, known = read_field(self._records, one_word(name, "A field's name"))
         if values:
             return codes, values
         if name.lower() != "file":

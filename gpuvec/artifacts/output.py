@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from gpuvec.artifacts.checks import as_path
 from gpuvec.errors import InputError, ResourceError
 
 PathLike = str | os.PathLike[str]
@@ -19,7 +20,7 @@ PathLike = str | os.PathLike[str]
 
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path:
     """Raise now, before any long work, if `path` cannot be written or is one of `inputs`."""
-    path = Path(path)
+    path = as_path(path)
     if path.exists():
         if not path.is_file():
             raise InputError(f"The output {path} is a folder or a device. Give a file name.")

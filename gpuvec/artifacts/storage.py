@@ -11,6 +11,7 @@ from typing import IO, Any
 import h5py
 import numpy as np
 
+from gpuvec.artifacts.checks import as_path
 from gpuvec.artifacts.output import PathLike, replacing
 from gpuvec.artifacts.strings import Strings
 from gpuvec.errors import InputError
@@ -66,7 +67,7 @@ def append(file: h5py.Group, name: str, values: np.ndarray, chunk: int = 1 << 14
 
 
 def is_hdf5(path: PathLike) -> bool:
-    if not Path(path).is_file():
+    if not as_path(path).is_file():
         return False
     with Path(path).open("rb") as file:
         return file.read(len(_SIGNATURE)) == _SIGNATURE
@@ -76,7 +77,7 @@ class Stored:
     """An artefact on disk. It is open only while it is read, so it holds no handle and takes no lock."""
 
     def __init__(self, path: PathLike, *kinds: str) -> None:
-        self.path = Path(path)
+        self.path = as_path(path)
         wanted = " or ".join(kinds) or "corpus, matrix or model"
         remedy = f" `{_MAKERS[kinds[0]]}` makes a {kinds[0]}." if kinds else ""
         if not self.path.exists():

@@ -1,9 +1,6 @@
 """Texts to features that are named by words, for scikit-learn."""
 
-import json
-import tempfile
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gpuvec.artifacts.bags import checked, text_vectors
+from gpuvec.artifacts.checks import wrong_type
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
@@ -48,7 +46,10 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
     def fit(self, X: Iterable[str], y: object = None) -> Self:
         settings = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         model = settings.pop("model", None)
-        settings.update(settings.pop("options", {}))
+        options = settings.pop("options", {})
+        if not isinstance(options, Mapping) or not all(isinstance(name, str) for name in options):
+            raise wrong_type("`options`", options, "a dict of gpuvec.build's options, by name")
+        settings.update(options)
         if model is None:
             self.model_ = _build(X, settings)
         elif settings:
@@ -80,9 +81,4 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 def _build(texts: Iterable[str], settings: dict[str, Any]) -> Model:
     from gpuvec.pipeline.build import build
 
-    # Through a file, so that texts are split into sentences exactly as any other corpus is.
-    with tempfile.TemporaryDirectory(prefix="gpuvec-") as folder:
-        path = Path(folder) / "texts.jsonl"
-        with path.open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps({"text": text}) + "\n" for text in checked(texts))
-        return build(path, format="jsonl", text_field="text", **settings)
+    return build([{"text": text} for text in checked(texts)], **settings)

@@ -1,8 +1,10 @@
+import math
 import sys
 
 import numpy as np
 import pytest
 
+import gpuvec
 from gpuvec.artifacts.results import Table
 from gpuvec.errors import ResourceError
 
@@ -30,3 +32,20 @@ def test_without_pandas_the_error_is_ours(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(ResourceError, match="pip install pandas"):
         Table({"word": ["a"]}).to_frame()
+
+
+def test_a_basis_is_a_table_that_cannot_be_shuffled():
+    words = ["<b>", "war"]
+    basis = gpuvec.Basis(words, [2.0, math.nan])
+    words.reverse()
+    with pytest.raises(gpuvec.InputError, match="read-only"):
+        basis.words.reverse()
+    assert basis.to_frame().iloc[0].tolist() == ["<b>", 2] and "&lt;b&gt;" in basis._repr_html_()
+
+
+def test_a_corpus_has_a_row_for_each_document(tmp_path):
+    (tmp_path / "a.csv").write_text("party,text\n<Green>,Save the trees\n,Cut taxes\n")
+    corpus = gpuvec.ingest(tmp_path / "a.csv", tmp_path / "corpus.h5", normalize="lower")
+    frame = corpus.to_frame()
+    assert frame["tokens"].tolist() == [3, 2] and frame["party"].fillna("").tolist() == ["<Green>", ""]
+    assert "&lt;Green&gt;" in corpus._repr_html_() and "5 tokens in 2 documents" in corpus._repr_html_()

@@ -59,3 +59,12 @@ def test_misuse_is_refused(model):
         TextVectorizer().transform(["piano"])
     with pytest.raises(InputError, match="cannot change its dims"):
         TextVectorizer(model, dims=5).fit([])
+
+
+def test_fit_and_transform_read_text_alike():
+    marked = "A <b>ﬁne</b> piano &amp; vio-\nlin.<br />The violin’s concert 🎻"
+    plain = "A fine piano & violin. The violin's concert 🎻"
+    fitted = [TextVectorizer(method="explicit", min_count=1).fit([text, "goal league"] * 5) for text in (marked, plain)]
+    words = {"fine", "piano", "violin", "concert", "🎻"}
+    assert set(fitted[0].model_.words) == set(fitted[1].model_.words) >= words
+    np.testing.assert_array_equal(*fitted[0].transform([marked, plain]))
