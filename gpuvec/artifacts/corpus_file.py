@@ -60,7 +60,7 @@ class CorpusWriter(contextlib.ExitStack):
         self._tokens = self._file.create_dataset(
             "tokens", (0,), "<u4", maxshape=(None,), chunks=(CHUNK,), shuffle=True, compression="gzip"
         )
-        self._placeholder = np.zeros(5 * CHUNK, np.uint8)
+        self._placeholder, self._extent = np.zeros(5 * CHUNK, np.uint8), 0
         self._placeholder[: len(_PLACEHOLDER)] = list(_PLACEHOLDER)
         return str(self._raw.name)
 
@@ -91,8 +91,8 @@ class CorpusWriter(contextlib.ExitStack):
             self._fill(placed())
 
     def _reserve(self, number: int, size: int) -> int:
-        if len(self._tokens) < (number + 1) * CHUNK:
-            self._tokens.id.set_extent(((number + 1) * CHUNK,))
+        self._extent = max(self._extent, (number + 1) * CHUNK)
+        self._tokens.id.set_extent((self._extent,))
         self._tokens.id.write_direct_chunk((number * CHUNK,), self._placeholder[:size])
         self._chunks[number * CHUNK] = self._raw.reserved, size
         return self._raw.reserved

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -15,6 +16,7 @@ from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import WordTable
 from gpuvec.errors import InputError
 from gpuvec.runtime.column import Column
+from gpuvec.runtime.ranks import Map
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.ingest import IngestSettings
@@ -24,7 +26,6 @@ from gpuvec.text.batches import Batch
 from gpuvec.text.inputs import Text
 from gpuvec.text.runs import RUN_BYTES
 from gpuvec.text.source import Source
-from gpuvec.text.usage import Read
 from gpuvec.text.veto import settled
 from gpuvec.text.word_table import WordTableBuilder, renormalized
 from gpuvec.tokens.interning import Interner
@@ -34,8 +35,6 @@ from gpuvec.words.normalizer import Normalizer
 _FIRST_TOKENS = 10_000
 # What a thread holds, at work and waiting, with room to spare for the rest.
 _THREAD_BYTES = 32 * RUN_BYTES
-
-# Gives the tokens `start` to `stop`.
 
 
 class _OtherLanguage(Exception):
@@ -55,12 +54,12 @@ def ingest(
     scratch, runtime = scratch or (output.parent if output else None), copy.copy(runtime)
     runtime.threads = max(1, min(runtime.threads, runtime.memory // _THREAD_BYTES))
     guess = runtime.ranks.on_root(lambda: _first_guess(source).language)
-    # Each thread tags a batch of its own.
-    with runtime.blas(1) if source.settings.tagger else contextlib.nullcontext():
+    once = functools.partial(_ingest, source, output, runtime, scratch, resume)
+    with runtime.blas(1) if source.settings.tagger else contextlib.nullcontext():  # Each thread tags its own batch.
         try:
-            corpus = _ingest(source, guess, source.can_be_read_again, output, runtime, scratch, resume)
+            corpus = once(guess, source.can_be_read_again)
         except _OtherLanguage as other:
-            corpus = _ingest(source, str(other), False, output, runtime, scratch, resume)
+            corpus = once(str(other), False)
     if resume and runtime.ranks.is_root:
         shutil.rmtree(resume, ignore_errors=True)
     return corpus
@@ -68,65 +67,62 @@ def ingest(
 
 def _ingest(
     source: Source,
-    rules: str,
-    may_reread: bool,
     output: Path | None,
     runtime: Runtime,
     scratch: Path | None,
     resume: Path | None,
+    rules: str,
+    may_reread: bool,
 ) -> Corpus:
     """`rules` is the language to tokenise by."""
-    settings, ranks = source.settings, runtime.ranks
-    with contextlib.ExitStack() as stack, contextlib.ExitStack() as reading:
+    settings, ranks, files = source.settings, runtime.ranks, Strings.of(source.names)
+    with contextlib.ExitStack() as stack:
         shelf = stack.enter_context(Shelf(runtime.memory // 4, scratch))
         assembler, held = Assembler(settings.dedupe, runtime, shelf), Column(shelf, np.uint32)
-        batches = source.batches(assembler.forms, rules, runtime, scratch, resume)
-        reading.enter_context(contextlib.closing(batches))
-        tokens = assembler.tokens(batches, reading.enter_context(Shelf(runtime.memory // 4, scratch)))
-        reading.enter_context(contextlib.closing(tokens))
-        writer = stack.enter_context(CorpusWriter(output, runtime)) if output else None
-        if writer:
-            writer.write_tokens(tokens, assembler.first)
-            writer.write_columns(assembler.columns)
-        else:
-            list(map(held.append, tokens))
-        reading.close()
-        whole = assembler.whole()
+        with (
+            Shelf(runtime.memory // 4, scratch) as waiting,
+            contextlib.closing(source.batches(assembler.forms, rules, runtime, scratch, resume)) as batches,
+            contextlib.closing(assembler.tokens(batches, waiting)) as tokens,
+        ):
+            writer = stack.enter_context(CorpusWriter(output, runtime)) if output else None
+            if writer:
+                writer.write_tokens(tokens, assembler.first)
+                writer.write_columns(assembler.columns)
+            else:
+                list(map(held.append, tokens))
+        totals, counts = assembler.whole()
+        forms = Strings(assembler.forms.strings().copy())
 
         def read(start: int, stop: int) -> np.ndarray:
             return (writer or held).read(start, np.empty(max(0, min(stop, totals.tokens) - start), np.uint32))
 
-        if whole:
-            (totals, counts), forms = whole, Strings(assembler.forms.strings().copy())
-            verdict = language.judge(forms, read, totals.tokens, settings)
-        judged = ranks.on_root(lambda: verdict.normalizer.language)
-        if judged != rules and may_reread:
-            raise _OtherLanguage(judged)
-        if whole:
-            table, remarks = _words(forms, counts, verdict.normalizer, read, runtime.alone())
+        verdict = ranks.on_root(lambda: language.judge(forms, read, totals.tokens, settings))
+        if verdict.normalizer.language != rules and may_reread:
+            raise _OtherLanguage(verdict.normalizer.language)
+        if proposal := ranks.with_help(functools.partial(_words, forms, counts, verdict.normalizer)):
+            table = settled(proposal[0], read, totals.tokens, runtime.alone())
             told = notes.source_notes(source.facts + totals.facts) + notes.corpus_notes(totals, table, settings.dedupe)
-            history = (Step("ingest", settings.as_dict(), told + verdict.notes + remarks),)
+            history = (Step("ingest", settings.as_dict(), told + verdict.notes + proposal[1]),)
             if writer is None:
                 stack.pop_all()
-                return HeldCorpus(shelf, assembler.columns | {"tokens": held}, table, Strings.of(source.names), history)
-            writer.finish(totals.tokens, table, Strings.of(source.names), history)
+                return HeldCorpus(shelf, assembler.columns | {"tokens": held}, table, files, history)
+            writer.finish(totals.tokens, table, files, history)
     ranks.barrier()  # The file is whole before any rank goes on to read it.
-    return Corpus(output)  # type: ignore[arg-type]
+    assert output
+    return Corpus(output)
 
 
-def _words(
-    forms: Strings, counts: np.ndarray, normalizer: Normalizer, read: Read, runtime: Runtime
-) -> tuple[WordTable, list[str]]:
-    """The table of a finished corpus, and notes on it."""
+def _words(forms: Strings, counts: np.ndarray, normalizer: Normalizer, mapping: Map) -> tuple[WordTable, list[str]]:
+    """The table that the rules propose for a finished corpus, and notes on it."""
     builder, remarks = WordTableBuilder(normalizer, keep_tags=True), []
-    builder.add(forms)
+    builder.add(forms, mapping)
     table = builder.table(forms, counts)
     if table.tagged and builder.tagged_forms < len(forms):  # Or bank and bank-n would be two words.
-        table = renormalized(table, normalizer)
+        table = renormalized(table, normalizer, mapping)
         remarks.append("Only some files have parts of speech, so none are kept.")
     if not len(table.words):
         raise InputError("The text holds no words. Check the files with --preview, and --format or --text-field.")
-    return settled(table, read, int(counts.sum()), runtime), remarks
+    return table, remarks
 
 
 def _first_guess(source: Source) -> Normalizer:
@@ -146,6 +142,8 @@ def _joined(batches: list[Batch]) -> tuple[Strings, np.ndarray]:
 def preview(text: Text, settings: IngestSettings, count: int = 8) -> tuple[list[str], list[tuple[str, list[str]]]]:
     """Notes on how the text would be read, and its first sentences: as written, and as the words to be counted."""
     source = Source(text, settings)
+    if source.corpora and not source.files:
+        raise InputError(f"{source.corpora[0].name} is already read. --preview takes text.")
     normalizer = _first_guess(source)
     batches = source.beginning(normalizer.language, _FIRST_TOKENS, settings.tagger)
     all_forms, tokens = _joined(batches)

@@ -21,6 +21,7 @@ from gpuvec.runtime.spool import shelved
 from gpuvec.text.batches import Batch
 from gpuvec.text.repeats import Repeats
 from gpuvec.text.runs import Facts
+from gpuvec.text.searching import move
 from gpuvec.tokens.interning import Interner
 
 # The commonest repeat is chosen among so many first ones, of at least so many tokens.
@@ -32,22 +33,33 @@ _UNCHANGED, _NO_COUNTS = np.zeros(0, np.uint32), np.zeros(0, np.int64)
 
 @dataclasses.dataclass
 class Totals:
-    """Of a stretch of the corpus. `examples` are the tokens of its first repeats."""
+    """Of a stretch of the corpus. The examples are its first repeats: their hashes, and their tokens end to end."""
 
     tokens: int = 0
     sentences: int = 0
     documents: int = 0
     repeated_sentences: int = 0
     repeated_tokens: int = 0
-    examples: list[bytes] = dataclasses.field(default_factory=list)
+    example_hashes: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(0, np.uint64))
+    example_tokens: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros(0, np.uint32))
     facts: Facts = dataclasses.field(default_factory=Counter)
 
     def extend(self, later: "Totals") -> "Totals":
         for name in ("tokens", "sentences", "documents", "repeated_sentences", "repeated_tokens"):
             setattr(self, name, getattr(self, name) + getattr(later, name))
-        self.examples += later.examples[: _EXAMPLES - len(self.examples)]
+        if len(self.example_hashes) < _EXAMPLES and len(later.example_hashes):
+            self.example_hashes = np.append(self.example_hashes, later.example_hashes)[:_EXAMPLES]
+            self.example_tokens = np.append(self.example_tokens, later.example_tokens)
         self.facts.update(later.facts)
         return self
+
+    def commonest_repeat(self) -> np.ndarray:
+        """Its tokens, or none."""
+        if not len(self.example_hashes):
+            return self.example_tokens
+        _, firsts, counts = np.unique(self.example_hashes, return_index=True, return_counts=True)
+        example = firsts[counts == counts.max()].min()
+        return self.example_tokens[np.cumsum(self.example_tokens >= SENTENCE_START) == example + 1]
 
 
 class _Numbered(NamedTuple):
@@ -144,13 +156,15 @@ class Assembler:
         starts, stops = bounds[places], bounds[places + 1]
         renumber = functools.partial(_renumber, batch.known, numbered.numbers, self._renumbering)
         totals = Totals(
-            0, len(hashes), len(documents.starts), len(places), int((stops - starts).sum()), [], batch.facts
+            0, len(hashes), len(documents.starts), len(places), int((stops - starts).sum()), facts=batch.facts
         )
-        if len(self._totals.examples) < _EXAMPLES:
-            for example in np.flatnonzero(stops - starts >= _SHORTEST_EXAMPLE)[:_EXAMPLES].tolist():
-                totals.examples.append(renumber(tokens[starts[example] : stops[example]].copy(), _NO_COUNTS).tobytes())
+        if len(self._totals.example_hashes) < _EXAMPLES:
+            examples = np.flatnonzero(stops - starts >= _SHORTEST_EXAMPLE)[:_EXAMPLES]
+            totals.example_hashes = hashes[places[examples]]
+            totals.example_tokens = renumber(_spans(tokens, starts[examples], stops[examples]), _NO_COUNTS)
         if self._dedupe and len(places):
-            tokens, totals.sentences = _without(tokens, starts, stops), len(hashes) - len(places)
+            tokens = _spans(tokens, np.append(0, stops), np.append(starts, len(tokens)))
+            totals.sentences -= len(places)
             removed = np.append(0, np.cumsum(stops - starts))[np.searchsorted(stops, documents.starts, "right")]
             documents = documents._replace(starts=documents.starts - removed)
         counts, size = self._counts.get(), max(self._form_count, self.forms.count)
@@ -161,13 +175,14 @@ class Assembler:
             self._counts.put(counts)
         return batch._replace(tokens=tokens, documents=documents), totals
 
-    def whole(self) -> tuple[Totals, np.ndarray] | None:
-        """Once the tokens are used up, on rank 0: the totals of all ranks, and how often each form occurs."""
+    def whole(self) -> tuple[Totals, np.ndarray]:
+        """Once the tokens are used up: the totals, and how often each form occurs. On rank 0 they are of all ranks."""
         counts = np.zeros(max(self._form_count, self.forms.count), np.int64)
         while not self._counts.empty():
             part = self._counts.get()[: len(counts)]
             counts[: len(part)] += part
-        return self._runtime.ranks.reduce((self._totals, counts), lambda a, b: (a[0].extend(b[0]), a[1] + b[1]))
+        own = self._totals, counts
+        return self._runtime.ranks.reduce(own, lambda one, later: (one[0].extend(later[0]), one[1] + later[1])) or own
 
 
 @kernel
@@ -188,9 +203,8 @@ def _renumber(
 
 
 @kernel
-def _without(tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    kept, written = np.empty(len(tokens) - (stops - starts).sum(), np.uint32), 0
-    for gap in range(len(starts) + 1):
-        for at in range(stops[gap - 1] if gap else 0, starts[gap] if gap < len(starts) else len(tokens)):
-            kept[written], written = tokens[at], written + 1
-    return kept
+def _spans(tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    joined, written = np.empty((stops - starts).sum(), np.uint32), 0
+    for span in range(len(starts)):
+        written = move(tokens, starts[span], stops[span], joined, written)
+    return joined

@@ -103,7 +103,8 @@ def stream_blocks(content: IO[bytes], parser: Parser) -> Iterator[Block]:
     rest, line, before, is_first = np.zeros(0, np.uint8), 1, DOCUMENTS, True
     at = RUN_BYTES
     # Most files are small, and a large buffer would be held until their turn.
-    wanted = min(8 * parser.reading.file.size + 1, at + WINDOW + REACH)
+    file = parser.reading.file
+    wanted = min((8 if file.is_compressed else 1) * file.size + 1, at + WINDOW + REACH)
     while True:
         data = np.empty(max(wanted, len(rest)) + PADDING, np.uint8)
         data[: len(rest)] = rest

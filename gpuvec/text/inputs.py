@@ -19,7 +19,7 @@ _PATH = re.compile(r"([~.]*/|[A-Za-z]:\\|\\\\).*|.*[^\s.]\.(txt|csv|tsv|jsonl?|x
 
 
 def is_table(text: object) -> bool:
-    return hasattr(text, "iloc") or hasattr(text, "__arrow_c_stream__")
+    return hasattr(text, "iloc") or (hasattr(text, "__arrow_c_stream__") and hasattr(text, "schema"))
 
 
 def settled(text: Text) -> Text:
@@ -32,7 +32,7 @@ def settled(text: Text) -> Text:
         raise InputError(
             f"Cannot read text from {type(text).__name__}. Give paths, a DataFrame, texts, or lists of tokens."
         )
-    if is_table(text) and len(getattr(text, "shape", "many")) != 1:
+    if is_table(text) and getattr(text, "ndim", 2) == 2:
         return text
     items: Iterator[Any] = iter(text.to_pylist() if hasattr(text, "to_pylist") else text)
     first = list(itertools.islice(items, 1))

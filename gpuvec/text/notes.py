@@ -1,9 +1,5 @@
 """What `ingest` tells of its decisions and of the corpus."""
 
-from collections import Counter
-
-import numpy as np
-
 from gpuvec.artifacts.corpus import FORM_MASK, as_text
 from gpuvec.artifacts.word_table import WordTable
 from gpuvec.text.assembly import Totals
@@ -45,8 +41,8 @@ def corpus_notes(totals: Totals, table: WordTable, dedupe: bool) -> list[str]:
     if totals.repeated_sentences:
         share = totals.repeated_tokens / (totals.tokens + (totals.repeated_tokens if dedupe else 0))
         note = f"Repeated sentences: {totals.repeated_sentences:,} ({share:.1%} of the text)"
-        for tokens, _ in Counter(totals.examples).most_common(1):
-            example = as_text(table.forms.take(np.frombuffer(tokens, np.uint32) & FORM_MASK).tolist())
+        if len(tokens := totals.commonest_repeat()):
+            example = as_text(table.forms.take(tokens & FORM_MASK).tolist())
             note += f', such as "{example[:80]}"'
         notes.append(note + ("; removed." if dedupe else "; --dedupe removes them."))
     return notes

@@ -16,9 +16,10 @@ from gpuvec.text.searching import NEWLINE, QUOTE, RETURN, SPACE, count, find, fi
 from gpuvec.tokens.bytewise import helper
 from gpuvec.tokens.cuts import REACH, next_cut
 
-_ENDED = re.compile(r"[.!?…。！？؟۔।][\"'”’»)\]]*$")
-_INNER_END = re.compile(r"\w\w[.!?؟۔।][\"'”’»)\]]* +\S")
 _BROKEN_WORD = re.compile(r"[-‐¬\xad](?<=[^\W\d_]{2}.)[ \t]*\n\s*([^\W\d_])")
+_STOPS, _CLOSERS = tuple(".!?…。！？؟۔।"), "\"'”’»)]"
+# A pattern that starts with a set of characters is searched for many times faster.
+_INNER_END = re.compile(r"[.!?؟۔।](?<=\w\w.)[\"'”’»)\]]* +\S")
 _WIDEST_WRAP = 200
 _OPENING, _CLOSING, _TITLE = (np.frombuffer(text, np.uint8) for text in (b"<doc ", b"</doc>", b' title="'))
 
@@ -123,7 +124,7 @@ def guess_lines(sample: str) -> str:
     filled = [line for line in lines if line]
     if len(filled) < 2:
         return "paragraph"
-    ended = sum(map(bool, map(_ENDED.search, filled))) / len(filled)
+    ended = sum(map(_is_ended, filled)) / len(filled)
     several = sum(map(bool, map(_INNER_END.search, filled))) / len(filled)
     has_blanks = "" in lines[lines.index(filled[0]) : -2]
     if sum(map(str.islower, _BROKEN_WORD.findall(sample))) >= 0.02 * len(filled):  # As in text from a PDF.
@@ -137,6 +138,10 @@ def guess_lines(sample: str) -> str:
     return "document" if several > 0.3 and len(filled) >= 20 and not has_blanks else "paragraph"
 
 
+def _is_ended(line: str) -> bool:
+    return line.rstrip(_CLOSERS).endswith(_STOPS)
+
+
 def _is_wrapped(lines: list[str], has_blanks: bool) -> bool:
     """Wrapped lines mostly stop inside a sentence, and because the next word would pass the margin."""
     breaks = [(line, following) for line, following in itertools.pairwise(lines) if line and following]
@@ -144,7 +149,7 @@ def _is_wrapped(lines: list[str], has_blanks: bool) -> bool:
         return False
     lengths = sorted(len(line) for line, _ in breaks)
     margin = lengths[int(0.9 * (len(lengths) - 1))]
-    inside = [(line, following) for line, following in breaks if not _ENDED.search(line)]
+    inside = [(line, following) for line, following in breaks if not _is_ended(line)]
     if not 16 <= margin <= _WIDEST_WRAP or len(inside) < 0.4 * len(breaks):
         return False
     reaches = [len(line) + 1 + len(following.split(maxsplit=1)[0]) for line, following in inside]

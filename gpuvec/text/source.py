@@ -18,7 +18,6 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.spool import read_ahead
 from gpuvec.settings.base import flag
 from gpuvec.settings.ingest import IngestSettings
-from gpuvec.settings.resources import ResourceSettings
 from gpuvec.text import batches, formats, frames, shares
 from gpuvec.text.batches import NOTHING_KNOWN, Batch
 from gpuvec.text.checkpoints import Checkpoints
@@ -90,7 +89,7 @@ class Source:
         return self._once or frames.read_items(iter(self._text), self.settings)  # type: ignore[arg-type]
 
     def beginning(self, language: str, tokens: int, tagger: str | None = None) -> list[Batch]:
-        """The first batches, up to so many tokens or a few more, each with all its forms. Nothing is used up."""
+        """The first batches of text, until they hold so many tokens, each with all its forms. Nothing is used up."""
         found: list[Batch] = []
         taken: list[Job] = []
 
@@ -101,12 +100,9 @@ class Source:
                     taken.append(Job(job.size, functools.partial(list, list(map(_copied, runs)))))
                 yield from batches.tokenize(runs, NOTHING_KNOWN, language, tagger)
 
-        def of(number: int, item: TextFile | Corpus) -> Iterator[Batch]:
-            if isinstance(item, Corpus):
-                return batches.of_corpus(item, number, Runtime(ResourceSettings(threads=1)))
-            return tokenized(formats.read_file(item, number, self.settings, lambda _: None))
-
-        for stream in itertools.starmap(of, self._items) if self._items else [tokenized(self._from_python())]:
+        files = ((file, number) for number, file in self._items if isinstance(file, TextFile))
+        streams = (formats.read_file(*file, self.settings, lambda _: None) for file in files)
+        for stream in map(tokenized, streams if self._items else [self._from_python()]):
             while tokens > 0 and (batch := next(stream, None)):
                 found.append(batch)
                 tokens -= len(batch.tokens)

@@ -155,12 +155,14 @@ def gil_share(text: Path) -> float | None:
 
     def samples(*flags: str) -> int:
         report = text.with_name("samples.txt")
-        record = [PY_SPY, "record", "--format=raw", "--rate=250", "-o", report, *flags]
+        record = [PY_SPY, "record", "--format=raw", "--rate=250", "--nonblocking", "-o", report, *flags]
         subprocess.run(
             [*record, "--", sys.executable, __file__, text, "--as-sampled"], capture_output=True, check=False
         )
         stacks = (line.rpartition(" ") for line in report.read_text().splitlines()) if report.exists() else ()
-        return sum(int(count) for stack, _, count in stacks if re.search(r"_sampled .*;write_(tokens|columns) ", stack))
+        return sum(
+            int(count) for stack, _, count in stacks if re.search(r"_sampled .*\bwrite_(tokens|columns) ", stack)
+        )
 
     everything = samples()
     return samples("--gil") / everything if everything else None
