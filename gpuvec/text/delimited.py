@@ -66,8 +66,8 @@ class Delimited(Parser):
         for row in range(len(firsts) - 1):
             places = range(firsts[row], firsts[row + 1])
             cells = [block.data[begins[place] : ends[place]].tobytes().decode().strip() for place in places]
-            # Anything before the header is a title, which stands in the first column alone.
-            if (any(cells[1:]) or self._width == 1) and len(cells) >= self._width:
+            # Anything before the header is a title. pandas leaves the name of its index empty.
+            if (sum(map(bool, cells)) >= 2 or (self._width <= 2 and cells[-1])) and len(cells) >= self._width:
                 break
         else:
             self._records(block, *rows)
