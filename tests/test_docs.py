@@ -1,5 +1,6 @@
 """The manual's examples run, in the order in which a page gives them."""
 
+import csv
 import re
 import shlex
 import shutil
@@ -27,6 +28,10 @@ def examples(tmp_path_factory):
     extra = "The king heard a piano and a violin, and the composer spoke of slavery on this planet.\n"
     (folder / "texts/more.txt").write_text(extra * 5)
     (folder / "axes.txt").write_text("money\nhealth\nwar\nfamily\n")
+    with (folder / "sotu.csv").open("w", encoding="utf-8", newline="") as file:
+        news = enumerate((folder / "texts/news.txt").read_text(encoding="utf-8").splitlines()[:120])
+        rows = ([1790 + 2 * n, f"P{n // 4}", ["Democratic", "Republican"][n // 4 % 2], text] for n, text in news)
+        csv.writer(file).writerows([["year", "president", "party", "text"], *rows])
     gpuvec.count(gpuvec.ingest(folder / "texts", folder / "corpus.h5"), folder / "matrix.h5", vocabulary=1200)
     gpuvec.build(folder / "corpus.h5", folder / "model.h5")
     return folder

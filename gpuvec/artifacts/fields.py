@@ -6,10 +6,11 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from gpuvec.artifacts.corpus import Corpus
 from gpuvec.errors import InputError
 
 MISSING = -1
@@ -35,16 +36,33 @@ class Field:
     Letter case is ignored, because one column often holds both Green and green. A label is spelt as it first occurs.
     """
 
-    def __init__(self, name: str, values: Sequence[str | None]) -> None:
+    def __init__(self, name: str, codes: np.ndarray, values: Sequence[str]) -> None:
         self.name = name
         self.labels: list[str] = []
         self._codes = {"": MISSING}
-        spellings = dict.fromkeys(values, MISSING)
-        for value in filter(None, spellings):
-            spellings[value] = self._codes.setdefault(_key(value), len(self.labels))
-            if spellings[value] == len(self.labels):
+        merged = []
+        for value in values:
+            merged.append(self._codes.setdefault(_key(value), len(self.labels)))
+            if merged[-1] == len(self.labels):
                 self.labels.append(value.strip())
-        self.codes = np.fromiter(map(spellings.__getitem__, values), np.int64, len(values))
+        self.codes = np.array([*merged, MISSING])[codes]
+
+    @classmethod
+    def of(cls, corpus: Corpus, name: str) -> Self:
+        return cls(name, *corpus.field_codes(name))
+
+    def spelt(self, value: str) -> str:
+        """`value` as the field spells it, if it does."""
+        code = self._codes.get(_key(value), MISSING)
+        return value.strip() if code == MISSING else self.labels[code]
+
+    def distinct(self, among: np.ndarray) -> list[str]:
+        """The labels of the documents in the mask `among`, in order. 1 and 1.0 are one."""
+        labels = [self.labels[code] for code in np.unique(self.codes[among & (self.codes != MISSING)]).tolist()]
+        numbers = {_number(label): label for label in reversed(labels)}
+        if None in numbers:
+            return sorted(labels, key=_key)
+        return [numbers[number] for number in sorted(numbers)]  # type: ignore[type-var]
 
     def commonest(self) -> str:
         counts = np.bincount(self.codes + 1)[1:]
@@ -76,10 +94,10 @@ class Field:
     def equal_to(self, value: str, among: np.ndarray) -> np.ndarray:
         """The documents that have a label, or else lie at a number, within a date such as 2020-03, or in a range."""
         code = self._codes.get(_key(value))
-        if code is not None and not (_DIGIT.search(value) and self._is_ordered):
+        if code is not None and not (_DIGIT.search(value) and self.is_ordered):
             return self.codes == code
         found = np.zeros(len(self.codes), bool)
-        if _DIGIT.search(value) and (self._is_ordered or ".." in value):
+        if _DIGIT.search(value) and (self.is_ordered or ".." in value):
             scale = self.scale(among)
             low, high = _ends(value, scale.is_date)
             found = ~np.isnan(scale.values)
@@ -108,7 +126,8 @@ class Field:
         return scale.values < edge if operator[0] == "<" else scale.values >= edge
 
     @functools.cached_property
-    def _is_ordered(self) -> bool:
+    def is_ordered(self) -> bool:
+        """Whether it holds numbers or dates."""
         try:
             self.scale(self.codes != MISSING)
         except InputError:

@@ -20,7 +20,7 @@ from gpuvec.settings.conditions import parse_conditions
 def matching(corpus: Corpus, where: Sequence[str]) -> np.ndarray:
     """The mask of the documents that meet the conditions. Several values given to one field by = are alternatives."""
     conditions = parse_conditions(where)
-    fields = {name.lower(): Field(name, corpus.field(name)) for name in {condition.field for condition in conditions}}
+    fields = {name.lower(): Field.of(corpus, name) for name in {condition.field for condition in conditions}}
     chosen = np.ones(corpus.document_count, bool)
     # Exclusions come first, so that a value which cannot be read as a number can be left out.
     conditions.sort(key=lambda condition: (condition.operator != "!=", condition.operator, condition.field.lower()))

@@ -1,6 +1,5 @@
-"""Commands that write a model for other tools or for people, or show the text behind it."""
+"""Commands that write a model for other tools or for people."""
 
-import dataclasses
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from gpuvec.cli import display
 from gpuvec.cli.options import Json, Output, Quiet
-from gpuvec.cli.queries import ModelFile, Top, Word, load_model
+from gpuvec.cli.queries import ModelFile, load_model
 from gpuvec.errors import InputError
 
 app = typer.Typer()
@@ -106,22 +105,3 @@ def plot(
         figure = plots.plot_heatmap(load_model(path), words, dimensions, top or plots.HEATMAP_TOP)
     plots.save(figure, output)
     _wrote([output], as_json, quiet)
-
-
-@app.command()
-def evidence(
-    path: Annotated[Path, typer.Argument(metavar="CORPUS", help="A corpus.h5.", show_default=False)],
-    word: Word,
-    other: Annotated[str, typer.Argument(help="A dimension, or any other word.", show_default=False)],
-    top: Top = 10,
-    as_json: Json = False,
-) -> None:
-    """Show sentences in which a word and a dimension's word meet."""
-    from gpuvec.analysis.evidence import evidence as find_evidence
-
-    found = find_evidence(path, word, other, top)
-    names = " and ".join(f"{name} ({count:,})" for name, count in zip(found.words, found.counts, strict=True))
-    lines = [f"{names} meet in {found.sentences:,} sentence{'s' * (found.sentences != 1)}."]
-    for example in found.examples:
-        lines += ["", example.text, "  " + ": ".join(filter(None, (example.file, example.document)))]
-    display.show(as_json, dataclasses.asdict(found), lines)

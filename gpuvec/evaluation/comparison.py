@@ -1,12 +1,14 @@
-"""How words differ between two models whose dimensions have the same names."""
+"""How words differ between two models: on the dimensions that they share by name, or once they are aligned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from gpuvec.artifacts.checks import one_word, wrong_type
 from gpuvec.artifacts.lexicon import Absence
 from gpuvec.artifacts.model import TOP, Model
 from gpuvec.artifacts.ranking import best
+from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError, UnknownWordError
 
 MIN_COUNT = 10
@@ -14,15 +16,20 @@ MIN_COUNT = 10
 # Words of like frequency are grouped to find the distance that chance gives them.
 _GROUP, _MOST_GROUPS = 25, 100
 _BLOCK = 1024
+# The share of the smaller model's names that must be shared, for models to be compared by name. A model without
+# negative values is explicit or spectral: its dimensions mean the same whatever the others are.
+_SHARED, _SHARED_EXPLICIT = 0.9, 0.5
+# A rotation is fitted on the commonest shared words, and needs some for each dimension.
+_ANCHORS, _ANCHORS_A_DIMENSION = 10_000, 2
 
 
 @dataclass(frozen=True)
-class Change:
+class Change(Result):
     """One word in models a and b.
 
     `distance` is between its two vectors on the shared dimensions, each divided by its length or, if that is more, by
     the model's median length. `typical` is the median distance of words that are about as frequent. `dimensions` are
-    (name, value in a, value in b), largest difference first.
+    (name, value in a, value in b), largest difference first, and `labels` has their labels in a.
     """
 
     word: str
@@ -30,6 +37,23 @@ class Change:
     distance: float
     typical: float
     dimensions: list[tuple[str, float, float]]
+    labels: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def higher(self, in_a: bool) -> str:
+        """The first dimensions on which one model has the higher value."""
+        return ", ".join([name for name, a, b in self.dimensions if (a > b) == in_a][:3])
+
+    def _table(self) -> Table:
+        rows = [(name, ", ".join(self.labels.get(name, ())), a, b, b - a) for name, a, b in self.dimensions]
+        caption = f"{self.word}: distance {self.distance:.2f}, where {self.typical:.2f} is typical."
+        return Table.of_rows(["dimension", "label", "a", "b", "difference"], rows, caption, bars="difference")
+
+
+class Changes(list[Change], Result):
+    def _table(self) -> Table:
+        names = ["word", "count in a", "count in b", "distance", "typical", "higher in a", "higher in b"]
+        rows = [(c.word, *c.counts, c.distance, c.typical, c.higher(True), c.higher(False)) for c in self]
+        return Table.of_rows(names, rows)
 
 
 class _Side:
@@ -41,6 +65,7 @@ class _Side:
         self.model = model
         self.words = [*model.words, *lexicon.absent.take(blank)]
         self.counts = np.concatenate([lexicon.counts, lexicon.absent_counts[blank]])
+        self.stop = np.concatenate([lexicon.stop, np.zeros(len(blank), bool)])
         # A short vector's direction is mostly noise, so it is not stretched to length 1.
         self.scales = np.minimum(model.inverse_norms, 1 / np.median(1 / model.inverse_norms))
 
@@ -48,24 +73,33 @@ class _Side:
         row = self.model.lexicon.find(word)
         return self.model.lexicon.normalizer(word) if row is None else self.words[row]
 
-    def values(self, rows: np.ndarray, columns: np.ndarray, scaled: bool = False) -> np.ndarray:
-        values = self.model.vectors.take(rows, axis=0, mode="clip").take(columns, axis=1)
+    def values(self, rows: np.ndarray, axes: np.ndarray, scaled: bool = False) -> np.ndarray:
+        """`axes` are some of the model's columns, or a matrix that turns its vectors."""
+        vectors = self.model.vectors.take(rows, axis=0, mode="clip")
+        values = vectors.take(axes, axis=1) if axes.ndim == 1 else vectors @ axes
         values[rows >= len(self.model)] = 0
         return values * self.scales.take(rows, mode="clip")[:, None] if scaled else values
 
 
-class Comparison:
-    """`dimensions` and `words` are those that both models have."""
+class Comparison(Result):
+    """`words` are those that both models have, and `dimensions` those on which they are compared.
+
+    If `aligned`, the models' names differ, so b is turned onto all of a's dimensions. Otherwise these are shared.
+    """
 
     def __init__(self, a: Model, b: Model) -> None:
         self._sides = first, second = _Side(a), _Side(b)
-        self.dimensions, self._columns = _shared(a.dimensions, b.dimensions)
-        if not self.dimensions:
-            raise InputError("The models share no dimension. Build both with the same --basis.")
         self.words, self._rows = _shared(first.words, second.words)
         if not self.words:
             raise InputError("The models share no word. Build both with the same --normalize and --language.")
         self._counts = np.stack([first.counts[self._rows[0]], second.counts[self._rows[1]]])
+        self._listed = ~(first.stop[self._rows[0]] | second.stop[self._rows[1]])
+        self.dimensions, columns = _shared(a.dimensions, b.dimensions)
+        self._axes = list(columns)
+        needed = _SHARED_EXPLICIT if min(a.vectors.min(), b.vectors.min()) >= 0 else _SHARED
+        self.aligned = len(self.dimensions) < needed * min(len(a.dimensions), len(b.dimensions))
+        if self.aligned:
+            self.dimensions, self._axes = list(a.dimensions), [np.arange(len(a.dimensions)), self._rotation(a, b)]
         blocks = (self._values(slice(start, start + _BLOCK), True) for start in range(0, len(self.words), _BLOCK))
         self._distances = np.concatenate([np.linalg.norm(one - other, axis=1) for one, other in blocks])
         # Sampling variance goes as 1/m + 1/n for counts m and n.
@@ -74,13 +108,36 @@ class Comparison:
         centres, medians = ([np.median(values[group]) for group in groups] for values in (noise, self._distances))
         self._typical = np.interp(noise, centres, medians)
 
+    def _rotation(self, a: Model, b: Model) -> np.ndarray:
+        """The rigid turn that brings b's common words closest to a's (orthogonal Procrustes)."""
+        usable = np.flatnonzero(self._listed & (self._rows[0] < len(a)) & (self._rows[1] < len(b)))
+        if len(usable) < _ANCHORS_A_DIMENSION * max(len(a.dimensions), len(b.dimensions)):
+            raise InputError(
+                f"The models' dimensions have different names, and {len(usable):,} shared words are too few to align "
+                "them. Build both with the same --basis."
+            )
+        rows = self._rows[:, usable[np.argsort(-self._counts[:, usable].min(axis=0), kind="stable")[:_ANCHORS]]]
+        left, _, right = np.linalg.svd(b.unit_vectors(rows[1]).T @ a.unit_vectors(rows[0]), full_matrices=False)
+        return left @ right
+
+    def _table(self) -> Table:
+        order = np.argsort(self._typical - self._distances, kind="stable")
+        order = order[np.argsort(~self._eligible(MIN_COUNT)[order], kind="stable")]
+        counts = {"count in a": self._counts[0, order], "count in b": self._counts[1, order]}
+        words = [self.words[index] for index in order.tolist()]
+        return Table({"word": words, **counts, "distance": self._distances[order], "typical": self._typical[order]})
+
+    def _eligible(self, min_count: int) -> np.ndarray:
+        """Other tools' vectors have no counts."""
+        return self._listed & (self._counts[self._counts.any(axis=1)] >= min_count).all(axis=0)
+
     def __repr__(self) -> str:
         return f"<gpuvec.Comparison: {len(self.words):,} words x {len(self.dimensions):,} dimensions in common>"
 
     def word(self, word: str, top: int = TOP) -> Change:
         """How one word differs, with its `top` most different dimensions."""
         # A bare word may mean bank-n to one model and bank-v to the other.
-        spellings = [side.spelling(word) for side in self._sides]
+        spellings = [side.spelling(one_word(word)) for side in self._sides]
         for spelling in (word, *spellings):
             if spelling in self.words:
                 return self._change(self.words.index(spelling), top)
@@ -89,17 +146,17 @@ class Comparison:
                 raise UnknownWordError(f"In the {which} model, {side.model.lexicon.why_absent(word)}")
         raise UnknownWordError(f"{word!r} is {' in one model and '.join(spellings)} in the other. Build both alike.")
 
-    def most_different(self, top: int = TOP, min_count: int = MIN_COUNT) -> list[Change]:
+    def most_different(self, top: int = TOP, min_count: int = MIN_COUNT) -> Changes:
         """The words whose distance most exceeds the typical one. By distance alone, rare words would fill the list."""
-        frequent = self._counts.min(axis=0) >= min_count
+        frequent = self._eligible(min_count)
         if not frequent.any():
             raise InputError(f"No word occurs {min_count:,} times in both models. Lower --min-count.")
         excess = np.where(frequent, self._distances - self._typical, -np.inf)
-        return [self._change(index, TOP) for index in best(excess[None], top).columns.tolist()]
+        return Changes(self._change(index, TOP) for index in best(excess[None], top).columns.tolist())
 
     def _values(self, words: slice, scaled: bool = False) -> list[np.ndarray]:
-        places = zip(self._sides, self._rows[:, words], self._columns, strict=True)
-        return [side.values(rows, columns, scaled) for side, rows, columns in places]
+        places = zip(self._sides, self._rows[:, words], self._axes, strict=True)
+        return [side.values(rows, axes, scaled) for side, rows, axes in places]
 
     def _change(self, index: int, top: int) -> Change:
         (a,), (b,) = self._values(slice(index, index + 1))
@@ -110,11 +167,15 @@ class Comparison:
             float(self._distances[index]),
             float(self._typical[index]),
             [(self.dimensions[column], float(a[column]), float(b[column])) for column in largest],
+            {self.dimensions[column]: self._sides[0].model.labels[self._axes[0][column]] for column in largest},
         )
 
 
 def compare(a: Model, b: Model) -> Comparison:
-    """Set two models side by side. They should be built on one basis, with the same settings."""
+    """Set two models side by side. They should be built with the same settings."""
+    for model in (a, b):
+        if not isinstance(model, Model):
+            raise wrong_type("A model", model, "two Models. For groups within one corpus, call compare_groups")
     return Comparison(a, b)
 
 

@@ -45,3 +45,18 @@ def test_a_long_sentence_is_cut_around_both_words(corpus_of):
     assert (example.forms, example.distance) == (("dog", "cats"), 101)
     with pytest.raises(KeyError, match="never seen"):
         gpuvec.evidence(corpus, "dog", "zebra")
+
+
+def test_phrases_are_found_in_the_chosen_documents_and_cited_by_their_fields(tmp_path):
+    rows = ["1990,Ann,The mayor of New York spoke. All is new. York has a mayor.", '2001,Bo,"New, York, mayor"']
+    (tmp_path / "a.csv").write_text("\n".join(["year,speaker,text", *rows, "2005,Cy,A new york mayor left York."]))
+    corpus = gpuvec.ingest(tmp_path / "a.csv", tmp_path / "a.h5", language="en")
+    found = gpuvec.evidence(corpus, "new york", "mayor")
+    assert (found.counts, found.sentences) == ((2, 4), 2)
+    assert [(example.forms, example.distance, example.citation) for example in found.examples] == [
+        (("new york", "mayor"), 1, "year: 2005, speaker: Cy"),
+        (("mayor", "New York"), 2, "year: 1990, speaker: Ann"),
+    ]
+    assert gpuvec.evidence(corpus, "new york", "york").sentences == 1
+    alone = gpuvec.evidence(corpus, "New York", where="year<2000")
+    assert alone.to_frame()["text"].tolist() == ["The mayor of New York spoke."] and alone.counts == (1,)

@@ -96,7 +96,7 @@ def test_evaluate_tells_models_from_sets_and_reports_gaps():
 
 def test_compare_shows_counts_and_differences():
     assert rows("compare a.h5 b.h5")[2][:3] == ["king", "40", "40"]
-    assert rows("compare a.h5 b.h5 king")[3] == ["he", "4.000", "0.000", "-4.000"]
+    assert rows("compare a.h5 b.h5 king")[3][:4] == ["he", "4.000", "0.000", "-4.000"]
 
 
 def test_evidence_shows_the_sentence():

@@ -40,3 +40,18 @@ def test_a_real_change_outranks_the_larger_noise_of_rare_words(rng):
     comparison = compare(model_of(a, counts=counts), model_of(b, counts=counts))
     assert comparison.word("w15").distance < comparison.word("w999").distance
     assert comparison.most_different(1)[0].word == "w15"
+
+
+@pytest.mark.parametrize("dims", [20, 25])
+def test_models_whose_names_differ_are_aligned(rng, dims):
+    vectors, turn = rng.normal(size=(500, 20)), np.linalg.qr(rng.normal(size=(dims, dims)))[0][:20]
+    moved = vectors.copy()
+    moved[7, 3] += 4
+    names = ["d0", "d1", *(f"other{n}" for n in range(2, dims))]
+    counts = np.full(500, 50)
+    comparison = compare(model_of(vectors, counts=counts), model_of(moved @ turn, None, names, counts))
+    (change,) = comparison.most_different(1)
+    name, a, b = change.dimensions[0]
+    assert comparison.aligned and len(comparison.dimensions) == 20 and (change.word, name) == ("w7", "d3")
+    assert b - a == pytest.approx(4, abs=0.1) and change.typical < 0.02
+    assert comparison.to_frame()["word"][0] == "w7" and change.to_frame()["dimension"][0] == "d3"

@@ -1,0 +1,188 @@
+"""Embedding regression (Rodriguez, Spirling and Stewart 2023) on the mean uses of independent units.
+
+Everything works on rows that are scaled by the root of their weight, so that they have about one variance.
+"""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import fdtri, ndtr, stdtrit
+
+from gpuvec.analysis.uses import Cells
+
+CONFIDENCE = 0.95
+#: The fewest residual degrees of freedom from which noise is estimated.
+LEAST_FREEDOM = 2
+
+# A group's variances are drawn towards those of all groups, as if it had this many more units.
+_PRIOR = 4
+_DENSE_STRATA = 32
+_TINY = 1e-5
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def quantile(freedom: Any, tests: int = 1) -> Any:
+    """Student's t for an interval, widened so that those of `tests` estimates hold all at once (Bonferroni)."""
+    return -stdtrit(freedom, (1 - CONFIDENCE) / 2 / tests)
+
+
+class Adjustment:
+    """Takes out what the strata explain. `strata` are the units' codes, or units x strata of their shares in each."""
+
+    def __init__(self, weights: np.ndarray, strata: np.ndarray) -> None:
+        self.roots = np.sqrt(weights, dtype=np.float32)[:, None]
+        if strata.ndim == 2:
+            basis, sizes, _ = np.linalg.svd(strata * self.roots, full_matrices=False)
+            self._basis = basis[:, sizes > _TINY * sizes[0]].astype(np.float32)
+            self.leverage = np.vecdot(self._basis, self._basis)
+            return
+        present, places = np.unique(strata, return_inverse=True)
+        self.leverage = weights / np.bincount(places, weights)[places]
+        cells, units = np.sqrt(self.leverage, dtype=np.float32), np.arange(len(places))
+        if len(present) > _DENSE_STRATA:
+            self._basis = csr_array((cells, (units, places)))
+        else:
+            self._basis = np.zeros((len(places), len(present)), np.float32)
+            self._basis[units, places] = cells
+
+    def residuals(self, values: np.ndarray) -> np.ndarray:
+        """Of units x anything, scaled by the roots of the weights."""
+        scaled = values * self.roots
+        scaled -= self._basis @ (self._basis.T @ scaled)
+        return scaled
+
+
+def unit_weights(cells: Cells, residuals: np.ndarray, leverage: np.ndarray) -> np.ndarray:
+    """Random-effects weights n / (1 + n τ²/σ²), by DerSimonian and Laird, from a fit that was weighted by the counts n.
+
+    σ² is the variance of uses within a unit, and τ² that between units. The more a unit's uses resemble each other,
+    the less each further one tells.
+    """
+    counts = cells.counts
+    spare, room = counts.sum() - len(counts), counts @ (1 - leverage)
+    if not spare or room < _TINY * counts.sum() or cells.scatter < _TINY:
+        return np.ones(len(counts))
+    ratio = (np.vecdot(residuals, residuals).sum() * spare / cells.scatter - (1 - leverage).sum()) / room
+    return counts / (1 + max(ratio, 0) * counts)
+
+
+def pooled(cells: Cells, strata: np.ndarray) -> Adjustment:
+    """With weights that do not depend on any groups."""
+    by_count = Adjustment(cells.counts, strata)
+    return Adjustment(unit_weights(cells, by_count.residuals(cells.means), by_count.leverage), strata)
+
+
+class Fit:
+    """One word's meaning in each group. `groups` are the cells' groups, and `present` those that have any, ascending.
+
+    If not `is_estimable`, there is one group, or the strata leave groups with nothing to be compared in, or there are
+    too few units to tell the noise.
+    """
+
+    def __init__(self, cells: Cells, groups: np.ndarray, strata: np.ndarray) -> None:
+        self.present, self._places = np.unique(groups, return_inverse=True)
+        self._cells, self._strata = cells, strata
+        self._members = np.eye(len(self.present), dtype=np.float32)[self._places]
+        self._solve(cells.counts)
+        self._solve(unit_weights(cells, self._residuals, self._leverage))
+        self._room = np.where(self._leverage < 1 - 100 * _TINY, 1 - self._leverage, 0)
+        self.freedom = round(float(self._room.sum()))
+        self._squares = np.vecdot(self._residuals, self._residuals).astype(np.float64)
+        self.is_estimable = self._rank == len(self.present) - 1 > 0 and self.freedom >= LEAST_FREEDOM
+
+    def _solve(self, weights: np.ndarray) -> None:
+        self.weights, adjustment = weights, Adjustment(weights, self._strata)
+        design, values = adjustment.residuals(self._members), adjustment.residuals(self._cells.means)
+        sizes, axes = np.linalg.eigh((design.T @ design).astype(np.float64))
+        kept = sizes > _TINY * weights.min()
+        kept[0] = False  # Adding the same to every group changes nothing, whatever rounding makes of it.
+        solver = ((axes[:, kept] / sizes[kept]) @ axes[:, kept].T).astype(np.float32) @ design.T
+        self._rank, self.shares = kept.sum(), (weights @ self._members / weights.sum()).astype(np.float32)
+        self._residuals = values - design @ (solver @ values)
+        self._strata_leverage = adjustment.leverage
+        self._leverage = adjustment.leverage + np.vecdot(design, solver.T)
+        self._solver, self._values = solver - self.shares @ solver, values
+
+    @functools.cached_property
+    def effects(self) -> np.ndarray:
+        """Groups x dimensions: each group's meaning less that of all, with the strata held fixed."""
+        return self._solver @ self._values
+
+    @property
+    def means(self) -> np.ndarray:
+        return self.effects + np.average(self._cells.means, axis=0, weights=self.weights)
+
+    def distance(self) -> Estimate:
+        """The mean squared distance between two groups, less what noise adds to it (Green et al. 2025).
+
+        The interval holds the distances D from which the estimate is no further than its standard error at D allows.
+        """
+        scales = np.sqrt(2 * self.shares / (1 - self.shares @ self.shares))[:, None]
+        solver, effects = scales * self._solver, scales * self.effects
+        total, size = self._squares.sum(), float(np.vecdot(effects, effects).sum())
+        if total < _TINY**2:
+            return Estimate(size, size, size)
+        inflation = np.divide(1, self._room, out=np.zeros(len(self._room)), where=self._room > 0)
+        noises = np.where(self._room > 0, self._squares * inflation, total / self.freedom)
+        covariance = (solver * noises) @ solver.T
+        noise = float(np.trace(covariance))
+        value = size - noise
+
+        # With no difference, size / noise is about an F variable (Box 1954), whose tails are unequal.
+        parts = (np.vecdot(solver.T, solver.T) * noises) @ self._members
+        freedom = min(parts.sum() ** 2 / (parts**2 / np.maximum(self._room @ self._members, 1)).sum(), self.freedom)
+        dims = noise**2 / (covariance**2).sum() / self._concentration()
+        t = float(quantile(self.freedom))
+        below, above = noise * np.abs(fdtri(dims, dims * freedom, ndtr([-t, t])) - 1)
+        # A distance D adds 4 D `along` to the variance, where `along` is the noise in the effects' own direction.
+        projected = self._residuals @ effects.T
+        typical = (covariance * (projected.T @ projected)).sum() / total
+        along = max(typical, np.vecdot(projected, solver.T) ** 2 @ inflation) / max(size, _TINY**2)
+        lean = 2 * t * t * along
+
+        def end(margin: float) -> float:
+            if value + margin <= 0:
+                return value + margin
+            return value + lean + math.copysign(math.sqrt(lean**2 + 2 * lean * value + margin**2), margin)
+
+        return Estimate(value, float(end(-above)), float(end(below)))
+
+    def _concentration(self) -> float:
+        """The noise's concentration in a few directions.
+
+        Groups that happen to line up with the chief direction take it out of the residuals, just when it matters. So it
+        is measured with the groups ignored, but a real difference may not raise it without bound.
+        """
+        ignored = _concentration(self._values, 1 - self._strata_leverage)
+        return min(ignored, 2 * _concentration(self._residuals, self._room))
+
+    def variances(self, prior: int = _PRIOR) -> tuple[np.ndarray, np.ndarray]:
+        """Groups x dimensions: the variance of a unit of weight 1. Also each group's degrees of freedom for it."""
+        squares, freedom = self._members.T @ self._residuals**2, self._room @ self._members + prior
+        variances = (squares + prior * squares.sum(axis=0) / self.freedom) / freedom[:, None]
+        return variances, np.minimum(freedom, self.freedom)
+
+    def errors(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs x dimensions: the standard errors of the differences between groups, and their degrees of freedom."""
+        variances, freedom = self.variances()
+        parts = (self._solver[second] - self._solver[first]) ** 2 @ self._members
+        total = parts @ variances
+        spread = np.maximum(parts**2 @ (variances**2 / freedom[:, None]), np.finfo(float).tiny)
+        return np.sqrt(total), np.clip(total**2 / spread, 1, self.freedom)
+
+
+def _concentration(residuals: np.ndarray, room: np.ndarray) -> float:
+    """tr Σ² / (tr Σ)² for the covariance Σ, from the residuals' directions (after Bai and Saranadasa 1996)."""
+    lengths = np.sqrt(np.vecdot(residuals, residuals) / np.maximum(room, _TINY), dtype=np.float32)[:, None]
+    directions = np.divide(residuals, lengths, out=np.zeros_like(residuals), where=lengths > 0)
+    (count, dims), freedom = directions.shape, room.sum()
+    gram = directions @ directions.T if count < dims else directions.T @ directions
+    return max(float(np.vecdot(gram, gram).sum() - freedom) / freedom / (freedom - 1), 1 / dims)
