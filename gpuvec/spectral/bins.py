@@ -123,7 +123,7 @@ class Layout:
         terms = np.concatenate([before, self._readers[block - self._blocks.start](0, stop - start), after])
 
         bounds, size = self._document_bounds, self._runtime.ranks.size
-        first, last = max(np.searchsorted(bounds, start, "right") - 1, 0), np.searchsorted(bounds, stop)
+        first, last = max(int(np.searchsorted(bounds, start, "right")) - 1, 0), np.searchsorted(bounds, stop)
         levels = self._levels[first:last]
         spans = owned_spans(bounds[first:], levels, self._first_document + first, start, stop, size)
         ranges = np.stack([spans[:, 5], spans[:, 4] - spans[:, 3] + 2 * self._reach, spans[:, 2]], axis=1)

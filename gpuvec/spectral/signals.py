@@ -107,8 +107,8 @@ def map_signals(
         pieces.clear()
     if finish:
         finish(own)
-    rows = _gathered(own, ranks)
-    return None if rows is None else rows[: len(terms)], layout
+    whole = _gathered(own, ranks)
+    return None if whole is None else whole[: len(terms)], layout
 
 
 def _gathered(own: np.ndarray, ranks: Ranks) -> np.ndarray | None:

@@ -37,6 +37,13 @@ def test_gensim_and_gpuvec_read_word2vec_and_glove_exactly(model, tmp_path, name
     np.testing.assert_array_equal(as_model(path, like=model).vectors, model.vectors)
 
 
+@pytest.mark.parametrize("name", ["v.vec", "v.bin", "v.glove.txt", "v.npz"])
+def test_an_exported_phrase_is_found_as_it_is_typed(tmp_path, name):
+    model = model_of(np.eye(4), ["new", "new york", "New York City", "ice cream"])
+    read = as_model(*export(model, tmp_path / name))
+    np.testing.assert_array_equal([read[word] for word in model.words], model.vectors)
+
+
 def test_gensims_own_format_is_one_file(model, tmp_path):
     export(model, tmp_path / "v.kv")
     keyed = KeyedVectors.load(str(tmp_path / "v.kv"))
