@@ -1,11 +1,13 @@
 """The documents' fields. Each document has a flat JSON object of strings, or nothing."""
 
 import json
+import unicodedata
 
 import numpy as np
 
 from gpuvec.artifacts.strings import Strings
-from gpuvec.runtime.intrinsics import inline, kernel
+from gpuvec.runtime.intrinsics import kernel
+from gpuvec.tokens.bytewise import helper
 from gpuvec.tokens.interning import Interner, padded
 
 _SLICE = 1 << 16
@@ -24,16 +26,17 @@ def read_field(records: Strings, name: str) -> tuple[np.ndarray, list[str], list
         # From last to first, so that a record's first match is the one that stays.
         found = 2 * np.flatnonzero(np.array([known.lower() == name.lower() for known in names], bool)[numbers]) + 1
         codes[first + owners[found[::-1]]] = values.add(data, starts[found], stops[found])[::-1]
-    distinct: dict[str, int] = {}  # One value can be escaped in several ways.
+    distinct: dict[str, int] = {}  # One value can be escaped, and its accents composed, in several ways.
     merged = [distinct.setdefault(value, len(distinct)) for value in _decoded(values.strings())]
     return np.array([*merged, -1], np.int32)[codes], list(distinct), list(dict.fromkeys(names))
 
 
 def _decoded(strings: np.ndarray) -> list[str]:
-    return json.loads(b'["' + strings.tobytes().replace(b"\0", b'","') + b'"]')[:-1]
+    texts = json.loads(b'["' + strings.tobytes().replace(b"\0", b'","') + b'"]')[:-1]
+    return [unicodedata.normalize("NFC", text) for text in texts]
 
 
-@inline
+@helper
 def _closing(data: np.ndarray, at: int) -> int:
     while data[at] != 0x22 and data[at] != 0:
         at += 2 if data[at] == 0x5C else 1

@@ -80,3 +80,8 @@ def test_a_field_is_what_json_gives(rng):
         expected = [next((v for k, v in record.items() if k.lower() == name.lower()), None) for record in records]
         assert [[*distinct, None][code] for code in codes] == expected
         assert (sorted(distinct), sorted(names)) == (sorted(values), ["Party", "n", "party", "É"])
+
+
+def test_composed_and_decomposed_accents_are_one_value():
+    codes, values, _ = read_field(Strings.of(['{"a": "e\\u0301"}', '{"a": "é"}']), "a")
+    assert (codes.tolist(), values) == ([0, 0], ["é"])
