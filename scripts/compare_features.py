@@ -18,7 +18,6 @@ from reporting import write_table
 from sklearn.linear_model import LogisticRegression
 
 import gpuvec
-from gpuvec.artifacts.output import replacing
 from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.runtime.resources import Runtime
 
@@ -27,8 +26,8 @@ STRENGTHS = 10 ** np.arange(-2, 2.1, 0.5)
 MOST_DRAWS = 20
 
 
-def skip_gram_means(texts: list[str], training: int, path: Path) -> None:
-    """Save each text's mean of skip-gram's vectors, and of its unit vectors."""
+def skip_gram_means(texts: list[str], training: int) -> list[np.ndarray]:
+    """Each text's mean of skip-gram's vectors, and of its unit vectors."""
     from gensim.models import Word2Vec
     from gensim.utils import simple_preprocess
 
@@ -37,12 +36,10 @@ def skip_gram_means(texts: list[str], training: int, path: Path) -> None:
         write_sentences(tokens[:training], sentences := Path(folder, "sentences.txt"))
         keyed = Word2Vec(corpus_file=str(sentences), workers=Runtime().threads, **SKIP_GRAM).wv
     rows = [[keyed.key_to_index[word] for word in words if word in keyed] for words in tokens]
-    means = {
-        name: np.array([vectors[own].sum(axis=0) / max(len(own), 1) for own in rows])
-        for name, vectors in (("raw", keyed.vectors), ("unit", keyed.get_normed_vectors()))
-    }
-    with replacing(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, **means)
+    return [
+        np.array([vectors[own].sum(axis=0) / max(len(own), 1) for own in rows])
+        for vectors in (keyed.vectors, keyed.get_normed_vectors())
+    ]
 
 
 def tuned_hits(variants: list[np.ndarray], labels: np.ndarray, training: int, size: int) -> tuple[float, np.ndarray]:
@@ -86,10 +83,9 @@ def main() -> None:
         sys.exit(f"Error: {args.csv} has {training:,} texts before the test. Give smaller --sizes or --test.")
 
     key = [fingerprint(args.csv), training, SKIP_GRAM]
-    saved = Workspace(args.out).cached("skip-gram", ".npz", key, lambda path: skip_gram_means(texts, training, path))
-    with np.load(saved) as means:
-        lengths = np.linalg.norm(means["raw"], axis=1, keepdims=True)
-        peer = [means["raw"], means["unit"], means["raw"] / np.where(lengths > 0, lengths, 1)]
+    raw, unit = Workspace(args.out).arrays("skip-gram.npz", key.copy, lambda: skip_gram_means(texts, training))
+    lengths = np.linalg.norm(raw, axis=1, keepdims=True)
+    peer = [raw, unit, raw / np.where(lengths > 0, lengths, 1)]
     ours = gpuvec.TextVectorizer(args.model).fit(texts[:training]).transform(texts)
 
     header = ["labels", "validation: gpuvec", "skip-gram", "test: gpuvec", "skip-gram", "difference, 95% interval"]

@@ -12,7 +12,6 @@ from scipy import sparse
 import gpuvec
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.artifacts.output import replacing
 from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.word2vec import trained_vectors
@@ -58,7 +57,7 @@ def cbow_vectors(matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, floa
         start = time.process_time()
         return trained_vectors(matrix, SelectSettings(), Runtime(), None), time.process_time() - start
 
-    return _cached(workspace, "cbow", fingerprint(matrix.stored.path), train)
+    return _cached(workspace, "cbow", matrix.fingerprint, train)
 
 
 def svd_vectors(matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, float]:
@@ -70,7 +69,7 @@ def svd_vectors(matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, float
         left, values, _ = randomized_svd(matrix.ppmi, SKIP_GRAM["vector_size"], n_iter=4, random_state=0)
         return left * np.sqrt(values), time.process_time() - start
 
-    return _cached(workspace, "svd", fingerprint(matrix.stored.path), train)
+    return _cached(workspace, "svd", matrix.fingerprint, train)
 
 
 def sinr_vectors(corpus: Corpus, matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, float]:
@@ -91,16 +90,11 @@ def sinr_vectors(corpus: Corpus, matrix: Matrix, workspace: Workspace) -> tuple[
         vectors[known] = shares[[rows[matrix.words[row]] for row in known]].astype(np.float32).toarray()
         return vectors, time.process_time() - start
 
-    return _cached(workspace, "sinr", [fingerprint(corpus.stored.path), matrix.words, SINR_GAMMA], train)
+    return _cached(workspace, "sinr", [fingerprint(corpus.path), matrix.words, SINR_GAMMA], train)
 
 
 def _cached(
     workspace: Workspace, name: str, key: object, train: Callable[[], tuple[np.ndarray, float]]
 ) -> tuple[np.ndarray, float]:
-    def save(path: Path) -> None:
-        vectors, seconds = train()
-        with replacing(path) as temporary, temporary.open("wb") as file:
-            np.savez(file, vectors=vectors, seconds=seconds)
-
-    with np.load(workspace.cached(name, ".npz", key, save)) as saved:
-        return saved["vectors"], float(saved["seconds"])
+    vectors, seconds = workspace.arrays(f"{name}.npz", lambda: key, train)
+    return vectors, float(seconds)

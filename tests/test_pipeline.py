@@ -68,10 +68,14 @@ def test_the_rest_of_a_named_explicit_basis_is_chosen_as_asked_and_kept(text, tm
 
 
 def test_a_corpus_file_or_token_lists_give_the_model_of_the_text(text, tmp_path):
-    expected = gpuvec.build(text, dims=8)
-    gpuvec.ingest(text, tmp_path / "corpus.h5")
-    for source in (tmp_path / "corpus.h5", topics.sentences(0, 1500), tmp_path.glob("*.txt")):
-        assert np.array_equal(gpuvec.build(source, dims=8).vectors, expected.vectors)
+    expected = gpuvec.build(text, dims=8, lines="document")  # As each list of tokens is.
+    gpuvec.ingest(text, tmp_path / "corpus.h5", lines="document")
+    for source in (
+        tmp_path / "corpus.h5",
+        [[*words, "."] for words in topics.sentences(0, 1500)],
+        tmp_path.glob("*.txt"),
+    ):
+        assert np.array_equal(gpuvec.build(source, dims=8, lines="document").vectors, expected.vectors)
 
 
 def test_an_option_that_two_stages_share_reaches_both(text):

@@ -1,15 +1,26 @@
-"""matrix.h5: co-occurrence counts and PPMI, as chunked CSR with 64-bit offsets."""
+"""A matrix of co-occurrence counts and their PPMI, and matrix.h5, which holds them as CSR with 64-bit offsets."""
 
+import contextlib
+import dataclasses
 import functools
-from collections.abc import Iterator
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import h5py
 import numpy as np
 
 from gpuvec.artifacts import storage
+from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.frozen import FrozenList, read_only
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.output import PathLike
+from gpuvec.artifacts.rows import Rows, block_cells, stored_rows
+from gpuvec.artifacts.strings import Strings
+from gpuvec.linalg.blocks import Block
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -22,32 +33,56 @@ COUNT_UNIT = 2.0**-24
 Part = Literal["counts", "ppmi"]
 
 
-class Block(NamedTuple):
-    """Consecutive CSR rows. `offsets` (int64) start at 0, `columns` are int32, `values` uint64 or float32."""
+class Origin(NamedTuple):
+    """The text that was counted: a corpus or its file, that corpus's length, and the conditions on its documents."""
 
-    offsets: np.ndarray
-    columns: np.ndarray
-    values: np.ndarray
+    corpus: Corpus | Path
+    tokens: int
+    where: tuple[str, ...]
 
-    def to_scipy(self, width: int) -> "csr_array":
-        from scipy.sparse import csr_array
+    @property
+    def path(self) -> Path | None:
+        return self.corpus.path if isinstance(self.corpus, Corpus) else self.corpus
 
-        # With 64-bit offsets SciPy would widen the columns too, which costs a copy and half the speed.
-        offsets = self.offsets.astype(np.int32) if self.offsets[-1] < 2**31 else self.offsets
-        return csr_array((self.values, self.columns, offsets), shape=(len(offsets) - 1, width))
+
+@dataclasses.dataclass(frozen=True)
+class Columns:
+    """The families of contexts lie side by side, with these `widths`. The first is the near family.
+
+    A family's columns are the first of the words `context_rows`, or of the `tokens`, which occur `token_counts` times.
+    """
+
+    context_rows: np.ndarray
+    widths: dict[str, int]
+    tokens: list[str]
+    token_counts: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return sum(self.widths.values())
 
 
 class Matrix:
-    """Rows are `words` and columns are `contexts`, both most frequent first. Cells stay on disk until asked for."""
+    """Rows are `words` and columns are `contexts`, both most frequent first; any function words and phrases come last.
 
-    def __init__(self, path: PathLike) -> None:
-        self.stored = storage.Stored(path, "matrix")
-        self.history = self.stored.history()
-        self.lexicon = Lexicon.read(self.stored)
-        self.words = self.lexicon.words
+    Cells stay where they are until they are asked for: on a card, in memory, in the file `path`, or still uncounted.
+    """
+
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        columns: Columns,
+        parts: Mapping[Part, Rows],
+        origin: Origin,
+        history: storage.History,
+        path: Path | None = None,
+    ) -> None:
+        self.lexicon, self.columns, self.parts = lexicon, columns, parts
+        self.origin, self.history, self.path = origin, history, path
+        self.words = FrozenList(lexicon.words)
         #: The row of each column's word, ascending.
-        self.context_rows = self.stored.array("context_rows")
-        self.contexts = [self.words[row] for row in self.context_rows]
+        self.context_rows = read_only(columns.context_rows)
+        self.contexts = FrozenList(self.words[row] for row in self.context_rows.tolist())
         self.shape = len(self.words), len(self.contexts)
 
     def __repr__(self) -> str:
@@ -55,29 +90,30 @@ class Matrix:
 
     @functools.cached_property
     def counts(self) -> "csr_array":
-        """Weighted counts, as float64."""
+        """The near family's weighted counts, as float64."""
         block = self.block("counts", 0, len(self.words))
-        return block._replace(values=block.values * COUNT_UNIT).to_scipy(self.shape[1])
+        counts = Block(block.offsets.copy(), block.columns.copy(), block.values * COUNT_UNIT)
+        return counts.to_scipy(self.columns.width)[:, : self.shape[1]]
 
     @functools.cached_property
     def ppmi(self) -> "csr_array":
-        """Positive pointwise mutual information, as float32."""
-        return self.block("ppmi", 0, len(self.words)).to_scipy(self.shape[1])
+        """Their positive pointwise mutual information, as float32."""
+        return self.block("ppmi", 0, len(self.words)).to_scipy(self.shape[1]).copy()
 
-    @property
-    def marginals(self) -> tuple[np.ndarray, np.ndarray]:
-        """The sums of the rows and of the columns, in COUNT_UNITs."""
-        return self.stored.array("counts/row_sums"), self.stored.array("counts/column_sums")
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that a selector reads."""
+        digest = hashlib.sha256(json.dumps([self.words, self.contexts, self.origin.where]).encode())
+        for array in (self.lexicon.counts, self.lexicon.capitalised, self.parts["ppmi"].cells):
+            digest.update(array.tobytes())
+        for rows in self.parts["ppmi"].ranges(1 << 21):
+            for array in self.block("ppmi", *rows)[1:]:
+                digest.update(array)
+        return digest.hexdigest()
 
     def block(self, part: Part, start: int, stop: int) -> Block:
-        """Rows `start` to `stop`."""
-        with self.stored.open() as file:
-            return read_block(file[part], start, stop)
-
-    def ranges(self, part: Part, memory: int, stop: int | None = None) -> Iterator[tuple[int, int]]:
-        """The rows up to `stop`, cut into blocks that suit a budget of `memory` bytes."""
-        offsets = self.stored.array(f"{part}/offsets", slice(None if stop is None else stop + 1))
-        return row_ranges(offsets, block_cells(memory))
+        """Rows `start` to `stop`, on the host."""
+        return self.parts[part].read(start, stop).on_host()
 
     def dense_ppmi(self, rows: np.ndarray | None, columns: np.ndarray, runtime: "Runtime") -> np.ndarray:
         """ppmi[rows][:, columns] as a float32 array; None is every row. `columns` are distinct."""
@@ -89,36 +125,35 @@ class Matrix:
                 block = self.block("ppmi", start, stop).to_scipy(self.shape[1])
                 dense[inside] = block[:, columns][wanted[inside] - start].toarray()
 
-        ranges = self.ranges("ppmi", runtime.memory // runtime.threads, int(wanted.max(initial=-1)) + 1)
+        cells = block_cells(runtime.memory // runtime.threads)
+        ranges = self.parts["ppmi"].ranges(cells, 0, int(wanted.max(initial=-1)) + 1)
         list(runtime.map(lambda bounds: fill(*bounds), ranges))
         return dense
 
+    def describe_in(self, file: h5py.File, path: Path) -> None:
+        """Write all but the cells into the file that will be `path`."""
+        self.lexicon.write(file)
+        storage.write_history(file, self.history)
+        storage.write_json(file, "families", self.columns.widths)
+        file["context_rows"] = self.context_rows
+        file["tokens"], file["token_counts"] = Strings.of(self.columns.tokens).data, self.columns.token_counts
+        place = str(self.origin.path.resolve()) if self.origin.path else ""
+        with contextlib.suppress(ValueError):  # No relative path leads to another drive of Windows.
+            place = os.path.relpath(place, path.resolve().parent)
+        origin = {"corpus": place, "corpus_tokens": self.origin.tokens, "where": self.origin.where}
+        storage.write_json(file, "origin", origin)
 
-def block_cells(memory: int) -> int:
-    """Cells in a streamed block. Several blocks are in flight, and larger ones than this only miss the cache."""
-    return max(1, min(memory // 256, 1 << 21))
-
-
-def row_ranges(offsets: np.ndarray, cells: int) -> Iterator[tuple[int, int]]:
-    """Runs of rows that hold at most `cells` cells, or a single row."""
-    start = 0
-    while start < len(offsets) - 1:
-        stop = max(start + 1, int(np.searchsorted(offsets, offsets[start] + cells, "right")) - 1)
-        yield start, stop
-        start = stop
-
-
-def read_block(group: h5py.Group, start: int, stop: int) -> Block:
-    offsets = group["offsets"][start : stop + 1]
-    cells = slice(offsets[0], offsets[-1])
-    return Block(offsets - offsets[0], group["columns"][cells].astype(np.int32), group["values"][cells])
-
-
-def append_block(group: h5py.Group, block: Block, width: int) -> None:
-    """Add rows to a CSR matrix of `width` columns."""
-    if "offsets" not in group:
-        storage.append(group, "offsets", np.zeros(1, np.int64))
-    chunk = 1 << 18 if width > 1000 else 1 << 12
-    storage.append(group, "offsets", block.offsets[1:] + group["offsets"][-1])
-    storage.append(group, "columns", block.columns.astype(np.uint16 if width <= 1 << 16 else np.int32), chunk)
-    storage.append(group, "values", block.values, chunk)
+    @classmethod
+    def load(cls, path: PathLike) -> "Matrix":
+        stored = storage.Stored(path, "matrix")
+        history, context_rows = stored.history(), stored.array("context_rows")
+        if stored.version == 1:
+            columns = Columns(context_rows, {"near": len(context_rows)}, [], np.zeros(0, np.int64))
+            origin = history[-1].settings
+        else:
+            tokens = stored.strings("tokens").tolist(), stored.array("token_counts")
+            columns, origin = Columns(context_rows, stored.json("families"), *tokens), stored.json("origin")
+        corpus = stored.path.resolve().parent / origin["corpus"]
+        parts: dict[Part, Rows] = {part: stored_rows(stored.open, part) for part in ("counts", "ppmi")}
+        counted = Origin(corpus, origin["corpus_tokens"], tuple(origin["where"]))
+        return cls(Lexicon.read(stored), columns, parts, counted, history, stored.path)

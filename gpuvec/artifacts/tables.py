@@ -120,10 +120,13 @@ def from_spreadsheet(text: str) -> str:
     return text.removeprefix("'") if _FORMULA.match(text) else text
 
 
-def read_words(path: PathLike) -> list[str]:
-    """The distinct words of a list, as written and in order: one a line, several a line, or a table's word column."""
+def read_words(path: PathLike, phrases: bool = False) -> list[str]:
+    """The distinct words of a list, as written and in order: one a line, several a line, or a table's word column.
+
+    In a list of `phrases`, a space separates nothing.
+    """
     rows = [row._replace(cells=[_BULLET.sub("", row.cells[0]), *row.cells[1:]]) for row in read_rows(path)]
-    if _are_spaced(rows):
+    if not phrases and _are_spaced(rows):
         rows = [row.split_at_spaces() for row in rows]
     cells = _named_column(rows, path)
     if cells is None:

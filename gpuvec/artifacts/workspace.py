@@ -1,39 +1,91 @@
-"""A folder of finished stages, each named after everything that went into it."""
+"""Resuming: a folder of finished results, each named after everything that went into it."""
 
 import functools
 import hashlib
 import json
-from collections.abc import Callable
+import secrets
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
 
 from gpuvec import __version__
-from gpuvec.artifacts.output import PathLike
+from gpuvec.artifacts.output import PathLike, replacing
 from gpuvec.errors import InputError
+from gpuvec.runtime.ranks import Ranks
+
+T = TypeVar("T")
+# Gives any JSON value. It may have to hash large files, so it is called only where there is a folder.
+Key = Callable[[], object]
 
 
 class Workspace:
-    def __init__(self, folder: PathLike) -> None:
-        self.folder = Path(folder)
+    """Without a folder, it keeps nothing."""
+
+    def __init__(self, folder: PathLike | None = None) -> None:
+        self.folder = None if folder is None else Path(folder)
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
+            if self.folder:
+                self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"Cannot make the folder {folder}: {error.strerror}. Give another --work.") from error
 
-    def path(self, name: str, suffix: str, key: object) -> Path:
-        """Where the result for `key`, any JSON value, is kept."""
-        digest = hashlib.sha256(json.dumps([__version__, key], sort_keys=True, default=str).encode()).hexdigest()
-        return self.folder / f"{name}-{digest[:16]}{suffix}"
+    def path(self, name: str, key: Key) -> Path | None:
+        """Where the file `name`, such as matrix.h5, is kept for this key."""
+        if self.folder is None:
+            return None
+        digest = hashlib.sha256(json.dumps([__version__, key()], sort_keys=True, default=str).encode()).hexdigest()
+        return (self.folder / name).with_stem(f"{Path(name).stem}-{digest[:16]}")
 
-    def cached(self, name: str, suffix: str, key: object, make: Callable[[Path], object]) -> Path:
-        """The file for `key`. If there is none, `make` writes it, through `artifacts.output.replacing`."""
-        path = self.path(name, suffix, key)
-        if not path.exists():
-            make(path)
-        return path
+    def has(self, name: str, key: Key) -> bool:
+        path = self.path(name, key)
+        return path is not None and path.exists()
+
+    def kept(
+        self,
+        name: str,
+        key: Key,
+        make: Callable[[Path | None], T],
+        load: Callable[[Path], T],
+        ranks: Ranks | None = None,
+    ) -> T:
+        """What `load` reads from the file for this key. If there is none, what `make` gives.
+
+        `make` must also save it, whole or not at all, to any path that it is given. With `ranks`, all make the call.
+        """
+
+        def look() -> tuple[Path | None, Path | None]:
+            path = self.path(name, key)
+            return path, path if path and path.exists() else None
+
+        path, finished = (ranks or Ranks()).on_root(look)
+        return load(finished) if finished else make(path)
+
+    def arrays(self, name: str, key: Key, make: Callable[[], Sequence[np.ndarray]]) -> Sequence[np.ndarray]:
+        """`kept`, for host arrays. `name` ends in .npz."""
+
+        def save(path: Path | None) -> Sequence[np.ndarray]:
+            arrays = make()
+            if path:
+                with replacing(path) as temporary, temporary.open("wb") as file:
+                    np.savez(file, *arrays)
+            return arrays
+
+        def load(path: Path) -> Sequence[np.ndarray]:
+            with np.load(path) as saved:
+                return list(saved.values())
+
+        return self.kept(name, key, save, load)
 
 
-def fingerprint(path: PathLike) -> str:
-    """A hash of the file's content. Sizes and dates would miss an edit, and would not survive a copy."""
+def fingerprint(path: PathLike | None) -> str:
+    """A hash of the file's content. Sizes and dates would miss an edit, and would not survive a copy.
+
+    What has no file is never taken for the same again.
+    """
+    if path is None:
+        return secrets.token_hex()
     status = Path(path).stat()
     return _content_hash(Path(path).resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 

@@ -13,6 +13,7 @@ from gpuvec.settings.build import BuildSettings
 from gpuvec.settings.count import CountSettings
 from gpuvec.settings.embed import EmbedSettings
 from gpuvec.settings.ingest import IngestSettings
+from gpuvec.settings.recipes import RECIPES, CountRecipeSettings
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import SelectSettings
 from gpuvec.settings.spectral import SpectralSettings
@@ -20,14 +21,22 @@ from gpuvec.settings.spectral import SpectralSettings
 app = typer.Typer()
 
 MatrixPath = Annotated[Path, typer.Argument(help="A matrix.h5 from `gpuvec count`.", show_default=False)]
+Work = Annotated[Path | None, typer.Option(help="A folder that keeps finished work, so that a stopped run resumes.")]
 
 
 @app.command()
 @with_settings(
-    BuildSettings, ResourceSettings, IngestSettings, CountSettings, SelectSettings, SpectralSettings, without=("size",)
+    BuildSettings,
+    ResourceSettings,
+    IngestSettings,
+    CountSettings,
+    SelectSettings,
+    SpectralSettings,
+    without=("size",),
+    methods=RECIPES,
 )
 def build(
-    text: Annotated[list[Path], typer.Argument(help="Text files or folders, or a corpus.h5.", show_default=False)],
+    text: Annotated[list[Path], typer.Argument(help="Text files, folders and corpus.h5 files.", show_default=False)],
     output: Output,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -48,6 +57,7 @@ def ingest(
     preview: Annotated[
         bool, typer.Option("--preview", help="Show how the first sentences are read, and stop.")
     ] = False,
+    work: Work = None,
     as_json: Json = False,
     quiet: Quiet = False,
     **options: Any,
@@ -64,22 +74,23 @@ def ingest(
     if output is None:
         raise InputError("Give the file to write with -o, or use --preview.")
     with display.progress_bars(quiet) as progress:
-        corpus = gpuvec.ingest(text, output, progress=progress, mpi=True, **options)
+        corpus = gpuvec.ingest(text, output, work=work, progress=progress, mpi=True, **options)
     display.show_steps(output, corpus.history, as_json, quiet)
 
 
 @app.command()
-@with_settings(CountSettings, ResourceSettings)
+@with_settings(CountRecipeSettings, CountSettings, ResourceSettings, methods=("six-step", "anchored", "explicit"))
 def count(
     corpus: Annotated[Path, typer.Argument(help="A corpus.h5 from `gpuvec ingest`.", show_default=False)],
     output: Output,
+    work: Work = None,
     as_json: Json = False,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
     """Count which words occur together, and their PPMI."""
     with display.progress_bars(quiet) as progress:
-        matrix = gpuvec.count(corpus, output, progress=progress, mpi=True, **options)
+        matrix = gpuvec.count(corpus, output, work=work, progress=progress, mpi=True, **options)
     display.show_steps(output, matrix.history[-1:], as_json, quiet)
 
 
@@ -88,9 +99,7 @@ def count(
 def select(
     matrix: MatrixPath,
     output: Output,
-    work: Annotated[
-        Path | None, typer.Option(help="A folder that keeps finished swarms, so that a run resumes.")
-    ] = None,
+    work: Work = None,
     as_json: Json = False,
     quiet: Quiet = False,
     **options: Any,

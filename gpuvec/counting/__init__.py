@@ -1,104 +1,144 @@
 """A Corpus to a Matrix: co-occurrence counts, and their PPMI."""
 
-import os
-from collections.abc import Sequence
+import contextlib
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-import h5py
 import numpy as np
 
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.artifacts.matrix import append_block, block_cells, read_block, row_ranges
-from gpuvec.artifacts.subcorpus import Subcorpus
+from gpuvec.artifacts.matrix import Matrix, Origin, Part
+from gpuvec.artifacts.rows import Rows, block_cells, shelved_rows, write_rows
+from gpuvec.artifacts.subcorpus import Subcorpus, picked
 from gpuvec.artifacts.tables import read_words
-from gpuvec.counting import ppmi
+from gpuvec.artifacts.workspace import Workspace
+from gpuvec.counting.association import PPMI_FLOOR, Association, Scale, add_marginals, column_factors
 from gpuvec.counting.listed import table_to_count
-from gpuvec.counting.pairs import count_blocks, distance_weights
-from gpuvec.counting.pmi import add_marginals
+from gpuvec.counting.pairs import count_rows
+from gpuvec.counting.phrases import find_phrases
+from gpuvec.counting.plan import make_coding, near_weights
 from gpuvec.counting.vocabulary import choose_vocabulary
 from gpuvec.errors import InputError
+from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.device import Device
 from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.count import CountSettings
 
+NO_PAIRS = (
+    "No two words of the vocabulary share a sentence. Use more text, or check how it was read with "
+    "`gpuvec ingest --preview` and --lines."
+)
 # The part of the work that a GPU takes over, in seconds of one core.
 _SECONDS_PER_TOKEN = 4e-8
+# There is at most one phrase for this many words of the vocabulary.
+_WORDS_PER_PHRASE = 16
 
 
 def count(
     corpus: Corpus,
-    output: Path,
     settings: CountSettings,
     runtime: Runtime,
     keep: Sequence[str] = (),
-    with_ppmi: bool = True,
-) -> None:
-    """Write matrix.h5. Every rank calls this. `keep` are words to treat as if they were in the --keep file.
+    scratch: Path | None = None,
+    checkpoints: Workspace | None = None,
+) -> Matrix | None:
+    """On rank 0, a matrix that has only its counts, and may work them out as they are read. Every rank calls this.
 
-    Only a scratch file for the anchored method, which reads the counts alone, may go without its PPMI.
+    `keep` get a row and a column, as the words of the --keep file do. What outgrows memory goes to `scratch`.
     """
     device = runtime.choose_device(corpus.token_count * _SECONDS_PER_TOKEN / runtime.ranks.size)
-    text = Subcorpus(corpus, settings.where)
-    form_counts = runtime.ranks.on_root(lambda: text.form_counts(runtime.alone()))
+    part, text = Subcorpus(corpus, settings.where), picked(corpus, settings.where, runtime)
+    form_counts = runtime.ranks.on_root(lambda: part.form_counts(runtime.alone()))
     table = table_to_count(corpus, read_words(settings.keep) if settings.keep else [], runtime)
     word_counts = table.word_counts(form_counts)
     vocabulary = choose_vocabulary(table, word_counts, settings, keep)
-    width = len(vocabulary.context_rows)
-    blocks = count_blocks(
-        text, table, vocabulary, word_counts[vocabulary.numbers], settings, device, runtime, output.parent
+    words = functools.partial(Lexicon.of_table, table, form_counts, vocabulary.numbers, vocabulary.stop)
+    lexicon = runtime.meanwhile(lambda: words(settings.min_count)) if runtime.ranks.is_root else None
+    limits = settings.min_count, max(vocabulary.content // _WORDS_PER_PHRASE, 100)
+    phrases = runtime.ranks.on_root(
+        lambda: find_phrases(
+            settings.phrases,
+            table,
+            text.tokens,
+            text.token_count,
+            vocabulary.stop,
+            *limits,
+            runtime.alone(),
+            form_counts,
+        )
     )
-    if not runtime.ranks.is_root:
-        list(blocks)
-        runtime.ranks.broadcast(None)
-        return
 
-    lexicon = runtime.meanwhile(
-        lambda: Lexicon.of_table(table, form_counts, vocabulary.numbers, vocabulary.stop, settings.min_count)
-    )
-    with storage.create(output, "matrix") as file:
-        counts = file.create_group("counts")
-        row_sums, column_sums, row = np.zeros(len(vocabulary.numbers), np.uint64), np.zeros(width, np.uint64), 0
-        for block in filter(None, blocks):
+    def phrase_rows(tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        starts, _, numbers = phrases.occurrences(tokens)
+        return starts, numbers + np.int32(len(vocabulary.numbers))
+
+    coding = make_coding(table, form_counts, vocabulary, phrases.index.lengths, settings)
+    occurrences = np.concatenate([word_counts[vocabulary.numbers], phrases.counts])
+    rows = count_rows(text, coding, phrase_rows, occurrences, device, runtime, scratch, checkpoints or Workspace())
+    if rows is None or lexicon is None:
+        return None
+
+    weighting = "1" if settings.weighting == "flat" else f"exp(-{settings.decay:g} d)"
+    unit = "words" if settings.distance == "words" else "vocabulary words"
+    notes = [f"{text.document_count:,} of {corpus.document_count:,} documents match."] if settings.where else []
+    notes += [*vocabulary.notes, *phrases.notes]
+    notes.append(f"Weight {weighting} for d up to {len(near_weights(settings)) - 1} {unit}, within a sentence.")
+    if others := list(coding.columns.widths)[1:]:
+        notes.append(f"Other families of contexts: {', '.join(others)}.")
+    history = (*corpus.history, storage.Step("count", settings.as_dict(), [*notes, device.note]))
+    origin = Origin(corpus, corpus.token_count, settings.where)
+    return Matrix(lexicon().with_phrases(phrases.entries), coding.columns, {"counts": rows}, origin, history)
+
+
+def with_ppmi(
+    counted: Matrix, settings: CountSettings, output: Path | None, runtime: Runtime, scratch: Path | None = None
+) -> Matrix:
+    """The matrix with its counts stored, and their PPMI: in the file `output`, or else on a shelf."""
+    source, (height, width), every_width = counted.parts["counts"], counted.shape, counted.columns.width
+    device = runtime.choose_device(counted.origin.tokens * _SECONDS_PER_TOKEN)
+    row_sums, column_sums = np.zeros(height, np.uint64), np.zeros(width, np.uint64)
+
+    def summed(blocks: Iterable[Block]) -> Iterator[Block]:
+        row = 0
+        for block in blocks:
             add_marginals(*block, row_sums[row:], column_sums)
-            append_block(counts, block, width)
-            row += len(block.offsets) - 1
-        if not row_sums.any():
-            raise InputError(
-                "No two words of the vocabulary share a sentence. Use more text, or check how it was read with "
-                "`gpuvec ingest --preview` and --lines."
-            )
+            row += block.height
+            yield block
 
-        cells = f"{len(counts['values']):,} cells have a count"
-        if with_ppmi:
-            factors = ppmi.factors(row_sums, column_sums, settings.smoothing, settings.shift)
-            cells += f", and {_write_ppmi(file, factors, device, runtime.alone()):,} a positive PMI"
+    with storage.create(output, "matrix") if output else contextlib.nullcontext() as file:
 
-        lexicon().write(file)
-        file["context_rows"] = vocabulary.context_rows
-        counts["row_sums"], counts["column_sums"] = row_sums, column_sums
-        weighting = "1" if settings.weighting == "flat" else f"exp(-{settings.decay:g} d)"
-        unit = "words" if settings.distance == "words" else "vocabulary words"
-        notes = [
-            *[f"{text.documents.sum():,} of {corpus.document_count:,} documents match."] * bool(settings.where),
-            *vocabulary.notes,
-            f"Weight {weighting} for d up to {len(distance_weights(settings)) - 1} {unit}, within a sentence. {cells}.",
-            device.note,
-        ]
-        # A selector that needs the text finds it from here.
-        origin = {"corpus": os.path.relpath(corpus.stored.path, output.parent), "corpus_tokens": corpus.token_count}
-        storage.write_history(file, [*corpus.history, storage.Step("count", settings.as_dict() | origin, notes)])
-    runtime.ranks.broadcast(None)  # The file is whole before any rank goes on to read it.
+        def store(part: Part, blocks: Iterable[Block], width: int) -> Rows:
+            if file is None:
+                return shelved_rows(blocks, Shelf(runtime.memory // 6, scratch))
+            return write_rows(file, part, blocks, width)
+
+        counts = store("counts", summed(_on_host(source, Block.on_host, "Counting", device, runtime)), every_width)
+        if not column_sums.any():
+            raise InputError(NO_PAIRS)
+        factors = column_factors(column_sums, settings.smoothing, settings.shift)
+        ppmi = Association([Scale(factors, PPMI_FLOOR)], device)
+        positive = store("ppmi", _on_host(counts, lambda block: ppmi(block).on_host(), "PPMI", device, runtime), width)
+        *earlier, step = counted.history
+        cells = f"{counts.cells[-1]:,} cells have a count, and {positive.cells[-1]:,} a positive PMI."
+        history = (*earlier, storage.Step(step.stage, step.settings, [*step.notes[:-1], cells, step.notes[-1]]))
+        matrix = Matrix(counted.lexicon, counted.columns, {"counts": counts, "ppmi": positive}, counted.origin, history)
+        if file is not None and output:
+            matrix.describe_in(file, output)
+            file["counts/row_sums"], file["counts/column_sums"] = row_sums, column_sums
+    return Matrix.load(output) if output else matrix
 
 
-def _write_ppmi(file: h5py.File, factors: tuple[np.ndarray, np.ndarray], device: Device, runtime: Runtime) -> int:
-    """From the counts in the same file. Returns the number of positive cells."""
-    counts, values = file["counts"], file.create_group("ppmi")
-    ranges = list(row_ranges(counts["offsets"][()], block_cells(min(runtime.memory, device.memory) // runtime.threads)))
-    stored = ((start, read_block(counts, start, stop)) for start, stop in ranges)
-    advance = runtime.track("PPMI", len(ranges))
-    for block in ppmi.ppmi_blocks(stored, *factors, device, runtime):
-        append_block(values, block, len(factors[1]))
+def _on_host(
+    rows: Rows, work: Callable[[Block], Block], label: str, device: Device, runtime: Runtime
+) -> Iterator[Block]:
+    """`work` on each block of the rows, in order."""
+    threads = 1 if device.is_gpu else runtime.threads
+    ranges = list(rows.ranges(block_cells(min(runtime.memory // 4, device.memory) // threads, device.is_gpu)))
+    advance = runtime.track(label, len(ranges))
+    for block in runtime.map(lambda bounds: work(rows.read(*bounds)), ranges, threads):
         advance(1)
-    return len(values["values"])
+        yield block

@@ -1,168 +1,254 @@
-"""Summing the weights of neighbouring words, one row of the matrix at a time.
+"""Summing the weights of each word's neighbours, in every family of contexts, over a stretch of encoded text.
 
-A stretch of text is reduced to entries, one for each word of the vocabulary: its column and its position. Positions
-count every word, jump past the reach at each sentence start, and may wrap around, since only differences are used.
+A token is its symbol, its mark and two flags. Symbols number the contexts first, so that a symbol is its own column.
+A mark is the token's column in the families that count tokens as written.
 """
 
 import itertools
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe import numbers
 
+from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.cuda import Kernel
-from gpuvec.runtime.device import Device, to_host
+from gpuvec.runtime.device import Array, Device
 from gpuvec.runtime.intrinsics import kernel, prefetch
 from gpuvec.runtime.resources import Runtime
 
-# In a table from forms to rows: a word outside the vocabulary still takes a position, and punctuation does not.
-OTHER_WORD, NOT_A_WORD = -1, -2
-# Entries, their rows and the index, with room for a GPU's staging copies.
-BYTES_PER_TOKEN = 32
+SENTENCE_FLAG, DOCUMENT_FLAG = 1 << 31, 1 << 30
 
-_U32, _U64 = np.uint32, np.uint64
+# The columns of `Plan.scans`, as in kernels/count_pairs.cu.
+FIRST_COLUMN, WIDTH, SHIFT, MASK, STEPPERS, REACH, WEIGHTS, BARRIER, DIRECTION, JOINERS, CENTRES, SPAN = range(12)
+
+# The CPU lists about this many pairs before it adds them up.
+_PENDING = 1024
+
+_trailing_zeros: Any = numbers.trailing_zeros
+_U32, _U64, _I32, _I64 = np.uint32, np.uint64, np.int32, np.int64
 _count_pairs = Kernel(
-    "count_pairs", [_U32], np.int64, np.int64, [np.int32], [_U32], np.int64, [_U64], _U32, np.int32, _U32, [_U64]
-)
+    "count_pairs", [_U32], _I64, _I64, [_U32], [_I32], np.bool_, [_I32], [_I32], [_I64], _I32, [_U32], _I32, _I32, _I32,
+    _I64, [_U32], np.bool_, [_I64], [_U64],
+)  # fmt: skip
+_rank_cells = Kernel("rank_cells", [_U32], _I64, [_I64])
+_list_cells = Kernel("list_cells", [_U32], _I64, [_I64], [_I32])
 
 
-class Run(NamedTuple):
-    """The vocabulary words of consecutive tokens. Positions count from the run's start, and it is `length` long."""
+class Plan(NamedTuple):
+    """What to count. A scan goes one way from a word, for one family, and is a row of `scans`.
 
+    It ends at a token flagged BARRIER, or once REACH symbols below STEPPERS have taken a position. A token's column is
+    `token >> SHIFT & MASK`, if that is below WIDTH. With JOINERS, the first token's mark must be below that number.
+    Only phrases and symbols below CENTRES are scanned from. One that takes no position itself looks at most SPAN tokens
+    away, which bounds the work on any text. `weights[WEIGHTS + d]` (uint32) is the weight at distance d.
+    """
+
+    scans: np.ndarray
+    weights: np.ndarray
+    #: The row of each symbol, or -1; and the tokens that each row's word or phrase takes up.
+    symbol_rows: np.ndarray
+    row_spans: np.ndarray
+    symbol_bits: int
+    width: int
+
+
+class Phrases(NamedTuple):
+    """Where phrases start in the text (uint32), and their rows (int32)."""
+
+    starts: np.ndarray
     rows: np.ndarray
-    positions: np.ndarray
-    length: int
-
-
-def reduce_tokens(tokens: np.ndarray, form_rows: np.ndarray, reach: int) -> Run:
-    return Run(*_reduce_tokens(tokens, form_rows, reach))
 
 
 class Stretch:
-    """Runs of text, indexed by word. The first run is context only: its pairs belong to the stretch before."""
+    """Counts around the tokens `own` of `text`. The tokens outside are context, and each end has both flags."""
 
     def __init__(
-        self,
-        runs: Iterable[Run],
-        tokens: int,
-        row_columns: np.ndarray,
-        weights: np.ndarray,
-        width: int,
-        device: Device,
-        runtime: Runtime,
+        self, text: Array, own: range, phrases: Sequence[Phrases], plan: Plan, device: Device, runtime: Runtime
     ) -> None:
-        entries, rows = np.empty((tokens, 2), np.uint32), np.empty(tokens, np.int32)
-        size, position, first = 0, 0, None
-        for run in runs:
-            _append(run.rows, run.positions, position % 2**32, row_columns, entries[size:], rows[size:])
-            size, position = size + len(run.rows), position + run.length
-            first = size if first is None else first
-        self._first, self._width, self._device = first or 0, width, device
-        self._bounds, index = _by_row(rows[:size], len(row_columns), runtime)
-        arrays = entries[:size], index, weights, rows[: size if device.is_gpu else 0].copy()
-        with device.current():
-            ((self._entries, self._index, self._weights, self._rows),) = device.stream([arrays])
+        self.nbytes = text.nbytes
+        self._text, self._own, self._plan, self._device = text, own, plan, device
+        if device.is_gpu:
+            self._tables = [device.upload(array) for array in plan[:4]]
+            self._phrases = [device.upload(np.concatenate(part)) for part in zip(*phrases, strict=True)]
+        else:
+            self._bounds, self._index = _by_row(text, own, phrases, plan, runtime)
+            self.nbytes += self._index.nbytes
 
-    def count(self, start: int, stop: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Rows `start` to `stop` as CSR offsets, columns and uint64 counts, on the host."""
-        if not self._device.is_gpu:
-            bounds = self._bounds[start : stop + 1]
-            return _count_rows(self._entries, self._first, self._index, bounds, self._weights, self._width)
-        with self._device.current():
-            xp, width = self._device.xp, self._width
-            occurrences = self._index[int(self._bounds[start]) : int(self._bounds[stop])]
-            block = xp.zeros((stop - start) * width, np.uint64)
-            text = self._entries, len(self._entries), self._first, self._rows, occurrences, len(occurrences)
-            grid = (-(-len(occurrences) // 256),)
-            _count_pairs(grid, (256,), *text, self._weights, len(self._weights) - 1, start, width, block)
-            cells = xp.flatnonzero(block)
-            offsets = xp.searchsorted(cells, xp.arange(stop - start + 1) * width)
-            return to_host(offsets), to_host((cells % width).astype(np.int32)), to_host(block[cells])
+    def block(self, start: int, stop: int) -> Block:
+        """Rows `start` to `stop`, on the device."""
+        if self._device.is_gpu:
+            with self._device.current():
+                return self._on_gpu(start, stop)
+        plan, bounds = self._plan, self._bounds[start : stop + 1]
+        rows = bounds, plan.row_spans[start:stop]
+        return Block(
+            *_count_rows(self._text, self._index, *rows, plan.scans, plan.weights, plan.symbol_bits, plan.width)
+        )
 
+    def _on_gpu(self, start: int, stop: int) -> Block:
+        """A first pass marks the cells that occur, a bit for each. The second adds straight into their CSR places."""
+        xp, plan, (scans, weights, symbol_rows, row_spans) = self._device.xp, self._plan, self._tables
+        height, words = stop - start, -(-plan.width // 32)
+        marks, offsets = xp.zeros(2 * height * words, np.uint32), xp.zeros(height + 1, np.int64)
 
-@kernel
-def _reduce_tokens(tokens: np.ndarray, form_rows: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray, int]:
-    rows, positions = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.uint32)
-    size = position = 0
-    for token in tokens:
-        row = form_rows[np.uint64(token & 0x7FFFFFFF)]
-        position += (token >> 31) * (reach + 1) + (row != NOT_A_WORD)
-        rows[np.uint64(size)], positions[np.uint64(size)] = row, position
-        size += row >= 0
-    return rows[:size], positions[:size], position
+        def scan(adding: bool, counts: Array) -> None:
+            for listed, first, count in ((False, self._own.start, len(self._own)), (True, 0, len(self._phrases[0]))):
+                centres = self._text, first, count, *self._phrases, listed, symbol_rows, row_spans
+                what = scans, len(scans), weights, plan.symbol_bits, start, stop
+                _count_pairs((-(-count // 256),), (256,), *centres, *what, words, marks, adding, offsets, counts)
 
-
-@kernel
-def _append(
-    rows: np.ndarray,
-    positions: np.ndarray,
-    offset: int,
-    row_columns: np.ndarray,
-    entries: np.ndarray,
-    entry_rows: np.ndarray,
-) -> None:
-    for index in range(len(rows)):
-        row = np.uint64(rows[index])
-        entries[index, 0], entries[index, 1], entry_rows[index] = row_columns[row], positions[index] + offset, row
+        scan(False, xp.zeros(1, np.uint64))
+        _rank_cells((height,), (32,), marks, words, offsets)
+        offsets = xp.cumsum(offsets)
+        cells = int(offsets[-1])
+        block = Block(offsets, xp.empty(cells, np.int32), xp.zeros(cells, np.uint64))
+        _list_cells((height,), (128,), marks, words, offsets, block.columns)
+        scan(True, block.values)
+        return block
 
 
-def _by_row(rows: np.ndarray, height: int, runtime: Runtime) -> tuple[np.ndarray, np.ndarray]:
-    """A counting sort of the entry numbers, a part of the text for each thread, and where each row's numbers start."""
-    parts = list(itertools.pairwise(len(rows) * part // runtime.threads for part in range(runtime.threads + 1)))
-    counts = np.stack(list(runtime.map(lambda part: _tally(rows, *part, height), parts)))
-    bounds, index = np.append(0, np.cumsum(counts.sum(axis=0))), np.empty(len(rows), np.uint32)
-    firsts = bounds[:-1] + np.cumsum(counts, axis=0) - counts
-    list(runtime.map(lambda part: _place(rows, *parts[part], firsts[part], index), range(len(parts))))
+def _by_row(
+    text: np.ndarray, own: range, phrases: Sequence[Phrases], plan: Plan, runtime: Runtime
+) -> tuple[np.ndarray, np.ndarray]:
+    """A counting sort of the occurrences, a part of the text for each thread, and where each row's start."""
+    threads, height, mask = runtime.threads, len(plan.row_spans), (1 << plan.symbol_bits) - 1
+    cuts = [own.start + len(own) * part // threads for part in range(threads + 1)]
+    parts = [(*cut, phrases[part::threads]) for part, cut in enumerate(itertools.pairwise(cuts))]
+
+    def place(part: int, next_free: np.ndarray, index: np.ndarray) -> np.ndarray:
+        start, stop, listed = parts[part]
+        _place_words(text, start, stop, mask, plan.symbol_rows, next_free, index)
+        for found in listed:
+            _place_phrases(*found, next_free, index)
+        return next_free
+
+    nowhere = np.zeros(0, np.uint32)
+    counts = np.stack(list(runtime.map(lambda part: place(part, np.zeros(height, np.int64), nowhere), range(threads))))
+    bounds = np.append(0, np.cumsum(counts.sum(axis=0)))
+    firsts, index = bounds[:-1] + np.cumsum(counts, axis=0) - counts, np.empty(bounds[-1], np.uint32)
+    list(runtime.map(lambda part: place(part, firsts[part], index), range(threads)))
     return bounds, index
 
 
 @kernel
-def _tally(rows: np.ndarray, start: int, stop: int, height: int) -> np.ndarray:
-    counts = np.zeros(height, np.int64)
-    for row in rows[start:stop]:
-        counts[np.uint64(row)] += 1
-    return counts
+def _place_words(
+    text: np.ndarray,
+    start: int,
+    stop: int,
+    mask: int,
+    symbol_rows: np.ndarray,
+    next_free: np.ndarray,
+    index: np.ndarray,
+) -> None:
+    """With an empty `index`, this only tallies the rows."""
+    for position in range(np.uint64(start), np.uint64(stop)):
+        row = symbol_rows[np.uint64(text[position] & mask)]
+        if row >= 0:
+            if len(index):
+                index[np.uint64(next_free[np.uint64(row)])] = position
+            next_free[np.uint64(row)] += 1
 
 
 @kernel
-def _place(rows: np.ndarray, start: int, stop: int, next_free: np.ndarray, index: np.ndarray) -> None:
-    for entry in range(start, stop):
-        row = np.uint64(rows[entry])
-        index[np.uint64(next_free[row])] = entry
-        next_free[row] += 1
+def _place_phrases(starts: np.ndarray, rows: np.ndarray, next_free: np.ndarray, index: np.ndarray) -> None:
+    for found in range(len(starts)):
+        if len(index):
+            index[next_free[rows[found]]] = starts[found]
+        next_free[rows[found]] += 1
 
 
 @kernel
 def _count_rows(
-    entries: np.ndarray, first: int, index: np.ndarray, bounds: np.ndarray, weights: np.ndarray, width: int
+    text: np.ndarray,
+    index: np.ndarray,
+    bounds: np.ndarray,
+    spans: np.ndarray,
+    scans: np.ndarray,
+    weights: np.ndarray,
+    symbol_bits: int,
+    width: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Going word by word keeps the sums in one dense row, which fits the cache; only the text is read at random."""
-    reach = np.uint32(len(weights) - 1)
-    room = min((len(bounds) - 1) * width, (bounds[-1] - bounds[0]) * 2 * reach) + 1
+    """Going word by word keeps the sums in one dense row, which fits the cache; only the text is read at random.
+
+    A bit marks each cell that a rare word touches, so that its row costs what its pairs do.
+    """
+    pairs = scans[:, REACH].sum()
+    room = np.minimum(np.diff(bounds) * pairs, width).sum() + 1
     offsets, columns, counts = np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room, np.uint64)
-    sums = np.zeros(width + 1, np.uint64)  # The last takes the words that are no context.
-    size = np.uint64(0)
+    sums, touched = np.zeros(width, np.uint64), np.zeros(-(-width // 64), np.uint64)
+    pending, size = np.empty(_PENDING + pairs + 1, np.uint64), np.uint64(0)
     for row in range(len(bounds) - 1):
-        for occurrence in range(bounds[row], bounds[row + 1]):
-            ahead = 2 * np.int64(index[min(occurrence + 6, len(index) - 1)])
-            for line in (-16, 0, 16):
-                prefetch(entries, ahead + line)
-            centre = np.int64(index[occurrence])
-            position = entries[centre, 1]
-            for other in range(centre - 1 if centre >= first else -1, -1, -1):
-                distance = np.uint32(position - entries[np.uint64(other), 1])
-                if distance > reach:
-                    break
-                sums[entries[np.uint64(other), 0]] += weights[distance]
-            for other in range(centre + 1 if centre >= first else first, len(entries)):
-                distance = np.uint32(entries[np.uint64(other), 1] - position)
-                if distance > reach:
-                    break
-                sums[entries[np.uint64(other), 0]] += weights[distance]
-        if bounds[row + 1] > bounds[row]:
-            for column in range(width):
+        occurrence, stop = bounds[row], bounds[row + 1]
+        is_rare = (stop - occurrence) * pairs < width
+        while occurrence < stop:
+            occurrence, count = _list_pairs(
+                text, index, occurrence, stop, spans[row], scans, weights, symbol_bits, pending
+            )
+            for pair in pending[:count]:
+                sums[pair >> np.uint64(32)] += np.uint32(pair)
+            if is_rare:
+                for pair in pending[:count]:
+                    touched[pair >> np.uint64(38)] |= np.uint64(1) << (pair >> np.uint64(32) & np.uint64(63))
+        if is_rare:
+            for word in range(np.uint64(len(touched))):
+                bits, touched[word] = touched[word], 0
+                while bits:
+                    column = word * np.uint64(64) + np.uint64(_trailing_zeros(bits))
+                    columns[size], counts[size] = column, sums[column]
+                    size += np.uint64(sums[column] != 0)
+                    sums[column] = 0
+                    bits &= bits - np.uint64(1)
+        else:
+            for column in range(np.uint64(width)):
                 columns[size], counts[size] = column, sums[column]
                 size += np.uint64(sums[column] != 0)
             sums[:] = 0
         offsets[row + 1] = size
     return offsets, columns[:size], counts[:size]
+
+
+@kernel
+def _list_pairs(
+    text: np.ndarray,
+    index: np.ndarray,
+    occurrence: int,
+    stop: int,
+    span: int,
+    scans: np.ndarray,
+    weights: np.ndarray,
+    symbol_bits: int,
+    pending: np.ndarray,
+) -> tuple[int, int]:
+    """Fill `pending` with column << 32 | weight. Returns the next occurrence, and the number of pairs.
+
+    Half of the tokens are no context, at random. Each is written and then kept or not, as a branch would be misjudged.
+    """
+    symbols, count = (1 << symbol_bits) - 1, np.uint64(0)
+    while occurrence < stop and count < _PENDING:
+        ahead = np.int64(index[min(occurrence + 3, len(index) - 1)])
+        for line in range(-48, 49, 16):
+            prefetch(text, ahead + line)
+        centre = np.int64(index[occurrence])
+        occurrence += 1
+        symbol = text[np.uint64(centre)] & symbols if span == 1 else -1
+        for scan in range(len(scans)):
+            if symbol >= scans[scan, CENTRES]:
+                continue
+            step, steppers, barrier = scans[scan, DIRECTION], scans[scan, STEPPERS], scans[scan, BARRIER]
+            later = max(step, 0)  # A flag stands on the later of two tokens.
+            at = centre + later * (span - 1)
+            if 0 < scans[scan, JOINERS] <= (text[np.uint64(at + step)] & (DOCUMENT_FLAG - 1)) >> symbol_bits:
+                continue
+            first, width = scans[scan, FIRST_COLUMN], scans[scan, WIDTH]
+            shift, mask = scans[scan, SHIFT], scans[scan, MASK]
+            weight, last = scans[scan, WEIGHTS], scans[scan, WEIGHTS] + scans[scan, REACH]
+            end = -1 if 0 <= symbol < steppers else at + step * scans[scan, SPAN]
+            while weight < last and at != end and not text[np.uint64(at + later)] & barrier:
+                at += step
+                token = np.int64(text[np.uint64(at)])
+                weight += (token & symbols) < steppers
+                own = token >> shift & mask
+                pending[count] = (first + own) << 32 | weights[np.uint64(weight)]
+                count += np.uint64(own < width)
+    return occurrence, np.int64(count)

@@ -67,7 +67,7 @@ def stop_mask(table: WordTable, stopwords: str) -> np.ndarray:
         return np.zeros(len(table.words), bool)
     if stopwords != "auto":
         return find_listed(table, read_words(stopwords)).mask
-    stop = _numbers(table)
+    stop = number_mask(table)
     stop[_function_words(table)] = True
     if table.normalizer.language in ELIDING:
         stop |= table.words.data[table.words.offsets[1:] - 2] == ord("'")
@@ -96,7 +96,7 @@ def _function_words(table: WordTable) -> list[int]:
     return [number for word, number in named.items() if word not in others]
 
 
-def _numbers(table: WordTable) -> np.ndarray:
+def number_mask(table: WordTable) -> np.ndarray:
     """The words that start with a digit and have no letter."""
     starts, data = table.words.offsets[:-1], table.words.data
     numeric = np.flatnonzero((data[starts] >= ord("0")) & (data[starts] <= ord("9")))

@@ -1,101 +1,105 @@
-"""Counting pairs of words over a corpus of any size, on any number of ranks."""
+"""Counting pairs over a corpus of any size, on any number of ranks."""
 
 import functools
-import itertools
-import math
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START
-from gpuvec.artifacts.matrix import COUNT_UNIT, Block, block_cells, row_ranges
-from gpuvec.artifacts.subcorpus import Subcorpus
-from gpuvec.artifacts.word_table import WordTable
-from gpuvec.counting import cooccurrence
-from gpuvec.counting.vocabulary import Vocabulary
+from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.rows import Rows, block_cells, shelved_rows
+from gpuvec.artifacts.workspace import Workspace
+from gpuvec.counting.cooccurrence import Stretch
+from gpuvec.counting.encoding import PhraseFinder, load_stretch
+from gpuvec.counting.plan import Coding
+from gpuvec.linalg.blocks import Block, row_ranges
 from gpuvec.runtime.device import Device
 from gpuvec.runtime.resources import Runtime
-from gpuvec.runtime.spool import Spool
-from gpuvec.settings.count import FLAT_WINDOW, LONGEST_WINDOW, CountSettings
+from gpuvec.runtime.shelf import Shelf
 
-# Entry numbers are 32-bit, and a longer stretch would be no faster.
-_LONGEST_STRETCH = 1 << 28
-
-
-def distance_weights(settings: CountSettings) -> np.ndarray:
-    """The weight at each distance in COUNT_UNITs, from 0 to the last that does not round to zero."""
-    if settings.weighting == "flat":
-        return np.full((settings.window or FLAT_WINDOW) + 1, round(1 / COUNT_UNIT), np.uint64)
-    # math.exp, because NumPy's vector code may differ in the last bit from one processor to another.
-    distances = range((settings.window or LONGEST_WINDOW) + 1)
-    weights = (round(math.exp(-settings.decay * distance) / COUNT_UNIT) for distance in distances)
-    return np.array(list(itertools.takewhile(bool, weights)), np.uint64)
+# A token takes 4 bytes, and on the CPU up to 4 more in the index. The rest of the budget is for the cells.
+CPU_BYTES_PER_TOKEN, GPU_BYTES_PER_TOKEN = 13, 6.5
+# Positions are 32-bit.
+_LONGEST_STRETCH = 1 << 31
+# On the CPU, this many tokens scanned cost about what a cell does. On a GPU, the marks of this many columns take up
+# what a cell does.
+_SCANS_PER_CELL, _COLUMNS_PER_CELL = 8, 128
 
 
-def count_blocks(
-    text: Subcorpus,
-    table: WordTable,
-    vocabulary: Vocabulary,
-    row_counts: np.ndarray,
-    settings: CountSettings,
+def count_rows(
+    corpus: Corpus,
+    coding: Coding,
+    find_phrases: PhraseFinder,
+    occurrences: np.ndarray,
     device: Device,
     runtime: Runtime,
-    scratch: Path,
-) -> Iterator[Block | None]:
-    """The counts, block by block in row order, on rank 0; None for each block on the other ranks.
+    scratch: Path | None,
+    checkpoints: Workspace,
+) -> Rows | None:
+    """The counts, on rank 0. `occurrences` are those of each row's word or phrase. Every rank calls this.
 
-    Each rank takes a part of the text, in stretches that fit its memory. The blocks of every stretch but the last
-    wait on disk, and are added as the last one's are made.
+    Where one process holds the whole text, a row is counted only when it is read. Otherwise each rank takes its part
+    in stretches that fit its memory, and the sums wait on a shelf. `checkpoints` keeps each block that is counted.
     """
-    weights = distance_weights(settings)
-    width, reach = len(vocabulary.context_rows), len(weights) - 1
-    other = cooccurrence.OTHER_WORD if settings.distance == "words" else cooccurrence.NOT_A_WORD
-    word_rows = np.append(np.full(len(table.words), other), cooccurrence.NOT_A_WORD)
-    word_rows[vocabulary.numbers] = np.arange(len(vocabulary.numbers))
-    form_rows = word_rows.astype(np.int32)[table.form_words]
-    row_columns = np.full(len(vocabulary.numbers), width, np.uint32)
-    row_columns[vocabulary.context_rows] = np.arange(width)
+    ranks, width, threads = runtime.ranks, coding.plan.width, 1 if device.is_gpu else runtime.threads
+    pairs = occurrences * coding.pairs
+    work = np.full(len(pairs), width // _COLUMNS_PER_CELL) if device.is_gpu else pairs // _SCANS_PER_CELL
+    cells, work = (np.append(0, np.cumsum(sizes)) for sizes in (np.minimum(pairs, width), work))
+    load = functools.partial(
+        load_stretch, corpus, coding=coding, find_phrases=find_phrases, device=device, runtime=runtime
+    )
 
-    # A block is bounded in its cells, and in its work, so that the commonest words spread over the threads.
-    cells = min(runtime.ranks.all_gather(block_cells(min(runtime.memory, device.memory) // runtime.threads)))
-    ranges = list(row_ranges(np.append(0, np.cumsum(width + 8 * row_counts)), cells))
-    part = runtime.ranks.share(text.corpus.token_count)
-    longest = min(max(min(runtime.memory, device.memory) // cooccurrence.BYTES_PER_TOKEN, 1), _LONGEST_STRETCH)
-    stretches = max(1, -(-len(part) // longest))
-    bounds = [part.start + len(part) * index // stretches for index in range(stretches + 1)]
-    advance = runtime.track("Counting", stretches * (len(ranges) + 1))
+    memory = min(ranks.all_gather(device.memory))
+    longest = int(min(memory / (GPU_BYTES_PER_TOKEN if device.is_gpu else CPU_BYTES_PER_TOKEN), _LONGEST_STRETCH))
+    if ranks.size == 1 and corpus.token_count <= longest and not checkpoints.folder:
+        stretch = load(range(corpus.token_count))
+        return Rows(cells, stretch.block, work, stretch.nbytes)
 
-    def count_stretch(start: int, stop: int) -> Iterator[Block]:
-        before = _context_before(text, start, form_rows, reach)
-        cuts = itertools.pairwise([start, *range(start - start % CHUNK + CHUNK, stop, CHUNK), stop])
-        own = runtime.map(lambda cut: cooccurrence.reduce_tokens(text.tokens(*cut), form_rows, reach), cuts)
-        runs = itertools.chain([cooccurrence.reduce_tokens(before, form_rows, reach)], own)
-        stretch = cooccurrence.Stretch(runs, len(before) + stop - start, row_columns, weights, width, device, runtime)
-        advance(1)
-        for block in runtime.map(lambda rows: Block(*stretch.count(*rows)), ranges, 1 if device.is_gpu else None):
+    def partition() -> list[np.ndarray]:
+        parts = ranks.size * -(-corpus.token_count // (ranks.size * max(longest, 1)))
+        ranges = row_ranges(cells + work, block_cells(min(memory, runtime.memory) // threads, device.is_gpu))
+        return [np.arange(parts + 1) * corpus.token_count // parts, np.array(list(ranges))]
+
+    # The free memory differs from run to run, and a resumed run must cut the work as the first did.
+    resources = [ranks.size, runtime.settings.memory, device.is_gpu]
+    cuts, ranges = ranks.on_root(
+        lambda: [a.tolist() for a in checkpoints.arrays("cuts.npz", resources.copy, partition)]
+    )
+    parts = [range(*cuts[part : part + 2]) for part in ranks.share(len(cuts) - 1) if cuts[part] < cuts[part + 1]]
+    advance, add = runtime.track("Counting", len(parts) * len(ranges)), functools.partial(_add, width=width)
+
+    def counted(part: range, before: Rows | None) -> Iterator[Block]:
+        stretch = _once(lambda: load(part))
+
+        def count(rows: list[int]) -> Block:
+            key = [part.start, part.stop, *rows]
+            block = Block(*checkpoints.arrays("counts.npz", key.copy, lambda: stretch().block(*rows).on_host()))
             advance(1)
-            yield block
+            return block if before is None else add(before.read(*rows), block)
 
-    add = functools.partial(_add, width=width)
-    total: Iterable[Block] = count_stretch(bounds[0], bounds[1])
-    for start, stop in itertools.pairwise(bounds[1:]):
-        pairs = zip(Spool[Block](0, scratch).fill(total), count_stretch(start, stop), strict=True)
-        total = runtime.map(lambda pair: add(*pair), pairs)
-    return (runtime.ranks.reduce(block, add) for block in total)
+        return runtime.map(count, ranges, threads)
+
+    # A rank with no text still takes part in the sums.
+    *earlier, last = parts or [range(0)]
+    sums = None
+    for part in earlier:
+        sums = shelved_rows(counted(part, sums), Shelf(runtime.memory // 8, scratch))
+    totals = filter(None, (ranks.reduce(block, add) for block in counted(last, sums)))
+    sums = shelved_rows(totals, Shelf(runtime.memory // 4, scratch))
+    return sums if ranks.is_root else None
 
 
-def _context_before(text: Subcorpus, start: int, form_rows: np.ndarray, reach: int) -> np.ndarray:
-    """Enough of the tokens before `start` to hold every word that pairs with one after it."""
-    length = 2 * reach
-    while True:
-        tokens = text.tokens(max(start - length, 0), start)
-        words = np.count_nonzero(form_rows[tokens & FORM_MASK] != cooccurrence.NOT_A_WORD)
-        if length >= start or words >= reach or not len(tokens) or tokens.max() >= SENTENCE_START:
-            return tokens
-        length *= 4
+def _once(load: Callable[[], Stretch]) -> Callable[[], Stretch]:
+    """A stretch is loaded when a thread first needs it, which a resumed run may never do."""
+    lock, cached = threading.Lock(), functools.cache(load)
+
+    def loaded() -> Stretch:
+        with lock:
+            return cached()
+
+    return loaded
 
 
 def _add(first: Block, second: Block, width: int) -> Block:
-    total = first.to_scipy(width) + second.to_scipy(width)
-    return Block(total.indptr.astype(np.int64), total.indices.astype(np.int32, copy=False), total.data)
+    return Block.of_scipy(first.to_scipy(width) + second.to_scipy(width))

@@ -93,7 +93,7 @@ def find_phrases(
         chunks = int(np.clip(token_count // CHUNK // 8, *_SAMPLE_CHUNKS))
         sequences = collocations(words, Sample.of(read, token_count, chunks), least, limit * 3 // 2, runtime)
     else:
-        listed = read_words(choice) if isinstance(choice, str | os.PathLike) else list(choice)
+        listed = read_words(choice, phrases=True) if isinstance(choice, str | os.PathLike) else list(choice)
         meanings = _meanings(listed, untagged, classes)
         typed = {sequence: phrase for phrase, sequence in reversed(meanings.items())}
         sequences = list(dict.fromkeys(meanings.values()))

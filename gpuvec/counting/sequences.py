@@ -18,6 +18,7 @@ class SequenceIndex:
 
     def __init__(self, sequences: Sequence[Sequence[int]], form_words: np.ndarray) -> None:
         """Each of the distinct `sequences` has two words or more. `form_words` is NO_WORD for punctuation."""
+        self.lengths = np.fromiter(map(len, sequences), np.int32, len(sequences))
         used = sorted({word for sequence in sequences for word in sequence})
         numbers = {word: number for number, word in enumerate(used, 1)}
         edges: dict[int, int] = {}

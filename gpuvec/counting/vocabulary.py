@@ -7,7 +7,7 @@ import numpy as np
 
 from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.word_table import WordTable
-from gpuvec.counting.listed import find_listed, stop_mask
+from gpuvec.counting.listed import find_listed, number_mask, stop_mask
 from gpuvec.errors import InputError
 from gpuvec.settings.count import CountSettings
 from gpuvec.words import tags
@@ -18,9 +18,13 @@ ROW_SHARES = {"n": 4, "v": 2, "j": 2, "r": 1}
 
 
 class Vocabulary(NamedTuple):
-    """`numbers` are the rows' words in the corpus's table, and `stop` is a mask over all of that table's words."""
+    """`numbers` are the rows' words in the corpus's table: `content` words, and then any function words.
+
+    `stop` is a mask over all of that table's words. A word that is kept is no stop word.
+    """
 
     numbers: np.ndarray
+    content: int
     context_rows: np.ndarray
     stop: np.ndarray
     notes: list[str]
@@ -29,10 +33,9 @@ class Vocabulary(NamedTuple):
 def choose_vocabulary(
     table: WordTable, counts: np.ndarray, settings: CountSettings, also_keep: Sequence[str] = ()
 ) -> Vocabulary:
-    stop = stop_mask(table, settings.stopwords)
     wanted = [*(read_words(settings.keep) if settings.keep else []), *also_keep]
     kept, _, keep_notes = find_listed(table, wanted, counts)
-    chosen = kept.copy()
+    stop, chosen = stop_mask(table, settings.stopwords) & ~kept, kept.copy()
     eligible = ~stop & (counts >= settings.min_count)
     if table.tagged:
         word_tags = table.word_tags()
@@ -49,6 +52,12 @@ def choose_vocabulary(
     numbers = table.most_frequent(counts, np.flatnonzero(chosen), int(chosen.sum()))
     context_rows = np.flatnonzero((np.arange(len(numbers)) < settings.contexts) | kept[numbers])
 
+    passive = np.zeros(0, np.int64)
+    if settings.function_words and settings.stopwords == "auto":
+        passive = np.flatnonzero(stop & (counts >= settings.min_count) & ~number_mask(table))
+        passive = table.most_frequent(counts, passive, len(passive))
+        chosen[passive] = True
+
     total, left_out = counts.sum(), (counts > 0) & ~chosen
     notes = [
         f"{len(numbers):,} words by {len(context_rows):,} contexts; they are {counts[numbers].sum() / total:.0%} of "
@@ -57,6 +66,8 @@ def choose_vocabulary(
         f"({counts[left_out & stop].sum() / total:.0%} of the text) and {(left_out & ~stop).sum():,} rarer words "
         f"({counts[left_out & ~stop].sum() / total:.0%}).",
     ]
+    if len(passive):
+        notes.append(f"{len(passive):,} function words get a vector, but are no contexts and name no dimension.")
     if settings.stopwords == "auto" and not function_words(table.normalizer.language):
         notes.append(f"There is no stop list for the language {table.normalizer.language}; --stopwords FILE gives one.")
-    return Vocabulary(numbers, context_rows, stop, notes + keep_notes)
+    return Vocabulary(np.concatenate([numbers, passive]), len(numbers), context_rows, stop, notes + keep_notes)

@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from gpuvec.artifacts.columns import find_columns
 from gpuvec.artifacts.matrix import Matrix
+from gpuvec.embedding.embedded import Embedded
 from gpuvec.runtime.resources import Runtime
 
 
-def explicit_vectors(matrix: Matrix, words: Sequence[str], runtime: Runtime) -> tuple[list[str], np.ndarray, list[str]]:
-    """The dimensions, a row for each of the matrix's words, and notes."""
+def explicit_vectors(matrix: Matrix, words: Sequence[str], runtime: Runtime) -> Embedded:
     found = find_columns(matrix, words)
     shape = f"{len(matrix.words):,} words by {len(found.columns):,} dimensions"
     runtime.require(4 * len(matrix.words) * len(found.columns), f"A model of {shape}", "Use fewer words or dimensions.")
     vectors = matrix.dense_ppmi(None, found.columns, runtime)
     notes = [*found.notes, "A value is the word's PPMI with the dimension's word."]
-    return [matrix.contexts[column] for column in found.columns], vectors, notes
+    return Embedded(matrix.lexicon, vectors, matrix.context_rows[found.columns], None, notes)

@@ -1,175 +1,148 @@
-"""The dense space behind anchored vectors: a truncated SVD of the words' associations with their contexts."""
+"""The dense space behind anchored vectors: a truncated SVD of the words' associations, and three steps after it."""
 
-from collections.abc import Callable, Iterator
+import functools
+import math
+import operator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gpuvec.artifacts.matrix import Block, Matrix, row_ranges
-from gpuvec.counting import ppmi
-from gpuvec.linalg import sparse_product as sparse
+from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.matrix import Matrix
+from gpuvec.counting import NO_PAIRS
+from gpuvec.embedding.associations import associations, column_hashes, column_weights, families
+from gpuvec.embedding.spelling import add_spelling
+from gpuvec.errors import InputError
+from gpuvec.linalg.bands import Bands
 from gpuvec.linalg.lengths import normalize
-from gpuvec.linalg.panels import LANES
+from gpuvec.linalg.sparse_product import padded
 from gpuvec.linalg.tall import Tall
-from gpuvec.runtime.device import Array, Device, to_host
+from gpuvec.runtime.device import Array, Device
 from gpuvec.runtime.resources import Runtime
-from gpuvec.runtime.shelf import Reader, Shelf
+from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.embed import EmbedSettings
 
 # Names of people and places would otherwise take many axes for themselves.
-NAME_WEIGHT = 0.5
+NAME_WEIGHT = 0.6
 # Rarer words get a vector, but add only noise to the axes.
 TRAINING_WORDS = 30_000
 # The power of the singular values, by the count of the vocabulary's words. The finer directions tell similar words
 # from merely related ones, but in a small corpus they are mostly noise.
-SINGULAR_POWERS = {1_500_000: 0.3, 10_000_000: -0.2}
-# Each word moves this far towards the mean of its contexts' own vectors, which steadies rare words and analogies.
-CONTEXT_PULL = 0.5
+SINGULAR_POWERS = {1_500_000: 0.3, 10_000_000: 0.0}
+# The space is multiplied by the covariance of this many of the commonest words, to this power.
+WHITENING_WORDS, WHITENING_POWER = 20_000, -0.25
 _POWER_ITERATIONS = 2
-_OVERSAMPLING = 1.7
-_SECONDS_PER_CELL_AND_PANEL = 3e-8
-_BLOCK_CELLS, _CELL_BYTES = 1 << 22, 256
+_OVERSAMPLING = 1.25
 
 
-def space_device(matrix: Matrix, rank: int, runtime: Runtime) -> Device:
-    cells = int(matrix.stored.array("counts/offsets", -1))
-    return runtime.choose_device(cells * rank / LANES * _SECONDS_PER_CELL_AND_PANEL)
+def content_words(lexicon: Lexicon) -> int:
+    """How many of a matrix's rows come before its function words and phrases. Only those shape the space."""
+    return int(np.count_nonzero(~(lexicon.stop | lexicon.phrase)))
 
 
-def unit_space(matrix: Matrix, rank: int, settings: EmbedSettings, device: Device, runtime: Runtime) -> np.ndarray:
-    """(words, rank), float32: rows of length 1, and zeros for a word with no context."""
-    xp, (height, width) = device.xp, matrix.shape
-    size = min(width, -(-int(rank * _OVERSAMPLING) // LANES) * LANES)
-    dense_bytes = 4 * size * (4 * width + 2 * height)
-    runtime.require(dense_bytes, f"A space of {rank:,} dimensions", "Use fewer --dims, --contexts or --vocabulary.")
-    weights = (1 - (1 - NAME_WEIGHT) * matrix.lexicon.capitalised) * (np.arange(height) < TRAINING_WORDS)
-    power = float(
-        np.interp(np.log(matrix.lexicon.counts.sum()), np.log([*SINGULAR_POWERS]), [*SINGULAR_POWERS.values()])
-    )
-    advance = runtime.track("Factorising", 2 * _POWER_ITERATIONS + 3)
-    tall = Tall(runtime, size)
-    with Shelf(max(runtime.memory // 2 - dense_bytes, 0)) as shelf, device.current(), tall.blas():
-        associations = _Associations(matrix, settings, weights.astype(np.float32), shelf, tall, device, runtime)
-        advance(1)
-        basis = xp.asarray(_dealt(width, size))
-        for _ in range(_POWER_ITERATIONS):
-            basis = associations.gram_times(basis)
-            tall.fill(basis, _whitening(basis, xp.ones(width), size, 0, tall, xp), basis)
-            advance(2)
-        projected = associations.times(basis)
-        whiten = _whitening(projected[:TRAINING_WORDS], xp.asarray(weights[:TRAINING_WORDS]), rank, power, tall, xp)
-        space = tall.fill(xp.empty((height, rank), np.float32), lambda rows: normalize(whiten(rows), xp), projected)
-        del projected
-        advance(1)
-        pull = associations.times(_centred(space[xp.asarray(matrix.context_rows)], space, tall, xp))
-        tall.fill(pull, lambda rows: normalize(rows, xp), pull)
-        _centred(pull, pull, tall, xp)
-        tall.fill(space, lambda own, towards: normalize(own + np.float32(CONTEXT_PULL) * towards, xp), space, pull)
-        advance(1)
-        return to_host(space)
+def unit_space(
+    matrix: Matrix,
+    rank: int,
+    order: np.ndarray,
+    settings: EmbedSettings,
+    tall: Tall,
+    device: Device,
+    runtime: Runtime,
+    scratch: Path | None = None,
+) -> Array:
+    """The matrix's rows `order` in `rank` dimensions, on the device: float32 of length 1, or 0 for want of contexts."""
+    xp, lexicon, height = device.xp, matrix.lexicon, matrix.shape[0]
+    words, size = content_words(lexicon), padded(math.ceil(rank * _OVERSAMPLING))
+    training = min(words, max(TRAINING_WORDS, 2 * size))
+    dense_bytes = 4 * size * (2 * matrix.columns.width + 2 * training + 2 * height)
+    if not device.is_gpu:
+        runtime.require(dense_bytes, f"A space of {rank:,} dimensions", "Use fewer --dims, --contexts or --vocabulary.")
+    room = max(int(0.7 * device.memory) - matrix.parts["counts"].held - dense_bytes, 0)
+    with Shelf(int(0.7 * runtime.memory), scratch, room) if device.is_gpu else Shelf(room, scratch) as shelf:
+        head, tail = associations(matrix, training, settings, shelf, device, runtime)
+        if not head.cells:
+            raise InputError(NO_PAIRS)
+        advance = runtime.track("Factorising", 4)
+        space = _factorised(matrix, head, tail, rank, size, tall, xp)
+        advance(2)
+        _pull(space, matrix, head, tail, tall, xp)
+        del head, tail
+    advance(1)
+    add_spelling(space[:words], lexicon, tall, device, runtime)
+    gram = _gram(space[: min(words, WHITENING_WORDS)], None, tall)
+    whitening = _eigenmap(gram, rank, WHITENING_POWER, xp)
+    out = xp.empty((height, rank), np.float32)
+    tall.fill(out, lambda rows: normalize(space[rows] @ whitening, xp), xp.asarray(order))
+    advance(1)
+    return out
 
 
-def _centred(rows: Array, every: Array, tall: Tall, xp: Any) -> Array:
-    """In place: unit rows without the common direction of `every` row, which says only that a word is a word."""
-    # Shrunk, so that a few words cannot cancel to nothing.
-    mean = tall.sum(lambda block: block.sum(axis=0), every) / (len(every) + 10)
-    return tall.fill(rows, lambda block: normalize(block - mean * block.any(axis=1)[:, None], xp), rows)
+def _factorised(matrix: Matrix, head: Bands, tail: Bands, rank: int, size: int, tall: Tall, xp: Any) -> Array:
+    """Subspace iteration on the weighted training rows, and every row's place in its result, padded with zeros."""
+    lexicon, weights = matrix.lexicon, column_weights(matrix)
+    row_weights = xp.asarray(1 - (1 - NAME_WEIGHT) * lexicon.capitalised[: head.height, None], np.float32)
+    squares, hashes = xp.asarray(weights[:, None] ** 2), column_hashes(matrix)
+    # The start deals the contexts out by their spelling. With a random one, names would not survive a rebuild.
+    rows = head.dealt((hashes // 2 % size).astype(np.int32), np.where(hashes % 2, weights, -weights), size)
+    for _ in range(_POWER_ITERATIONS):
+        orthonormal = _eigenmap(_gram(rows, row_weights, tall), size, -0.5, xp)
+        left = tall.fill(rows, lambda block, scales, turn=orthonormal: block @ turn * scales**2, rows, row_weights)
+        right = head.turned_times(left)
+        tall.fill(right, operator.mul, right, squares)
+        rows = head.times(right)
+    occurrences = lexicon.counts[: content_words(lexicon)].sum()
+    power = float(np.interp(np.log(occurrences), np.log([*SINGULAR_POWERS]), [*SINGULAR_POWERS.values()]))
+    products = tall.sum(lambda first, second: (first.T @ second).astype(np.float64), left, rows)
+    turn = xp.zeros((size, padded(rank)), np.float32)
+    turn[:, :rank] = _eigenmap((products + products.T) / 2, rank, power / 2 - 1, xp)
+    space = xp.zeros((matrix.shape[0], padded(rank)), np.float32)
+    tall.fill(space[: head.height], lambda block: block @ turn, rows)
+    if tail.height:
+        right = tall.fill(xp.empty((len(right), padded(rank)), np.float32), lambda block: block @ turn, right)
+        tail.times(right, 0, space[head.height :])
+    return tall.fill(space, lambda block: normalize(block, xp), space)
 
 
-def _dealt(width: int, size: int) -> np.ndarray:
-    """Where the subspace iteration starts: the contexts dealt out to `size` columns by frequency, in alternating signs.
+def _pull(space: Array, matrix: Matrix, head: Bands, tail: Bands, tall: Tall, xp: Any) -> None:
+    """In place: move each word towards the mean of its contexts' vectors, which steadies rare words and analogies."""
+    words = content_words(matrix.lexicon)
 
-    A random start does no better, and with it four names in ten changed from one seed to the next.
-    """
-    start, contexts = np.zeros((width, size), np.float32), np.arange(width)
-    start[contexts, contexts % size] = 1 - 2 * (contexts // size % 2)
-    return start
+    def centre(every: Array) -> Array:
+        """Their common direction says only that a word is a word. It is shrunk, so that a few words cannot cancel."""
+        return tall.sum(lambda block: block.sum(axis=0), every[:words]) / (words + 10)
+
+    def centred(block: Array, mean: Array) -> Array:
+        return normalize(block - mean * block.any(axis=1)[:, None], xp)
+
+    contexts, means = space[xp.asarray(matrix.context_rows)], xp.empty_like(space)
+    tall.fill(contexts, functools.partial(centred, mean=centre(space)), contexts)
+    for family, first, width in families(matrix):
+        if family.pull:
+            tall.fill(means, lambda block: np.float32(0), means)
+            head.times(contexts[:width], first, means[: head.height])
+            tail.times(contexts[:width], first, means[head.height :])
+            mean = centre(tall.fill(means, lambda block: normalize(block, xp), means))
+            step = np.float32(family.pull)
+            tall.fill(space, lambda own, block, mean=mean, step=step: own + step * centred(block, mean), space, means)
+    tall.fill(space, lambda block: normalize(block, xp), space)
 
 
-def _whitening(
-    columns: Array, weights: Array, rank: int, power: float, tall: Tall, xp: Any
-) -> Callable[[Array], Array]:
-    """The map of rows that turns `columns` into their first `rank` left singular vectors, times the values ** `power`.
+def _gram(rows: Array, scales: Array | None, tall: Tall) -> Array:
+    """In float64, of the rows times any `scales`."""
 
-    `weights` scale the rows first. A direction that the columns do not span gives zeros.
-    """
-
-    def gram(rows: Array, scales: Array) -> Array:
-        scaled = rows.astype(np.float64)
-        scaled *= scales[:, None]
+    def product(block: Array, *factors: Array) -> Array:
+        scaled = block.astype(np.float64)
+        for factor in factors:
+            scaled *= factor
         return scaled.T @ scaled
 
-    squares, directions = np.linalg.eigh(to_host(tall.sum(gram, columns, weights)))
-    squares, directions = squares[::-1][:rank], directions[:, ::-1][:, :rank]
-    spanned = squares > 1e-11 * squares[0]
-    transform = xp.asarray(directions * spanned * np.where(spanned, squares, 1) ** ((power - 1) / 2), np.float32)
-    return lambda rows: rows @ transform
+    return tall.sum(product, rows, *([] if scales is None else [scales]))
 
 
-class _Associations:
-    """A = log(1 + exp(PMI - shift)): PPMI without its kink, which throws away what weak pairs say.
-
-    It waits on a shelf in blocks of rows, each with its transpose times the squared row weights W.
-    """
-
-    def __init__(
-        self,
-        matrix: Matrix,
-        settings: EmbedSettings,
-        weights: np.ndarray,
-        shelf: Shelf,
-        tall: Tall,
-        device: Device,
-        runtime: Runtime,
-    ) -> None:
-        self._height, self._tall, self._device, self._runtime = matrix.shape[0], tall, device, runtime
-        rows, columns = (part.astype(np.float32) for part in ppmi.factors(*matrix.marginals, *settings.association))
-
-        def prepare(bounds: tuple[int, int]) -> tuple[list[tuple[Reader, int]], list[tuple[Reader, int]]]:
-            start, stop = bounds
-            block = matrix.block("counts", start, stop)
-            lengths, values = np.diff(block.offsets), block.values.view(np.int64).astype(np.float32)
-            values *= columns.take(block.columns)
-            values *= np.repeat(rows[start:stop], lengths)
-            values += 1
-            np.log(values, out=values)
-            stored = [(shelf.put(array), len(array)) for array in (block.offsets, block.columns, values)]
-            if not weights[start:stop].any():
-                return stored, []
-            weighted = Block(block.offsets, block.columns, values * np.repeat(weights[start:stop] ** 2, lengths))
-            turned = weighted.to_scipy(len(columns)).tocsc()
-            arrays = turned.indptr.astype(np.int64), turned.indices.astype(np.int32, copy=False), turned.data
-            return stored, [(shelf.put(array), len(array)) for array in arrays]
-
-        # The blocks decide the rounding, and rounding some of the names, so their size does not depend on the threads.
-        cells = max(1, min(min(runtime.memory, device.memory) // _CELL_BYTES, _BLOCK_CELLS))
-        threads = max(1, min(runtime.threads, runtime.memory // (_CELL_BYTES * cells)))
-        ranges = row_ranges(matrix.stored.array("counts/offsets"), cells)
-        self._blocks = list(runtime.map(prepare, ranges, threads))
-
-    def times(self, dense: Array) -> Array:
-        """A @ dense"""
-        xp = self._device.xp
-        panels = sparse.split(dense, xp)
-        product, start = xp.empty((self._height, dense.shape[1]), np.float32), 0
-        for block in self._streamed([rows for rows, _ in self._blocks]):
-            stop = start + len(block[0]) - 1
-            sparse.join(self._product(block, panels), product[start:stop], self._tall)
-            start = stop
-        return product
-
-    def gram_times(self, dense: Array) -> Array:
-        """(WA).T @ (WA) @ dense"""
-        panels = sparse.split(dense, self._device.xp)
-        sums = sparse.zeros(len(panels), len(dense), self._device.xp)
-        for arrays in self._streamed([rows + turned for rows, turned in self._blocks if turned]):
-            sparse.add_product(arrays[3:], self._product(arrays[:3], panels), sums, self._device, self._runtime)
-        return sparse.join(sums, self._device.xp.empty_like(dense), self._tall)
-
-    def _product(self, block: tuple[Array, ...], panels: Array) -> Array:
-        sums = sparse.zeros(len(panels), len(block[0]) - 1, self._device.xp)
-        sparse.add_product(block, panels, sums, self._device, self._runtime)
-        return sums
-
-    def _streamed(self, blocks: list[list[tuple[Reader, int]]]) -> Iterator[tuple[Array, ...]]:
-        return self._device.stream(tuple(read(0, length) for read, length in block) for block in blocks)
+def _eigenmap(symmetric: Array, rank: int, power: float, xp: Any) -> Array:
+    """The first `rank` eigenvectors, each times its value ** `power`. One whose value is only rounding gives zeros."""
+    values, vectors = xp.linalg.eigh(symmetric)
+    values, vectors = values[::-1][:rank], vectors[:, ::-1][:, :rank]
+    spanned = values > 1e-11 * values[0]
+    return xp.ascontiguousarray(vectors * xp.where(spanned, xp.where(spanned, values, 1) ** power, 0), np.float32)

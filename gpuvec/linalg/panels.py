@@ -74,13 +74,10 @@ def _compress(panels: np.ndarray, offsets: np.ndarray, places: np.ndarray, value
         offsets[chunk, -1] = count
 
 
-@intrinsic
-def add_columns(
-    typing_context: Any, sums: Any, at: Any, part: Any, places: Any, values: Any, start: Any, stop: Any
-) -> Any:
-    """sums.flat[at : at + LANES] += values[k] * part[places[k]], for k in start:stop.
+def _adder(from_zero: bool) -> Any:
+    """An intrinsic for sums.flat[at : at + LANES] += values[k] * part[places[k]], for k in start:stop.
 
-    Numba would keep the sums in memory. They start from zero, which also keeps the rounding of long rows small.
+    Numba would keep the sums in memory, and this keeps them in registers.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -89,7 +86,8 @@ def add_columns(
             return builder.gep(data, [index])
 
         vector, integer = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
-        total = cgutils.alloca_once_value(builder, vector(None))
+        target = address(context, builder, signature, arguments, vector)
+        total = cgutils.alloca_once_value(builder, vector(None) if from_zero else builder.load(target, align=4))
         first, last = arguments[5:]
         with cgutils.for_range(builder, last, first) as loop:
             place = builder.mul(builder.zext(builder.load(element(3, loop.index)), last.type), last.type(LANES))
@@ -98,11 +96,19 @@ def add_columns(
             spread = builder.shuffle_vector(value, value, ir.VectorType(integer, LANES)(None))
             product = builder.fmul(spread, column, flags=("contract",))
             builder.store(builder.fadd(builder.load(total), product, flags=("contract",)), total)
-        target = address(context, builder, signature, arguments, vector)
-        builder.store(builder.fadd(builder.load(target, align=4), builder.load(total)), target, align=4)
+        found = builder.load(total)
+        builder.store(builder.fadd(builder.load(target, align=4), found) if from_zero else found, target, align=4)
         return context.get_dummy_value()
 
-    return numba.void(sums, numba.intp, part, places, values, numba.intp, numba.intp), generate
+    def add(typing_context: Any, sums: Any, at: Any, part: Any, places: Any, values: Any, start: Any, stop: Any) -> Any:
+        return numba.void(sums, numba.intp, part, places, values, numba.intp, numba.intp), generate
+
+    return intrinsic(add)
+
+
+# Adding up the terms apart keeps the rounding of long rows small. Going on from the sums gives the same bits wherever
+# a row is cut.
+add_columns, continue_sums = _adder(from_zero=True), _adder(from_zero=False)
 
 
 @kernel

@@ -1,82 +1,146 @@
-"""A CSR block times a tall dense matrix. The dense side is kept as float32 panels of shape (panels, rows, LANES)."""
+"""A block of sparse rows times a dense float32 matrix whose width is a multiple of LANES.
 
-import itertools
+On the CPU a sum takes its terms one by one in the order of their columns, so no tiling or threading changes a bit.
+"""
+
 import math
-from typing import Any
 
 import numpy as np
 
-from gpuvec.linalg.panels import LANES, add_columns
-from gpuvec.linalg.tall import Tall
+from gpuvec.linalg.blocks import Block
+from gpuvec.linalg.panels import LANES, continue_sums
 from gpuvec.runtime.cuda import Kernel
 from gpuvec.runtime.device import Array, Device
-from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.intrinsics import kernel, prefetch
 from gpuvec.runtime.resources import Runtime
 
-# The CPU takes this many rows of a panel at a time, 320 KiB, so that they stay in the second-level cache.
-_STRIP = 1280
+# The CPU takes this many rows of LANES dense columns at a time, 512 KiB, so that they stay in the second-level cache.
+_STRIP = 2048
 
-_sparse_product = Kernel("sparse_product", [np.int64], [np.int32], [np.float32], [np.float32], np.int64, [np.float32])
+_sparse_product = Kernel(
+    "sparse_product", [np.int64], [np.int32], [np.float32], [np.float32], np.int32, np.int32, [np.float32]
+)
 
-
-def split(dense: Array, xp: Any) -> Array:
-    """(rows, columns) as panels, filled up with columns of zeros."""
-    panels = zeros(-(-dense.shape[1] // LANES), len(dense), xp)
-    for number in range(len(panels)):
-        part = dense[:, number * LANES : (number + 1) * LANES]
-        panels[number, :, : part.shape[1]] = part
-    return panels
+# A block in its device's own layout. Its first array is the block's offsets.
+Packed = tuple[Array, ...]
 
 
-def join(panels: Array, dense: Array, tall: Tall) -> Array:
-    """Copy the panels into `dense`, as far as it has columns."""
-    return tall.fill(dense, lambda rows: rows.reshape(len(rows), -1)[:, : dense.shape[1]], panels.transpose(1, 0, 2))
+def padded(columns: int) -> int:
+    """The least width that a dense matrix of this many columns can have."""
+    return -(-columns // LANES) * LANES
 
 
-def zeros(count: int, rows: int, xp: Any) -> Array:
-    if xp is not np:
-        return xp.zeros((count, rows, LANES), np.float32)
-    # NumPy aligns to 16 bytes, and a panel row that straddles five cache lines takes a quarter longer to read.
-    spare = np.zeros(count * rows * LANES + 16, np.float32)
-    return spare[-spare.ctypes.data % 64 // 4 :][: count * rows * LANES].reshape(count, rows, LANES)
+def pack(block: Block, width: int, device: Device) -> Packed:
+    """For the CPU, cells go in the order of their strips: a product then reads them straight through, twice as fast."""
+    return tuple(block) if device.is_gpu else (block.offsets, *_by_strip(*block, -(-width // _STRIP)))
 
 
-def add_product(block: tuple[Array, ...], panels: Array, sums: Array, device: Device, runtime: Runtime) -> None:
-    """sums += block @ panels, for a block of (int64 offsets, int32 columns, float32 values), columns ascending."""
-    offsets, columns, values = block
+def add_product(block: Packed, dense: Array, first: int, sums: Array, device: Device, runtime: Runtime) -> None:
+    """sums += block[:, first : first + len(dense)] @ dense"""
+    offsets, panels = block[0], dense.shape[1] // LANES
     if device.is_gpu:
-        _sparse_product((len(offsets) - 1, len(panels)), (LANES, 4), *block, panels, panels.shape[1], sums)
+        _sparse_product((len(offsets) - 1, panels), (LANES // 4, 8), *block, dense, first, len(dense), sums)
         return
-    # Panels all cost the same, and rows do not, so the threads share out the panels as far as they divide.
-    groups = math.gcd(runtime.threads, len(panels))
-    shares = np.linspace(0, offsets[-1], runtime.threads // groups + 1)[1:-1]
-    cuts = [0, *np.searchsorted(offsets, shares).tolist(), len(offsets) - 1]
-    sides = zip(np.split(panels, groups), np.split(sums, groups), strict=True)
-    parts = itertools.product(sides, itertools.pairwise(cuts))
-    list(runtime.map(lambda part: _add_rows(offsets, columns, values, *part[0], *part[1]), parts))
+    # Panels of LANES columns all cost the same, and rows do not, so the threads share out the panels as far as they go.
+    splits = runtime.threads // math.gcd(runtime.threads, panels)
+    cuts = [0, *np.searchsorted(offsets, np.linspace(0, offsets[-1], splits + 1)[1:-1]).tolist(), len(offsets) - 1]
+    parts = np.array([(panel, *cuts[split : split + 2]) for panel in range(panels) for split in range(splits)])
+    list(runtime.map(lambda own: _add_parts(*block[1:], dense, first, sums, own), np.split(parts, runtime.threads)))
+
+
+def add_dealt(block: Packed, lanes: np.ndarray, signs: np.ndarray, sums: np.ndarray) -> None:
+    """On the CPU: `add_product` with the matrix whose row i is zero but for `signs[i]` in column `lanes[i]`."""
+    _add_dealt(*block[1:], lanes, signs, sums)
 
 
 @kernel
-def _add_rows(
-    offsets: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    panels: np.ndarray,
-    sums: np.ndarray,
-    start: int,
-    stop: int,
-) -> None:
-    bounds = np.empty((-(-panels.shape[1] // _STRIP) + 1, stop - start), np.int64)
-    for row in range(start, stop):
+def _by_strip(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+    """Strip s has the runs strips[s]:strips[s + 1]. Run r is the cells bounds[r]:bounds[r + 1], of the row rows[r]."""
+    strips, next_cell = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
+    for row in range(len(offsets) - 1):
         cell = offsets[row]
-        for strip in range(len(bounds)):
-            while cell < offsets[row + 1] and columns[cell] < strip * _STRIP:
-                cell += 1
-            bounds[strip, row - start] = cell
-    for number in range(len(panels)):
-        panel, total = panels[number], sums[number, start:stop]
-        for strip in range(len(bounds) - 1):
-            for row in range(stop - start):
-                first, last = bounds[strip, row], bounds[strip + 1, row]
-                if first < last:
-                    add_columns(total, row * LANES, panel, columns, values, first, last)
+        while cell < offsets[row + 1]:
+            strip, end = _run_at(columns, cell, offsets[row + 1])
+            strips[strip + 1] += 1
+            next_cell[strip + 1] += end - cell
+            cell = end
+    strips, next_cell = np.cumsum(strips), np.cumsum(next_cell)
+    next_run, rows, bounds = strips.copy(), np.empty(strips[-1], np.int32), np.zeros(strips[-1] + 1, np.int64)
+    places, moved = np.empty(len(values), np.uint16), np.empty(len(values), np.float32)
+    for row in range(len(offsets) - 1):
+        cell = offsets[row]
+        while cell < offsets[row + 1]:
+            strip, end = _run_at(columns, cell, offsets[row + 1])
+            shift = np.uint64(next_cell[strip] - cell)
+            for source in range(np.uint64(cell), np.uint64(end)):
+                places[source + shift], moved[source + shift] = columns[source] & (_STRIP - 1), values[source]
+            next_cell[strip] += end - cell
+            rows[next_run[strip]], bounds[next_run[strip] + 1] = row, next_cell[strip]
+            next_run[strip] += 1
+            cell = end
+    return strips, rows, bounds, places, moved
+
+
+@kernel
+def _run_at(columns: np.ndarray, cell: int, stop: int) -> tuple[int, int]:
+    """The strip of a cell, and the end of the cells before `stop` that share it."""
+    strip = columns[cell] // _STRIP
+    while cell < stop and columns[np.uint64(cell)] < (strip + 1) * _STRIP:
+        cell += 1
+    return strip, cell
+
+
+@kernel
+def _add_parts(
+    strips: np.ndarray,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    places: np.ndarray,
+    values: np.ndarray,
+    dense: np.ndarray,
+    first: int,
+    sums: np.ndarray,
+    parts: np.ndarray,
+) -> None:
+    """Each part is a panel, and the first and last rows."""
+    # A row of the panel that straddled five cache lines would take a quarter longer to read.
+    spare = np.empty(_STRIP * LANES + 16, np.float32)
+    panel, width = spare[-np.int64(spare.ctypes.data) % 64 // 4 :], dense.shape[1]
+    for number, start, stop in parts:
+        lane = number * LANES
+        for strip in range(first // _STRIP, -(-(first + len(dense)) // _STRIP)):
+            own = rows[strips[strip] : strips[strip + 1]]
+            begin, end = strips[strip] + np.searchsorted(own, start), strips[strip] + np.searchsorted(own, stop)
+            if begin == end:
+                continue
+            for place in range(_STRIP):
+                source, target = strip * _STRIP + place - first, panel[place * LANES : (place + 1) * LANES]
+                if 0 <= source < len(dense):
+                    prefetch(dense, (source + 8) * width + lane)
+                    for offset, value in enumerate(dense[source, lane : lane + LANES]):
+                        target[offset] = value
+                else:
+                    target[:] = 0
+            for run in range(begin, end):
+                for line in range(0, LANES + 1, 16):
+                    prefetch(sums, rows[min(run + 4, end - 1)] * width + lane + line)
+                continue_sums(sums, rows[run] * width + lane, panel, places, values, bounds[run], bounds[run + 1])
+
+
+@kernel
+def _add_dealt(
+    strips: np.ndarray,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    places: np.ndarray,
+    values: np.ndarray,
+    lanes: np.ndarray,
+    signs: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for strip in range(len(strips) - 1):
+        own_lanes, own_signs = lanes[strip * _STRIP :], signs[strip * _STRIP :]
+        for run in range(strips[strip], strips[strip + 1]):
+            row = sums[rows[run]]
+            for cell in range(np.uint64(bounds[run]), np.uint64(bounds[run + 1])):
+                row[np.uint32(own_lanes[places[cell]])] += own_signs[places[cell]] * values[cell]

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import math
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
@@ -15,6 +16,8 @@ R = TypeVar("R")
 # Past this, decompositions are most of the work, and only BLAS can thread those.
 _LONGEST_SIDE = 1024
 _THREADED_ROWS, _SERIAL_ROWS = 512, 2048
+# A GPU would finish a smaller block before Python had launched the next.
+_GPU_CELLS = 1 << 23
 
 
 class Tall:
@@ -55,9 +58,11 @@ class Tall:
         return out
 
     def _map(self, work: Callable[..., R], *arrays: Array) -> Iterator[R]:
-        blocks, threads = self._blocks(arrays[0])
+        blocks, threads = self._blocks(arrays[0], _GPU_CELLS // max(math.prod(array.shape[1:]) for array in arrays))
         return self._runtime.map(lambda rows: work(*(array[rows] for array in arrays)), blocks, threads)
 
-    def _blocks(self, array: Array) -> tuple[list[slice], int | None]:
-        step, threads = (_THREADED_ROWS, None) if self._own_threads and not is_on_gpu(array) else (_SERIAL_ROWS, 1)
+    def _blocks(self, array: Array, gpu_rows: int = 0) -> tuple[list[slice], int | None]:
+        step, threads = (_THREADED_ROWS, None) if self._own_threads else (_SERIAL_ROWS, 1)
+        if is_on_gpu(array):
+            step, threads = max(_SERIAL_ROWS, gpu_rows), 1
         return [slice(start, start + step) for start in range(0, len(array), step)], threads

@@ -3,8 +3,9 @@
 `progress(label, done, total)` is called during long work. With `mpi=True` every rank of the job must make the call.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.corpus import Corpus
@@ -12,11 +13,14 @@ from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import Stored
+from gpuvec.artifacts.workspace import Workspace
 from gpuvec.errors import InputError
+from gpuvec.pipeline.job import Job
 from gpuvec.settings.base import Settings, refuse_unknown
 from gpuvec.settings.count import CountSettings
 from gpuvec.settings.embed import EmbedSettings
 from gpuvec.settings.ingest import IngestSettings
+from gpuvec.settings.recipes import RECIPES, CountRecipeSettings
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import SelectSettings
 
@@ -24,7 +28,7 @@ if TYPE_CHECKING:
     from gpuvec.runtime.resources import Progress, Runtime
     from gpuvec.text.source import Text
 
-_KINDS: dict[str, Any] = {"corpus": Corpus, "matrix": Matrix, "model": Model.load}
+_KINDS: dict[str, Any] = {"corpus": Corpus, "matrix": Matrix.load, "model": Model.load}
 
 
 def load(path: PathLike) -> Any:
@@ -51,30 +55,45 @@ def _prepare(
 
 
 def ingest(
-    source: "Text", output: PathLike, *, progress: "Progress | None" = None, mpi: bool = False, **options: Any
+    source: "Text",
+    output: PathLike | None = None,
+    *,
+    work: PathLike | None = None,
+    progress: "Progress | None" = None,
+    mpi: bool = False,
+    **options: Any,
 ) -> Corpus:
-    """Read files, folders or lists of tokens into corpus.h5."""
-    from gpuvec import text
+    """Read files, folders, tables or lists of tokens into corpus.h5, or with no `output` into memory.
+
+    The folder `work` keeps what has been read, so that a run that is stopped resumes.
+    """
+    from gpuvec.text import Source
 
     settings, runtime = _prepare("ingest", IngestSettings, options, progress, mpi)
-    return text.ingest(text.Source(source, settings, output, given=options), check_output(output), runtime)
+    text = Source(source, settings, output, [work] if work else [], given=options)
+    job = Job(RECIPES["anchored"], options, runtime, Workspace(work), _outputs("ingest", output, mpi), text)
+    return cast(Corpus, job.run(["ingest"]).corpus)
 
 
 def count(
     corpus: Corpus | PathLike,
-    output: PathLike,
+    output: PathLike | None = None,
     *,
+    work: PathLike | None = None,
     progress: "Progress | None" = None,
     mpi: bool = False,
     **options: Any,
 ) -> Matrix:
-    """Count co-occurrences into matrix.h5."""
-    from gpuvec import counting
+    """Count co-occurrences into matrix.h5, or with no `output` into memory. `method` gives that method's defaults.
 
-    settings, runtime = _prepare("count", CountSettings, options, progress, mpi)
+    The folder `work` keeps the blocks of a long count, so that a run that is stopped resumes.
+    """
+    refuse_unknown(options, [CountRecipeSettings, CountSettings, ResourceSettings], "count")
+    recipe = RECIPES[CountRecipeSettings.pick(options).method]
+    files, runtime = CountSettings.pick(recipe.options(options)).files, runtime_for(options, progress, mpi)
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
-    counting.count(corpus, check_output(output, [corpus.stored.path, *settings.files]), settings, runtime)
-    return Matrix(output)
+    outputs = _outputs("count", output, mpi, [corpus.path, *files])
+    return cast(Matrix, Job(recipe, options, runtime, Workspace(work), outputs, corpus=corpus).run(["count"]).matrix)
 
 
 def select(
@@ -88,14 +107,13 @@ def select(
 ) -> Basis:
     """Choose the dimension words. `from_` is a Basis or a file. The folder `work` keeps finished swarms for reuse."""
     from gpuvec import selection
-    from gpuvec.artifacts.workspace import Workspace
 
     candidates = options.pop("from_") if isinstance(options.get("from_"), Basis) else None
     settings, runtime = _prepare("select", SelectSettings, options, progress, mpi)
-    matrix = matrix if isinstance(matrix, Matrix) else Matrix(matrix)
+    matrix = matrix if isinstance(matrix, Matrix) else Matrix.load(matrix)
     if output is not None:
-        check_output(output, [matrix.stored.path, *settings.files])
-    basis = selection.select(matrix, settings, runtime, candidates, Workspace(work) if work else None)
+        check_output(output, [matrix.path, *settings.files])
+    basis = selection.select(matrix, settings, runtime, candidates, Workspace(work))
     if output is not None:
         runtime.ranks.on_root(lambda: basis.save(output))
     return basis
@@ -110,22 +128,21 @@ def embed(
     **options: Any,
 ) -> Model:
     """Compute the vectors on one basis, or on the union of several."""
-    from gpuvec import embedding
-    from gpuvec.selection.filling import filled
-
     settings, runtime = _prepare("embed", EmbedSettings, options, progress, mpi=False)
     if settings.method == "explicit" and (settings.smoothing, settings.shift) != (None, None):
         raise InputError("Explicit values are the matrix's own PPMI. Give --smoothing and --shift to `count`.")
-    matrix = matrix if isinstance(matrix, Matrix) else Matrix(matrix)
+    matrix = matrix if isinstance(matrix, Matrix) else Matrix.load(matrix)
     given: Sequence[Any] = basis if isinstance(basis, list | tuple) else [basis]
-    if output is not None:
-        check_output(output, [matrix.stored.path, *(item for item in given if not isinstance(item, Basis))])
+    outputs = _outputs("embed", output, False, [matrix.path, *(item for item in given if not isinstance(item, Basis))])
     bases = [item if isinstance(item, Basis) else Basis.load(item) for item in given]
-    if not bases and settings.dims is None:
+    if not bases and settings.dims is None and settings.method == "explicit":
         raise InputError("Give the dimension words with --basis, or their number with --dims.")
-    if settings.method == "explicit":
-        bases = filled(matrix, bases, settings.dims, runtime)
-    model = embedding.embed(matrix, bases, settings, runtime)
-    if output is not None:
-        model.save(output)
-    return model
+    recipe = RECIPES[settings.method]
+    job = Job(recipe, options, runtime, outputs=outputs, matrix=matrix, bases=bases)
+    return cast(Model, job.run(recipe.stages[1:]).model)
+
+
+def _outputs(stage: str, output: PathLike | None, mpi: bool, inputs: Iterable[PathLike | None] = ()) -> dict[str, Path]:
+    if output is None and mpi:
+        raise InputError("Ranks share their result through a file. Give an output.")
+    return {} if output is None else {stage: check_output(output, inputs)}

@@ -1,9 +1,9 @@
 """Choosing between the CPU and a GPU, and moving arrays between them."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,11 +12,25 @@ from gpuvec.runtime import cuda
 
 # A NumPy or a CuPy array, whichever the device works on.
 Array = Any
+T = TypeVar("T")
 
-# Importing CuPy and opening a CUDA context take about this long, so `auto` keeps a shorter job on the CPU.
-GPU_START_SECONDS = 2.0
+# Importing CuPy, opening a context and loading CUDA's libraries take about this long.
+GPU_START_SECONDS = 2.4
 # Once it is started, copies and launches still cost about this much.
 GPU_CALL_SECONDS = 0.02
+# An H100, with 132 multiprocessors, does leave-one-out as fast as 100 cores would. This errs towards the CPU.
+_CORES_PER_PROCESSOR = 0.6
+
+
+class Workload(NamedTuple):
+    """About how long a job takes on one core, and the bytes below which a GPU would mostly wait for the host.
+
+    `lead` is the seconds of work that come before it, during which CUDA can start for free.
+    """
+
+    seconds: float
+    memory: int = 0
+    lead: float = 0
 
 
 @dataclass(frozen=True)
@@ -48,8 +62,19 @@ class Device:
         """A host or GPU array, on this device."""
         return self.xp.asarray(array) if self.is_gpu else to_host(array)
 
-    def stream(self, blocks: Iterable[tuple[np.ndarray, ...]]) -> Iterator[tuple[Array, ...]]:
-        """Each block of host arrays on this device; on a GPU the next is copied while the caller works."""
+    def fill(self, target: Array, write: Callable[[np.ndarray], T]) -> T:
+        """Let `write` fill a host array that is, or then becomes, the vector `target`. Any thread may call this."""
+        if not self.is_gpu:
+            return write(target)
+        with self.current():
+            staged = cuda.pinned(len(target), target.dtype)
+            result = write(staged)
+            target.set(staged)
+            self.xp.cuda.get_current_stream().synchronize()  # Before the pool hands `staged` to another thread.
+        return result
+
+    def stream(self, blocks: Iterable[tuple[Array, ...]]) -> Iterator[tuple[Array, ...]]:
+        """Each block of arrays on this device; on a GPU the next is copied while the caller works."""
         return cuda.upload_ahead(blocks) if self.is_gpu else iter(blocks)
 
 
@@ -62,21 +87,29 @@ def to_host(array: Array) -> Array:
     return array.get() if is_on_gpu(array) else array
 
 
-def choose(request: str, cpu_seconds: float, memory: int, memory_is_limit: bool, node_rank: int) -> Device:
-    """The device for a job that would take about `cpu_seconds` on the CPU.
+def choose(
+    request: str, work: Workload, threads: int, memory: int, memory_is_limit: bool, node: tuple[int, int]
+) -> Device:
+    """The device for `work`. `node` is this rank's number on its node, and how many are there.
 
     `memory` is the host budget. A GPU gets most of its free memory, and no more than a budget that the user set.
     """
     if request == "cpu":
         return Device(None, "as asked", memory)
-    if request == "auto" and cpu_seconds < (GPU_CALL_SECONDS if cuda.is_started() else GPU_START_SECONDS):
+    cpu_seconds = work.seconds / threads
+    delay = GPU_CALL_SECONDS if cuda.is_started() else max(GPU_START_SECONDS - work.lead, GPU_START_SECONDS / 2)
+    if request == "auto" and cpu_seconds < delay:
         return Device(None, "the job is too small to gain from a GPU", memory)
     try:
         _, _, index = request.partition(":")
-        gpu, name, free = cuda.open_gpu(int(index) if index else None, node_rank)
+        gpu = cuda.open_gpu(int(index) if index else None, *node)
     except ResourceError as error:
         if request != "auto":
             raise ResourceError(f"--device {request} cannot be used: {error}. Or use --device cpu.") from error
         return Device(None, str(error), memory)
-    usable = int(0.8 * free)
-    return Device(gpu, name, min(usable, memory) if memory_is_limit else usable)
+    usable = min(int(0.8 * gpu.free), memory) if memory_is_limit else int(0.8 * gpu.free)
+    if request == "auto" and usable < min(work.memory, memory):
+        return Device(None, f"the {gpu.name} has too little free memory to be faster", memory)
+    if request == "auto" and work.seconds / (_CORES_PER_PROCESSOR * gpu.processors) > cpu_seconds:
+        return Device(None, f"{threads} threads are faster than the {gpu.name}", memory)
+    return Device(gpu.number, gpu.name, usable)

@@ -1,5 +1,6 @@
 """What this machine offers, and how to get what it lacks."""
 
+import contextlib
 import importlib.util
 import subprocess
 import sys
@@ -27,13 +28,15 @@ def describe() -> dict[str, str]:
 
 def _gpus() -> str:
     try:
-        cuda.open_gpu(None, 0)
-        cupy = cuda.cupy()
-        gpus = [cuda.open_gpu(index, 0) for index in range(cupy.cuda.runtime.getDeviceCount())]
+        cuda.open_gpu(None)
     except ResourceError as error:
         return f"none: {error}"
+    cupy, gpus = cuda.cupy(), []
+    for index in range(cupy.cuda.runtime.getDeviceCount()):
+        with contextlib.suppress(ResourceError):  # A second card may be too old.
+            gpus.append(cuda.open_gpu(index))
     major, minor = divmod(cupy.cuda.runtime.runtimeGetVersion() // 10, 100)
-    found = "; ".join(f"cuda:{index} {name}, {format_size(free)} free" for index, name, free in gpus)
+    found = "; ".join(f"cuda:{gpu.number} {gpu.name}, {format_size(gpu.free)} free" for gpu in gpus)
     return f"{found} (CUDA {major}.{minor}, CuPy {cupy.__version__})"
 
 

@@ -10,6 +10,12 @@ import psutil
 
 CGROUP_ROOT = Path("/sys/fs/cgroup")
 CGROUP_MEMBERSHIP = Path("/proc/self/cgroup")
+_MEMORY_FILES = {
+    "": ("memory.max", "memory.current", "memory.stat"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "memory.stat"),
+}
+# A group may stand at its limit, or briefly over it.
+_LEAST_MEMORY = 1 << 20
 
 
 def allowed_cores() -> frozenset[int]:
@@ -34,18 +40,31 @@ def core_quota() -> float:
 
 
 def free_memory() -> int:
-    """Bytes that the job can still take."""
-    limits = [*_group_values("", "memory.max"), *_group_values("memory", "memory.limit_in_bytes")]
-    return min([psutil.virtual_memory().available, *(int(limit) for limit in limits if limit.isdigit())])
+    """Bytes that the job can still take: within each control group, its limit less what it holds beyond file caches."""
+    rooms = [psutil.virtual_memory().available]
+    for controller, names in _MEMORY_FILES.items():
+        for folder in _group_folders(controller):
+            limit, used, statistics = (_text(folder / name) for name in names)
+            if limit.isdigit():
+                entries = dict(line.split() for line in statistics.splitlines())
+                prefix = "total_" if controller else ""
+                caches = sum(int(entries.get(prefix + name, 0)) for name in ("active_file", "inactive_file"))
+                rooms.append(int(limit) - max(int(used or 0) - caches, 0))
+    return max(min(rooms), _LEAST_MEMORY)
 
 
 def _group_values(controller: str, name: str) -> Iterator[str]:
-    """The file `name` of this process's control group and of each above it. Version 2 has the controller ""."""
-    if not CGROUP_MEMBERSHIP.exists():
-        return
-    for line in CGROUP_MEMBERSHIP.read_text().splitlines():
+    return filter(None, (_text(folder / name) for folder in _group_folders(controller)))
+
+
+def _group_folders(controller: str) -> Iterator[Path]:
+    """This process's control group, and each above it. Version 2 has the controller ""."""
+    for line in _text(CGROUP_MEMBERSHIP).splitlines():
         _, controllers, group = line.split(":", 2)
         if controller in controllers.split(","):
             relative = Path(group.lstrip("/"))
-            files = (CGROUP_ROOT / controller / folder / name for folder in (relative, *relative.parents))
-            yield from (file.read_text().strip() for file in files if file.exists())
+            yield from (CGROUP_ROOT / controller / folder for folder in (relative, *relative.parents))
+
+
+def _text(path: Path) -> str:
+    return path.read_text().strip() if path.exists() else ""

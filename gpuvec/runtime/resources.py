@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from gpuvec.errors import ResourceError
-from gpuvec.runtime import device, limits
+from gpuvec.runtime import cuda, device, limits
 from gpuvec.runtime.ranks import Ranks
 from gpuvec.settings.resources import ResourceSettings, format_size, parse_size
 
@@ -35,7 +35,7 @@ class Runtime:
         # A launcher may have bound each rank to cores of its own, or left them all to share.
         sharing = sum(bool(cores & other) for other in neighbours)
         self.threads = self.settings.threads or max(1, int(min(len(cores) / sharing, limits.core_quota() / node.size)))
-        self._node_rank = node.rank
+        self._settled: Callable[[], device.Device] | None = None
         self._node_memory = node.broadcast(parse_size(self.settings.memory or limits.free_memory() // 2))
         self._node_threads = int(min(len(cores.union(*neighbours)), limits.core_quota()))
         self.memory = self._node_memory // node.size
@@ -48,11 +48,25 @@ class Runtime:
         runtime.threads = self.settings.threads or self._node_threads
         return runtime
 
-    def choose_device(self, cpu_seconds: float) -> device.Device:
-        """The device for a job that would take about `cpu_seconds` on one core."""
-        memory_is_limit = self.settings.memory is not None
-        seconds = cpu_seconds / self.threads
-        return device.choose(self.settings.device, seconds, self.memory, memory_is_limit, self._node_rank)
+    def choose_device(self, seconds: float, memory: int = 0) -> device.Device:
+        """The device that was settled, or else the one for a `device.Workload` of this size."""
+        return self._settled() if self._settled else self._choose(device.Workload(seconds, memory))
+
+    def settle_device(self, work: device.Workload) -> None:
+        """Choose one device for all the stages to come. CUDA starts in the background."""
+
+        def start() -> device.Device:
+            chosen = self._choose(work)
+            if chosen.gpu is not None:
+                self.meanwhile(functools.partial(cuda.warm_up, chosen.gpu))
+            return chosen
+
+        self._settled = self._settled or functools.cache(self.meanwhile(start))
+
+    def _choose(self, work: device.Workload) -> device.Device:
+        settings, node = self.settings, self.ranks.node
+        is_limit = settings.memory is not None
+        return device.choose(settings.device, work, self.threads, self.memory, is_limit, (node.rank, node.size))
 
     def require(self, size: int, purpose: str, remedy: str) -> None:
         """Refuse at once an allocation that cannot be split into blocks and that the machine cannot hold."""

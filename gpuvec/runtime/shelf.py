@@ -1,4 +1,4 @@
-"""Arrays that are written once and read in slices, kept in memory while they fit and on disk after that."""
+"""Arrays that are written once and read in slices, kept where they were made while they fit, and on disk after that."""
 
 import contextlib
 import tempfile
@@ -10,17 +10,18 @@ from typing import IO
 import numpy as np
 
 from gpuvec.errors import ResourceError
+from gpuvec.runtime.device import Array, is_on_gpu, to_host
 
 # Gives the items `start` to `stop` of a stored array.
 Reader = Callable[[int, int], np.ndarray]
 
 
 class Shelf(contextlib.ExitStack):
-    """Holds up to `memory` bytes itself. Its file has no name, so it cannot outlive the process."""
+    """Holds up to `memory` bytes, and `gpu_memory` on a card. Its file has no name, so it ends with the process."""
 
-    def __init__(self, memory: int, folder: Path | None = None) -> None:
+    def __init__(self, memory: int, folder: Path | None = None, gpu_memory: int = 0) -> None:
         super().__init__()
-        self._room, self._folder = memory, folder
+        self._room, self._gpu_room, self._folder = memory, gpu_memory, folder
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
@@ -44,6 +45,16 @@ class Shelf(contextlib.ExitStack):
             return part
 
         return read
+
+    def keep(self, arrays: tuple[Array, ...]) -> Callable[[], tuple[Array, ...]]:
+        """Store arrays that are read together and whole. Those of a GPU come back on the host if it had no room."""
+        size = sum(array.nbytes for array in arrays)
+        with self._lock:
+            if is_on_gpu(arrays[0]) and size <= self._gpu_room:
+                self._gpu_room -= size
+                return lambda: arrays
+        readers = [(self.put(to_host(array)), len(array)) for array in arrays]
+        return lambda: tuple(read(0, length) for read, length in readers)
 
     def _write(self, array: np.ndarray) -> tuple[IO[bytes], int]:
         try:

@@ -2,22 +2,15 @@
 
 import numpy as np
 
-from gpuvec.embedding import anchored, axes, space
-from gpuvec.linalg.tall import Tall
+from gpuvec.embedding.anchored import anchor, default_dims
 from gpuvec.selection.task import Choice, Task
 from gpuvec.settings.embed import EmbedSettings
 
 
 def select_anchors(task: Task) -> Choice:
     """A word's score is its cosine with its own axis."""
-    matrix, runtime = task.matrix, task.runtime
-    size = task.size(anchored.default_dims(matrix))
-    anchored.check_dims(size, matrix)
-    device = space.space_device(matrix, size, runtime)
-    rows = space.unit_space(matrix, size, EmbedSettings("anchored"), device, runtime)
-    tall = Tall(runtime, size)
-    with tall.blas():
-        candidates = matrix.context_rows[task.candidates]
-        names, scores = axes.choose_names(rows, matrix.lexicon, candidates[:0], candidates, tall, device)
-    task.notes.append(device.note)
-    return Choice(np.searchsorted(matrix.context_rows, names), scores)
+    matrix = task.matrix
+    size, candidates = task.size(default_dims(matrix)), matrix.context_rows[task.candidates]
+    found = anchor(matrix, size, size, candidates[:0], candidates, EmbedSettings("anchored"), task.runtime)
+    task.notes.append(found.device.note)
+    return Choice(np.searchsorted(matrix.context_rows, found.order[found.named.rows]), found.named.scores)

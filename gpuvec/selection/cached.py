@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.matrix import Matrix
+from gpuvec.artifacts.privacy import scrubbed
 from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.stage import select
@@ -21,13 +22,14 @@ def cached_select(
 ) -> Basis:
     """As `select`, on rank 0. The file `name` is reused while the settings, the candidates and every input stay."""
 
-    def make(path: Path) -> None:
-        select(matrix, settings, runtime.alone(), candidates, workspace).save(path)
+    def key() -> object:
+        origin = candidates and [candidates.words, [dataclasses.asdict(step) for step in scrubbed(candidates.history)]]
+        return [matrix.fingerprint, list(map(fingerprint, settings.files)), settings.as_dict(), origin]
 
-    def load() -> Basis:
-        inputs = [matrix.stored.path, *settings.files]
-        origin = candidates and [candidates.words, [dataclasses.asdict(step) for step in candidates.history]]
-        key = [list(map(fingerprint, inputs)), settings.as_dict(), origin]
-        return Basis.load(workspace.cached(name, ".tsv", key, make))
+    def make(path: Path | None) -> Basis:
+        basis = select(matrix, settings, runtime.alone(), candidates, workspace)
+        if path:
+            basis.save(path)
+        return basis
 
-    return runtime.ranks.on_root(load)
+    return runtime.ranks.on_root(lambda: workspace.kept(f"{name}.tsv", key, make, Basis.load))

@@ -1,11 +1,11 @@
 """Golden words: those that the best few of many swarms all keep."""
 
 import dataclasses
+import functools
 
 import numpy as np
 
 from gpuvec.artifacts.basis import Basis
-from gpuvec.artifacts.output import replacing
 from gpuvec.artifacts.storage import Step
 from gpuvec.artifacts.workspace import fingerprint
 from gpuvec.errors import InputError
@@ -58,33 +58,25 @@ def _flights(task: Task, swarms: Swarms, runs: range) -> dict[int, Flight]:
     wanted = _GPU_BATCH if swarms.device.is_gpu else -(-8 * task.runtime.threads // task.settings.particles)
     batch = max(1, min(wanted, swarms.device.memory // 2 // (BIT_BYTES * task.settings.particles * swarms.width)))
     advance = task.runtime.track("Swarms", len(runs))
-    flights: dict[int, Flight] = {}
-    paths = {}
-    if task.workspace is not None:
-        key = _key(task, swarms)
-        paths = {run: task.workspace.path(f"swarm-{run}", ".npz", key) for run in runs}
-    for run, path in paths.items():
-        if path.exists():
-            with np.load(path) as saved:
-                flights[run] = Flight(**saved)
-            advance(1)
-    missing = [run for run in runs if run not in flights]
-    for first in range(0, len(missing), batch):
-        together = missing[first : first + batch]
-        for run, flight in zip(together, swarms.fly(together, advance), strict=True):
-            flights[run] = flight
-            if paths:
-                with replacing(paths[run]) as temporary, temporary.open("wb") as file:
-                    np.savez_compressed(file, **flight._asdict())
-    return flights
+    key, flown = functools.cache(lambda: _key(task, swarms)), dict[int, Flight]()
+    missing = [run for run in runs if not task.workspace.has(f"swarm-{run}.npz", key)]
+    advance(len(runs) - len(missing))
+
+    def fly(run: int) -> Flight:
+        if run not in flown:
+            together = missing[missing.index(run) :][:batch]
+            flown.update(zip(together, swarms.fly(together, advance), strict=True))
+        return flown.pop(run)
+
+    return {run: Flight(*task.workspace.arrays(f"swarm-{run}.npz", key, functools.partial(fly, run))) for run in runs}
 
 
 def _key(task: Task, swarms: Swarms) -> object:
     """All that a swarm's course depends on, beside its number. More runs can therefore build on fewer."""
     settings = task.settings
-    files, numbers = [task.matrix.stored.path], [swarms.size, settings.seed, settings.training_words, settings.spread]
+    files, numbers = [], [swarms.size, settings.seed, settings.training_words, settings.spread]
     if settings.objective == "word2vec":
         files += [path for path in (settings.vectors, settings.corpus) if path]
         numbers.append(settings.epochs)
     parameters = SwarmSettings.pick(dataclasses.asdict(settings)).as_dict()
-    return [list(map(fingerprint, files)), numbers, parameters, task.candidates.tolist()]
+    return [task.matrix.fingerprint, list(map(fingerprint, files)), numbers, parameters, task.candidates.tolist()]

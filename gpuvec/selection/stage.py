@@ -38,13 +38,14 @@ def select(
     workspace: Workspace | None = None,
 ) -> Basis:
     """Choose among `candidates`, or else those of `settings.from_`. Every rank calls it, and each gets the basis."""
+    workspace = workspace or Workspace()
     if settings.method in _SPREAD_OVER_RANKS:
         return _select(matrix, settings, runtime, candidates, workspace)
     return runtime.ranks.on_root(lambda: _select(matrix, settings, runtime.alone(), candidates, workspace))
 
 
 def _select(
-    matrix: Matrix, settings: SelectSettings, runtime: Runtime, candidates: Basis | None, workspace: Workspace | None
+    matrix: Matrix, settings: SelectSettings, runtime: Runtime, candidates: Basis | None, workspace: Workspace
 ) -> Basis:
     if candidates is None and settings.from_ is not None:
         candidates = Basis.load(settings.from_)

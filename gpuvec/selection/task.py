@@ -40,7 +40,7 @@ class Task:
     settings: SelectSettings
     runtime: Runtime
     candidates: np.ndarray
-    workspace: Workspace | None = None
+    workspace: Workspace = dataclasses.field(default_factory=Workspace)
     notes: list[str] = dataclasses.field(default_factory=list)
 
     def size(self, default: int = BASIS_SIZE) -> int:

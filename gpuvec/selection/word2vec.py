@@ -10,7 +10,6 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.artifacts.output import replacing
 from gpuvec.artifacts.subcorpus import Subcorpus
 from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.errors import InputError
@@ -65,7 +64,7 @@ class Sentences:
 
 def train(model: Any, matrix: Matrix, corpus: Corpus, runtime: Runtime) -> np.ndarray:
     """Train a new gensim Word2Vec or FastText on the matrix's words in its documents, and return their vectors."""
-    text = Subcorpus(corpus, _count_settings(matrix).get("where", ()))
+    text = Subcorpus(corpus, matrix.origin.where)
     form_rows = matrix.lexicon.form_table_rows(corpus.table)
     found = np.bincount(form_rows + 1, text.form_counts(runtime), len(matrix.words) + 1)[1:].astype(np.int64)
     if len(lacking := np.flatnonzero((found == 0) & ~matrix.lexicon.phrase)):
@@ -82,25 +81,18 @@ def train(model: Any, matrix: Matrix, corpus: Corpus, runtime: Runtime) -> np.nd
     return model.wv[matrix.words]
 
 
-def _count_settings(matrix: Matrix) -> dict[str, Any]:
-    return next((step.settings for step in matrix.history if step.stage == "count"), {})
-
-
-def counted_path(matrix: Matrix) -> Path:
-    """Where the matrix's corpus lies, if neither has moved without the other."""
-    return matrix.stored.path.resolve().parent / _count_settings(matrix).get("corpus", "")
-
-
 def counted_corpus(matrix: Matrix, given: Path | None) -> Corpus:
     """The corpus at `given`, or else the one that `matrix` was counted from."""
     if given:
         return Corpus(given)
-    path = counted_path(matrix)
-    if not path.is_file():
-        raise InputError(f"word2vec needs the corpus of {matrix.stored.path}, which is no longer at {path}. {_REMEDY}")
-    corpus = Corpus(path)
-    if corpus.token_count != _count_settings(matrix)["corpus_tokens"]:
-        raise InputError(f"{path} has changed since {matrix.stored.path} was counted from it. {_REMEDY}")
+    counted = matrix.origin.corpus
+    if isinstance(counted, Corpus):
+        return counted
+    if not counted.is_file():
+        raise InputError(f"word2vec needs the corpus of {matrix.path}, which is no longer at {counted}. {_REMEDY}")
+    corpus = Corpus(counted)
+    if corpus.token_count != matrix.origin.tokens:
+        raise InputError(f"{counted} has changed since {matrix.path} was counted from it. {_REMEDY}")
     return corpus
 
 
@@ -117,18 +109,10 @@ def trained_vectors(
         model = Word2Vec(vector_size=DIMENSIONS, min_count=0, epochs=settings.epochs, seed=settings.seed, workers=1)
         return train(model, matrix, corpus, runtime)
 
-    if workspace is None:
-        return vectors()
-    inputs = [fingerprint(path) for path in (corpus.stored.path, matrix.stored.path)]
-    return cached_vectors(workspace, "word2vec", [inputs, settings.epochs, settings.seed], vectors)
+    def key() -> object:
+        return [matrix.fingerprint, fingerprint(corpus.path), settings.epochs, settings.seed]
 
-
-def cached_vectors(workspace: Workspace, name: str, key: object, make: Callable[[], np.ndarray]) -> np.ndarray:
-    def save(path: Path) -> None:
-        with replacing(path) as temporary, temporary.open("wb") as file:
-            np.save(file, make())
-
-    return np.load(workspace.cached(name, ".npy", key, save))
+    return (workspace or Workspace()).arrays("word2vec.npz", key, lambda: [vectors()])[0]
 
 
 def _given(path: Path, matrix: Matrix, rows: np.ndarray) -> np.ndarray:

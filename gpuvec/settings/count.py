@@ -25,10 +25,15 @@ class CountSettings(Settings):
     distance: Literal["words", "vocabulary"] = option(
         "words", "What takes a position: every word, or those with a row."
     )
-    vocabulary: int = option(45_000, "How many words get a row.", minimum=1, maximum=2_000_000)
+    families: Literal["near", "all"] = option(
+        "near", "The contexts: near words alone, or the wide, positional and joined ones of the anchored method too."
+    )
+    vocabulary: int = option(45_000, "The most words that get a row.", minimum=1, maximum=2_000_000)
     contexts: int = option(10_000, "How many of them also get a column.", minimum=1, maximum=200_000)
     min_count: int = option(1, "Leave out words that occur less often.", minimum=1)
     stopwords: str = option("auto", "auto (function words and numbers), none, or a file of words.")
+    function_words: bool = option(False, "Give the automatic stop words rows too, but no columns.")
+    phrases: str = option("none", "Phrases that get rows beside their words: auto, none, or a file that lists them.")
     keep: Path | None = option(None, "A file of words that get a row and a column whatever their count.")
     smoothing: float = option(1.0, "The power s in P(context) ~ count^s.", minimum=0, maximum=1)
     shift: float = option(0.0, "Subtracted from PMI before it is clipped at 0.", minimum=0, maximum=20)
@@ -43,7 +48,7 @@ class CountSettings(Settings):
     @property
     def files(self) -> list[Path]:
         """The files that these settings name."""
-        return word_files(self.stopwords, self.keep)
+        return word_files(self.stopwords, self.keep) + word_files(self.phrases, None)
 
 
 def word_files(stopwords: str, keep: Path | None) -> list[Path]:

@@ -29,7 +29,7 @@ def listed_components(terms: Terms, words: list[str], settings: SpectralSettings
     found = find_words(terms.table, words)
     if not found:
         raise InputError(
-            f"None of the {len(words):,} words of {settings.basis} is in the corpus. "
+            f"None of the {len(words):,} words of the basis is in the corpus. "
             "Write one word a line, in the corpus's language."
         )
     names: dict[int, str] = {}
@@ -37,8 +37,8 @@ def listed_components(terms: Terms, words: list[str], settings: SpectralSettings
         names.setdefault(number, word)
     numbers = list(names)[: settings.dims]
     if len(numbers) > MAX_DIMS:
-        raise InputError(f"{settings.basis} gives {len(numbers):,} components, and the limit is {MAX_DIMS:,}.")
-    notes = [f"{len(numbers):,} components from {settings.basis}."]
+        raise InputError(f"The basis gives {len(numbers):,} components, and the limit is {MAX_DIMS:,}.")
+    notes = [f"{len(numbers):,} components from the basis."]
     absent = [word for word in words if word not in found]
     repeated = [word for word, number in found.items() if names[number] != word]
     for some, reason in ((absent, "not in the corpus"), (repeated, "the stem of an earlier word")):

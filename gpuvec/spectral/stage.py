@@ -17,7 +17,7 @@ from gpuvec.spectral.spectrum import magnitudes
 from gpuvec.spectral.terms import Terms, find_terms
 
 
-def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime) -> Model | None:
+def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime, basis: Basis | None = None) -> Model | None:
     """All ranks call it, and rank 0 gets the model. It is the same for any number of ranks and threads."""
     if runtime.settings.device.startswith("cuda"):
         raise InputError("Spectral vectors are computed on CPUs, in threads or MPI ranks. Leave out --device.")
@@ -30,7 +30,9 @@ def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime) -> Model
             take_ppmi(values, *settings.ppmi(values.shape[1]), runtime)
 
     corpus = picked(corpus, settings.where, runtime)
-    listed = Basis.load(settings.basis).words if settings.basis and runtime.ranks.is_root else []
+    if basis is None and settings.basis and runtime.ranks.is_root:
+        basis = Basis.load(settings.basis)
+    listed = basis.words if basis else []
     terms = find_terms(corpus, settings, runtime, listed)
     if terms is None:
         map_signals(score, corpus, None, settings, runtime, finish)

@@ -40,12 +40,12 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
         reading = len(content(args.text)) / harness.bandwidth() + harness.moving(corpus.stored.path)
         flat = gpuvec.count(corpus, folder / "flat.h5", weighting="flat")
         # Each pair reads and writes an 8-byte sum.
-        counting = 16 * COUNT_UNIT * flat.marginals[0].sum() / harness.bandwidth() + harness.moving(flat.stored.path)
+        counting = 16 * COUNT_UNIT * flat.marginals[0].sum() / harness.bandwidth() + harness.moving(flat.path)
         yield stage(
             "count, window 10", "count", corpus.stored.path, _hyperhyper(corpus, folder), counting, weighting="flat"
         )
 
-        dims, path = default_dims(matrix), matrix.stored.path
+        dims, path = default_dims(matrix), matrix.path
         gpuvec.select(matrix, basis := folder / "basis.tsv", method="frequent")
         written = 4 * matrix.shape[0] * len(gpuvec.load(basis)) + 6 * matrix.ppmi.nnz
         yield stage("embed, explicit", "embed", path, None, written / harness.bandwidth(), basis=basis)

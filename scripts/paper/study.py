@@ -98,18 +98,14 @@ class StudiedCorpus:
         if storage.is_hdf5(self.source):
             return self.source
         tagger = self.study.args.tagger
-        return self.workspace.cached(
-            "corpus",
-            ".h5",
-            Source([self.source], IngestSettings(tagger=tagger), None, [self.study.output]).identity(),
-            lambda path: gpuvec.ingest(self.source, path, tagger=tagger, **self.study.resources),
-        )
+        source = Source([self.source], IngestSettings(tagger=tagger), None, [self.study.output])
+        ingest = functools.partial(gpuvec.ingest, self.source, tagger=tagger, **self.study.resources)
+        return self.workspace.kept("corpus.h5", source.identity, ingest, gpuvec.load).path
 
     def _counted(self, name: str, **options: Any) -> Matrix:
         options |= self.study.size.count
-        key = [fingerprint(self.corpus), options]
-        options = options | self.study.resources
-        return Matrix(self.workspace.cached(name, ".h5", key, lambda path: gpuvec.count(self.corpus, path, **options)))
+        count = functools.partial(gpuvec.count, self.corpus, **options | self.study.resources)
+        return self.workspace.kept(f"{name}.h5", lambda: [fingerprint(self.corpus), options], count, Matrix.load)
 
     @functools.cached_property
     def matrix(self) -> Matrix:
@@ -200,7 +196,9 @@ class StudiedCorpus:
 
     def _first_rules(self) -> str:
         rulebook, first = Rulebook.of(self.study.first.basis("FR")), self.study.first.workspace
-        return str(first.cached("rules", ".toml", str(rulebook), rulebook.save))
+        path = first.path("rules.toml", rulebook.__str__)
+        rulebook.save(path)
+        return str(path)
 
     def _contexts_among(self, words: list[str]) -> Basis:
         rows = set(map(self.matrix.lexicon.find, words)).intersection(self.matrix.context_rows.tolist())

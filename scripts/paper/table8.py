@@ -8,7 +8,6 @@ from comparison import mean_and_spread
 from study import StudiedCorpus, Study, main
 
 import gpuvec
-from gpuvec.artifacts.workspace import fingerprint
 from gpuvec.evaluation import as_model, evaluate
 from gpuvec.selection import word2vec
 
@@ -53,8 +52,7 @@ def fasttext(corpus: StudiedCorpus) -> np.ndarray:
         model = FastText(vector_size=word2vec.DIMENSIONS, min_count=0, epochs=epochs, bucket=buckets, workers=1)
         return word2vec.train(model, corpus.matrix, gpuvec.load(corpus.corpus), corpus.study.runtime)
 
-    key = [fingerprint(corpus.matrix.stored.path), epochs]
-    return word2vec.cached_vectors(corpus.workspace, "fasttext", key, train)
+    return corpus.workspace.arrays("fasttext.npz", lambda: [corpus.matrix.fingerprint, epochs], lambda: [train()])[0]
 
 
 if __name__ == "__main__":

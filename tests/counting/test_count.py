@@ -9,8 +9,9 @@ import pytest
 
 import gpuvec
 from gpuvec import InputError, UnknownWordError
-from gpuvec.artifacts.matrix import Block, append_block, read_block, row_ranges
+from gpuvec.artifacts.rows import write_rows
 from gpuvec.counting.ppmi import dense_ppmi
+from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.resources import Runtime
 
 
@@ -99,14 +100,14 @@ def test_rows_past_two_billion_cells_are_written_and_read_whole(tmp_path):
         2**32 + 5,
     )
     with h5py.File(tmp_path / "far.h5", "w") as file:
-        append_block(file, block, 5)
+        write_rows(file, "/", [block], 5)
         # Chunks that are never written take no room, so the second row can be given four billion cells.
         file["offsets"][-1] = far
         for name in ("columns", "values"):
             file[name].resize((far,))
-        append_block(file, block, 5)
-        assert all(map(np.array_equal, read_block(file, 2, 4), block))
-        assert list(row_ranges(file["offsets"][()], 2**31)) == [(0, 1), (1, 2), (2, 4)]
+        rows = write_rows(file, "/", [block], 5)
+        assert all(map(np.array_equal, rows.read(2, 4), block))
+        assert list(rows.ranges(2**31)) == [(0, 1), (1, 2), (2, 4)]
 
 
 def test_dense_ppmi_matches_the_definition(rng):

@@ -2,13 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy import sparse
 
 import gpuvec
 from gpuvec.embedding import space
-from gpuvec.linalg import sparse_product
-from gpuvec.linalg.tall import Tall
-from gpuvec.pipeline.stages import runtime_for
+from gpuvec.settings.families import FAMILIES
 from tests import topics
 
 
@@ -21,8 +18,25 @@ def matrix(tmp_path_factory):
     return gpuvec.count(corpus, folder / "matrix.h5", vocabulary=130, contexts=90)
 
 
+def prose():
+    """Documents of one topic each, with function words, commas, names, and words that are spelt alike."""
+    rng, names = np.random.default_rng(1), {word: word.capitalize() for word in topics.WORDS[::5]}
+    lines = [topics.WORDS[1:3] * 2] * 9
+    for sentence in sorted(topics.sentences(0, 1200), key=lambda sentence: topics.topic(sentence[0])):
+        words = [
+            word + "ness" if rng.random() < 0.1 and word not in names else names.get(word, word) for word in sentence
+        ]
+        lines.append([token for word in words for token in (word, *rng.choice(["the", "and", ","], rng.integers(2)))])
+    return [" ".join(" ".join(line) + " ." for line in lines[start : start + 20]) for start in range(0, len(lines), 20)]
+
+
+@pytest.fixture(scope="module")
+def families():
+    return gpuvec.count(gpuvec.ingest(prose(), normalize="lower"), method="anchored", contexts=90)
+
+
 def unit(rows):
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
 
 
 def cosines(rows):
@@ -30,53 +44,80 @@ def cosines(rows):
 
 
 def literal_space(matrix, rank):
-    counts = matrix.counts.toarray()
-    counts, words = counts[counts.any(axis=1)], np.array(matrix.words)[counts.any(axis=1)]
-    contexts = counts.sum(0) ** 0.85
-    ratios = counts / counts.sum(1, keepdims=True) / np.maximum(contexts / contexts.sum(), 1e-300)
-    associations = np.log1p(ratios / np.exp(1.5))
-    weights = np.where(np.isin(words, topics.WORDS[::5]), 0.5, 1)
-    _, values, directions = np.linalg.svd(weights[:, None] * associations)
-    rows = unit(associations @ directions[:rank].T * values[:rank] ** (0.3 - 1))
+    """The definition in docs/methods.md, in float64 and with a full SVD."""
+    lexicon, counts = matrix.lexicon, matrix.block("counts", 0, len(matrix.words)).to_scipy(matrix.columns.width)
+    words, cells = np.count_nonzero(~lexicon.stop & ~lexicon.phrase), {}
+    parts = np.split(counts.toarray() / 2**24, np.cumsum([*matrix.columns.widths.values()]), axis=1)
+    for name, part in zip(matrix.columns.widths, parts, strict=False):
+        family = FAMILIES[name]
+        frequencies = (
+            matrix.columns.token_counts if family.contexts == "tokens" else lexicon.counts[matrix.context_rows]
+        )
+        chance = frequencies[: part.shape[1]] ** 0.85
+        ratios = (part - family.discount) / np.maximum(part.sum(1, keepdims=True), 1e-300) / (chance / chance.sum())
+        cells[family] = np.log1p(np.maximum(ratios - family.least, 0) / np.exp(family.shift))
+    weighted = np.hstack([family.weight * part for family, part in cells.items()])
+    weights = np.where(np.isin(matrix.words[:words], topics.WORDS[::5]), 0.6, 1)
+    _, values, directions = np.linalg.svd(weights[:, None] * weighted[:words], full_matrices=False)
+    own = unit(weighted @ directions[:rank].T * values[:rank] ** (0.3 - 1))
 
     def centred(rows):
-        return unit(rows - rows.sum(0) / (len(matrix.words) + 10))
+        return unit(rows - rows[:words].sum(0) / (words + 10) * rows.any(axis=1, keepdims=True))
 
-    by_word = dict(zip(words, centred(rows), strict=True))
-    contexts = np.array([by_word.get(word, np.zeros(rank)) for word in matrix.contexts])
-    return rows + 0.5 * centred(unit(associations @ contexts))
+    contexts = centred(own)[matrix.context_rows]
+    means = [
+        family.pull * centred(unit(part @ contexts[: part.shape[1]])) for family, part in cells.items() if family.pull
+    ]
+    pulled = unit(own + sum(means))
+
+    runs = [
+        {f"<{word}>"[at : at + n] for n in (5, 7) for at in range(len(word) + 3 - n)} for word in matrix.words[:words]
+    ]
+    spelt = pulled.copy()
+    for row in np.flatnonzero(pulled[:words].any(axis=1)):
+        towards = np.zeros(rank)
+        for run in runs[row]:
+            sharers = pulled[:words][[run in theirs for theirs in runs]]
+            others, total = len(sharers) - 1, sharers.sum(0)
+            towards += (total - pulled[row]) * (total @ total) * (others / len(sharers)) ** 2 / (others + 2) ** 3
+        spelt[row] += 0.6 * 600 / (lexicon.counts[row] + 600) * towards / (np.linalg.norm(towards) + 0.1)
+    spelt = unit(spelt)
+    squares, axes = np.linalg.eigh(spelt[:words].T @ spelt[:words])
+    return dict(zip(matrix.words, spelt @ axes * squares**-0.25, strict=True))
 
 
-@pytest.mark.parametrize("memory", ["1G", "400K"])
-def test_the_cosines_are_those_of_a_dense_svd(matrix, device, memory):
-    # Eight topics stand well clear of the noise, so two rounds of iteration find their directions.
+@pytest.mark.parametrize(("counted", "memory"), [("matrix", "1G"), ("matrix", "400K"), ("families", "1G")])
+def test_the_cosines_are_those_of_the_definition(request, counted, device, memory, monkeypatch):
+    # Eight topics stand well clear of the noise, so two rounds of iteration find their directions. With every family
+    # the eighth direction stands less clear, and takes more.
+    if counted == "families":
+        monkeypatch.setattr(space, "_POWER_ITERATIONS", 7)
+    matrix = request.getfixturevalue(counted)
     model = gpuvec.embed(matrix, method="anchored", dims=8, device=device, memory=memory)
-    np.testing.assert_allclose(cosines(model.vectors), cosines(literal_space(matrix, 8)), atol=2e-3)
-    assert "alone" not in model
+    expected = literal_space(matrix, 8)
+    assert set(model.words) == {word for word, row in expected.items() if row.any()}
+    np.testing.assert_allclose(cosines(model.vectors), cosines(np.array([expected[w] for w in model.words])), atol=2e-3)
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 1), (37, 2900, 70)])
-def test_the_sparse_product_matches_scipy(rng, device, shape):
-    rows, width, columns = shape
-    runtime = runtime_for({"device": device, "threads": 3})
-    chosen = runtime.choose_device(0)
-    left = sparse.csr_array(
-        rng.random((rows, width), np.float32) * (rng.random((rows, width)) < rng.random((rows, 1)) ** 4)
-    )
-    right = rng.standard_normal((width, columns), np.float32)
-    block = tuple(map(chosen.upload, (left.indptr.astype(np.int64), left.indices, left.data)))
-    panels = sparse_product.split(chosen.upload(right), chosen.xp)
-    sums = sparse_product.zeros(len(panels), rows, chosen.xp)
-    for _ in range(2):
-        sparse_product.add_product(block, panels, sums, chosen, runtime)
-    found = sparse_product.join(sums, chosen.xp.empty((rows, columns), np.float32), Tall(runtime))
-    np.testing.assert_allclose(space.to_host(found), 2 * (left @ right.astype(float)), atol=2e-4)
+def test_function_words_and_phrases_get_vectors_and_change_no_other(tmp_path):
+    (tmp_path / "phrases.txt").write_text(" ".join(topics.WORDS[1:3]))
+    bare = gpuvec.build(prose(), dims=8, normalize="lower", function_words=False, phrases="none")
+    model = gpuvec.build(prose(), dims=8, normalize="lower", phrases=tmp_path / "phrases.txt")
+    assert set(model.words) - set(bare.words) == {"the", "and", " ".join(topics.WORDS[1:3])}
+    assert not {"the", "and"} & set(model.dimensions)
+    assert list(model.lexicon.counts) == sorted(model.lexicon.counts, reverse=True)
+    np.testing.assert_allclose(cosines(model[list(bare.words)]), cosines(bare.vectors), atol=1e-5)
 
 
-def test_the_model_is_the_same_to_the_bit_for_any_thread_count(rng):
+def test_count_then_embed_gives_the_model_of_build(families):
+    built = gpuvec.build(families.origin.corpus, dims=8, contexts=90)
+    np.testing.assert_array_equal(gpuvec.embed(families, method="anchored", dims=8).vectors, built.vectors)
+
+
+def test_the_model_is_the_same_to_the_bit_for_any_threads_or_memory(rng):
     sentences = [[f"word{number}" for number in row] for row in (1500 ** rng.random((6000, 12))).astype(int)]
-    options = {"normalize": "lower", "min_count": 1, "dims": 70, "device": "cpu", "memory": "4M"}
-    alone, shared = (gpuvec.build(sentences, threads=threads, **options) for threads in (1, 3))
+    options = {"normalize": "lower", "min_count": 1, "dims": 70, "device": "cpu"}
+    alone, shared = (gpuvec.build(sentences, threads=n, memory=size, **options) for n, size in [(1, "1G"), (3, "8M")])
     assert len(alone) > 1200
     assert alone.dimensions == shared.dimensions
     np.testing.assert_array_equal(alone.vectors, shared.vectors)
@@ -100,7 +141,9 @@ def test_selecting_then_embedding_gives_the_one_step_model(matrix):
 
 
 def test_smoothing_and_shift_reach_the_anchored_method_and_are_refused_by_the_explicit(matrix):
-    usual, same, other = (gpuvec.embed(matrix, method="anchored", dims=8, shift=shift) for shift in (None, 1.5, 0))
+    usual, same, other = (
+        gpuvec.embed(matrix, method="anchored", dims=8, shift=shift) for shift in (None, FAMILIES["near"].shift, 3)
+    )
     assert np.array_equal(usual.vectors, same.vectors)
     assert not np.allclose(cosines(usual.vectors), cosines(other.vectors), atol=1e-3)
     with pytest.raises(gpuvec.InputError, match="to `count`"):

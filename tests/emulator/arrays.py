@@ -2,6 +2,7 @@
 
 import operator
 import types
+from collections import Counter
 
 import numpy as np
 
@@ -19,6 +20,14 @@ _FROM_HOST = {"array", "asarray"}
 _CREATING = {"arange", "empty", "eye", "full", "identity", "linspace", "ones", "tri", "triu_indices", "zeros"}
 _BINARY = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor", "lshift", "rshift"]
 _COMPARISONS = ["lt", "le", "eq", "ne", "gt", "ge"]
+
+# The size of their result depends on the data, so the host waits for the card.
+_WAITING = {"flatnonzero", "nonzero", "unique", "bincount", "repeat", "argwhere", "compress"}
+# Thrust and cuSOLVER wait before they return.
+_WAITING |= {"sort", "argsort", "argpartition", "eigh", "qr", "svd"}
+
+#: The bytes "sent" to the card and "fetched" from it, and the "waits" for it.
+traffic = Counter()
 
 
 class ndarray:
@@ -56,13 +65,13 @@ class ndarray:
         return len(self.host)
 
     def __bool__(self):
-        return bool(self.host)
+        return bool(self.get())
 
     def __int__(self):
-        return int(self.host)
+        return int(self.get())
 
     def __float__(self):
-        return float(self.host)
+        return float(self.get())
 
     def __format__(self, specification):
         return format(self.host, specification)
@@ -71,18 +80,20 @@ class ndarray:
         return f"cupy.{self.host!r}"
 
     def get(self):
+        traffic.update(fetched=self.host.nbytes, waits=1)
         return self.host.copy(order="C")
 
     def set(self, array, stream=None):
         if not isinstance(array, np.ndarray) or (array.dtype, array.shape) != (self.dtype, self.shape):
             raise TypeError("set() needs a NumPy array of the same type and shape")
+        traffic["sent"] += array.nbytes
         self.host[...] = array
 
     def item(self):
-        return self.host.item()
+        return self.get().item()
 
     def tolist(self):
-        return self.host.tolist()
+        return self.get().tolist()
 
 
 def _wrapped(value):
@@ -101,6 +112,8 @@ def _unwrapped(value, host_allowed=False):
         return type(value)(_unwrapped(item, host_allowed) for item in value)
     if isinstance(value, np.ndarray) and value.ndim and not host_allowed:
         raise TypeError("Unsupported type <class 'numpy.ndarray'>: a host array was mixed with GPU arrays")
+    if isinstance(value, np.ndarray):
+        traffic["sent"] += value.nbytes
     return value
 
 
@@ -110,6 +123,7 @@ def _index(index):
     arrays = [part for part in (index if isinstance(index, tuple) else [index]) if isinstance(part, np.ndarray)]
     if len(arrays) > 1 and any(array.dtype == bool for array in arrays):
         raise ValueError("currently, CuPy only supports slices that consist of one boolean array")
+    traffic["waits"] += any(array.dtype == bool for array in arrays)
     return index
 
 
@@ -123,6 +137,7 @@ def _on_device(function, name, needs_array=False):
             raise TypeError(f"CuPy's {name} takes none of {_ABSENT_KEYWORDS & options.keys()}")
         if needs_array and not any(map(_holds_array, arguments)):
             raise TypeError(f"CuPy's {name} needs a GPU array")
+        traffic["waits"] += name in _WAITING
         given = _unwrapped(arguments, name in _FROM_HOST)
         with np.errstate(all="ignore"):
             result = function(*given, **{key: _unwrapped(value) for key, value in options.items()})

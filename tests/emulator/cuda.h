@@ -20,6 +20,7 @@
 struct dim3 { unsigned x, y, z; };
 struct alignas(8) float2 { float x, y; };
 struct alignas(16) float4 { float x, y, z, w; };
+struct alignas(8) uint2 { unsigned x, y; };
 struct alignas(16) uint4 { unsigned x, y, z, w; };
 static dim3 threadIdx, blockIdx, blockDim, gridDim;
 
@@ -203,9 +204,12 @@ T atomicAdd(T* address, std::common_type_t<T> value)
     return std::exchange(*address, *address + value);
 }
 
+static unsigned atomicOr(unsigned* address, unsigned bits) { return std::exchange(*address, *address | bits); }
+
 template <class A, class B> std::common_type_t<A, B> min(A a, B b) { return a < b ? a : b; }
 template <class A, class B> std::common_type_t<A, B> max(A a, B b) { return a > b ? a : b; }
 static int __popc(unsigned bits) { return __builtin_popcount(bits); }
+static int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 static float __fmul_rn(float a, float b) { volatile float product = a * b; return product; }
 static float4 make_float4(float x, float y, float z, float w) { return {x, y, z, w}; }
 

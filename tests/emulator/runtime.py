@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from tests.emulator.arrays import ndarray
+from tests.emulator.arrays import ndarray, traffic
 
 FREE_BYTES = 1 << 30
 # Each array is launched between two margins of this many bytes. A stray read finds NaN or -1; a stray write is caught.
@@ -82,7 +82,7 @@ class _Device(contextlib.AbstractContextManager):
         pass
 
     def synchronize(self):
-        pass
+        traffic["waits"] += 1
 
 
 class _Stream:
@@ -96,12 +96,13 @@ class _Stream:
         pass
 
     def synchronize(self):
-        pass
+        traffic["waits"] += 1
 
 
 def names():
     """What the `cupy` module has beside NumPy's names."""
-    runtime = SimpleNamespace(getDeviceCount=lambda: 1, getDeviceProperties=lambda device: {"name": b"emulator"})
+    facts = {"name": b"emulator", "major": 9, "minor": 0, "multiProcessorCount": 1000}
+    runtime = SimpleNamespace(getDeviceCount=lambda: 1, getDeviceProperties=lambda device: facts)
     cuda = SimpleNamespace(
         runtime=runtime, Device=_Device, Stream=_Stream, get_current_stream=_Stream, alloc_pinned_memory=bytearray
     )

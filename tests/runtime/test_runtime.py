@@ -7,7 +7,8 @@ import pytest
 
 from gpuvec import InputError, ResourceError
 from gpuvec.pipeline.stages import runtime_for
-from gpuvec.runtime import limits
+from gpuvec.runtime import cuda, limits
+from gpuvec.runtime.device import Workload
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,24 @@ def test_defaults_follow_the_control_group(tmp_path, monkeypatch, membership, fi
     assert (runtime.threads, runtime.memory) == (1, 1 << 20)
     with pytest.raises(ResourceError, match=r"needs 1\.0 GiB, and 2\.0 MiB is free"):
         runtime.require(1 << 30, "It", "")
+
+
+@pytest.mark.parametrize(
+    ("membership", "folder", "names", "prefix"),
+    [
+        ("0::/job", "job", ("memory.max", "memory.current"), ""),
+        ("4:memory:/job", "memory/job", ("memory.limit_in_bytes", "memory.usage_in_bytes"), "total_"),
+    ],
+)
+def test_free_memory_allows_for_what_the_group_uses(tmp_path, monkeypatch, membership, folder, names, prefix):
+    statistics = f"anon 9\n{prefix}active_file {3 << 20}\n{prefix}inactive_file {7 << 20}\n"
+    (tmp_path / folder).mkdir(parents=True)
+    for name, content in zip([*names, "memory.stat"], [100 << 20, 70 << 20, statistics], strict=True):
+        (tmp_path / folder / name).write_text(str(content))
+    (tmp_path / "membership").write_text(membership)
+    monkeypatch.setattr(limits, "CGROUP_ROOT", tmp_path)
+    monkeypatch.setattr(limits, "CGROUP_MEMBERSHIP", tmp_path / "membership")
+    assert limits.free_memory() == (100 - 70 + 3 + 7) << 20
 
 
 def test_threads_follow_the_affinity(tmp_path, monkeypatch):
@@ -76,6 +95,35 @@ def test_a_gpu_that_does_not_work_is_explained_by_auto_and_refused_by_name(reque
 def test_auto_takes_a_gpu_only_for_a_large_job(emulated_gpu):
     assert [runtime_for({}).choose_device(seconds).is_gpu for seconds in (1e6, 1e-3)] == [True, False]
     assert runtime_for({"memory": "1M"}).choose_device(1e6).memory == 1 << 20
+
+
+def card(**facts):
+    sys.modules["cupy"].cuda.runtime.getDeviceProperties(0).update(facts)
+
+
+def test_an_old_card_gets_the_cpu_and_the_reason(emulated_gpu):
+    card(name=b"V100", major=7, minor=0)
+    assert "cpu (the V100 has compute capability 7.0, and gpuvec needs 7.5" in runtime_for({}).choose_device(1e6).note
+    with pytest.raises(ResourceError, match=r"capability 7\.0"):
+        runtime_for({"device": "cuda"})
+
+
+def test_auto_passes_over_a_card_that_would_be_slower(emulated_gpu):
+    card(multiProcessorCount=40)
+    assert [runtime_for({"threads": threads}).choose_device(1e6).is_gpu for threads in (8, 64)] == [True, False]
+    assert "too little free memory" in runtime_for({"memory": "8G", "threads": 1}).choose_device(1e6, 4 << 30).note
+
+
+def test_a_settled_device_serves_every_stage(emulated_gpu):
+    for seconds, is_gpu in [(1e-3, False), (1e6, True)]:
+        runtime = runtime_for({})
+        runtime.settle_device(Workload(seconds))
+        assert [runtime.alone().choose_device(stage).is_gpu for stage in (0, 1e9)] == [is_gpu] * 2
+
+
+def test_ranks_that_share_a_card_share_its_memory(emulated_gpu):
+    alone = cuda.open_gpu(None).free
+    assert cuda.open_gpu(None, 2, 4).free == cuda.open_gpu(0, 1, 4).free == alone // 4
 
 
 def test_results_keep_their_order_and_few_items_are_in_flight():

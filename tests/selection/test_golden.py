@@ -95,7 +95,7 @@ def test_common_words_keep_the_first_order():
 def test_any_number_of_ranks_gives_the_same_words(matrix, ranks, runs, tmp_path):
     mpiexec = shutil.which("mpiexec", path=Path(sys.executable).parent) or pytest.skip("the dev extra has mpiexec")
     options = [f"--{name}={value}" for name, value in (SMALL | {"runs": runs, "device": "cpu"}).items()]
-    command = [sys.executable, "-m", "gpuvec", "select", matrix.stored.path, "-o", tmp_path / "g.tsv", *options]
+    command = [sys.executable, "-m", "gpuvec", "select", matrix.path, "-o", tmp_path / "g.tsv", *options]
     subprocess.run([mpiexec, "-n", str(ranks), *command], check=True, timeout=300)
     spread, alone = Basis.load(tmp_path / "g.tsv"), golden(matrix, runs=runs)
     assert spread.words == alone.words

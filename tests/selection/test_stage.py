@@ -23,9 +23,7 @@ def mask_of(matrix, basis):
 
 
 def test_frequent_keeps_the_commonest_words_with_their_counts(matrix):
-    words, counts = np.unique(
-        np.concatenate(list(gpuvec.load(matrix.stored.path.with_name("corpus.h5")))), return_counts=True
-    )
+    words, counts = np.unique(np.concatenate(list(gpuvec.load(matrix.path.with_name("corpus.h5")))), return_counts=True)
     basis = gpuvec.select(matrix, method="frequent", size=5)
     assert (
         list(zip(basis.scores, basis.words, strict=True))

@@ -62,7 +62,7 @@ def select_rules(task: Task) -> Choice:
 
 def check_rules_output(matrix: Matrix, settings: SelectSettings) -> None:
     if settings.save_rules:
-        inputs = [matrix.stored.path, word2vec.counted_path(matrix), *settings.files]
+        inputs = [matrix.path, matrix.origin.path, *settings.files]
         check_output(settings.save_rules, inputs)
 
 

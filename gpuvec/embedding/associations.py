@@ -1,0 +1,81 @@
+"""The matrix that the anchored method factorises: each word's associations with every family of contexts."""
+
+import itertools
+import math
+import zlib
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from gpuvec.artifacts.matrix import COUNT_UNIT, Matrix
+from gpuvec.artifacts.rows import block_cells
+from gpuvec.counting.association import Association, Scale, column_factors
+from gpuvec.linalg.bands import Bands
+from gpuvec.linalg.blocks import Block, row_ranges
+from gpuvec.runtime.device import Device
+from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.shelf import Shelf
+from gpuvec.settings.embed import EmbedSettings
+from gpuvec.settings.families import FAMILIES, NEAR, Family
+
+# On the CPU, a band of more counts than this is no faster, and packing one takes up to this many bytes for each.
+_BAND_CELLS, _CELL_BYTES = 1 << 25, 24
+
+
+def families(matrix: Matrix) -> Iterator[tuple[Family, int, int]]:
+    """Each family, its first column and its width."""
+    widths = matrix.columns.widths
+    for name, first in zip(widths, itertools.accumulate(widths.values(), initial=0), strict=False):
+        yield FAMILIES[name], first, widths[name]
+
+
+def column_weights(matrix: Matrix) -> np.ndarray:
+    return np.concatenate([np.full(width, family.weight, np.float32) for family, _, width in families(matrix)])
+
+
+def column_hashes(matrix: Matrix) -> np.ndarray:
+    """32 bits for each column, from its spelling: they stay the same when the corpus changes."""
+    spellings = {"words": matrix.contexts, "tokens": matrix.columns.tokens}
+    own = {kind: np.array([zlib.crc32(it.encode(errors="replace")) for it in spellings[kind]]) for kind in spellings}
+    hashes = [own[family.contexts][:width] ^ zlib.crc32(family.name.encode()) for family, _, width in families(matrix)]
+    return np.concatenate(hashes).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
+
+
+def associations(
+    matrix: Matrix, training: int, settings: EmbedSettings, shelf: Shelf, device: Device, runtime: Runtime
+) -> tuple[Bands, Bands]:
+    """The first `training` rows, with their transpose, and the others. Each count is read once, and then dropped.
+
+    A context's probability comes from its frequency, which is known beforehand, and not from its column's sum.
+    """
+    smoothing, near_shift = settings.association
+    frequencies = {"words": matrix.lexicon.counts[matrix.context_rows], "tokens": matrix.columns.token_counts}
+    scales = []
+    for family, _, width in families(matrix):
+        shift = near_shift if family is NEAR else family.shift
+        factors = column_factors(frequencies[family.contexts][:width], smoothing, shift)
+        scales.append(Scale(factors, family.least * math.exp(-shift), family.discount / COUNT_UNIT))
+    associate, counts = Association(scales, device), matrix.parts["counts"]
+    advance = runtime.track("Counting" if counts.work is not None else "Weighing", matrix.shape[0])
+
+    threads, packers = 1, 1
+    band_size = block_size = block_cells(device.memory, on_gpu=True)
+    if not device.is_gpu:
+        threads, block_size = runtime.threads, block_cells(runtime.memory // runtime.threads)
+        band_size = max(1, min(_BAND_CELLS, runtime.memory // (16 * _CELL_BYTES)))
+        packers = max(1, min(threads, runtime.memory // (16 * _CELL_BYTES * band_size)))
+
+    def bands(start: int, stop: int, turned: bool) -> Bands:
+        cuts = [list(counts.ranges(block_size, *band)) for band in row_ranges(counts.cells, band_size, start, stop)]
+        blocks = runtime.map(
+            lambda rows: _told(associate(counts.read(*rows)), advance), itertools.chain(*cuts), threads
+        )
+        grouped = (list(itertools.islice(blocks, len(cut))) for cut in cuts)
+        return Bands(grouped, matrix.columns.width, turned, shelf, device, runtime, packers)
+
+    return bands(0, training, True), bands(training, matrix.shape[0], False)
+
+
+def _told(block: Block, advance: Callable[[float], None]) -> Block:
+    advance(block.height)
+    return block

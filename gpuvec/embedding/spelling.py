@@ -1,0 +1,81 @@
+"""Moving each rare word towards the words that are spelt like it. `words.runs` has the measure."""
+
+from typing import Any
+
+import numpy as np
+
+from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.linalg.bands import Bands
+from gpuvec.linalg.blocks import Block
+from gpuvec.linalg.lengths import normalize
+from gpuvec.linalg.panels import LANES
+from gpuvec.linalg.tall import Tall
+from gpuvec.runtime.device import Array, Device
+from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.shelf import Shelf
+from gpuvec.words import tags
+from gpuvec.words.runs import END, START, run_weights
+
+RUN_LENGTHS = 5, 7
+# The longest step, and the count at which a word takes half of it.
+STEP, HALF_COUNT = 0.6, 600
+# A word whose runs add up to this length takes half of its step.
+HALF_LENGTH = 0.1
+_ROW_BITS = 22
+_MIXER = 0x9E3779B97F4A7C15
+
+
+def add_spelling(space: Array, lexicon: Lexicon, tall: Tall, device: Device, runtime: Runtime) -> None:
+    """In place, on the unit rows of the first words of `lexicon`."""
+    xp, words = device.xp, lexicon.words[: len(space)]
+    members = _shared_runs([tags.split(word)[0] for word in words] if lexicon.tagged else words, xp)
+    if not members.height:
+        return
+    sizes = xp.diff(members.offsets).astype(np.float32)[:, None]
+    room = 64 * len(members.values) + 16 * len(space)
+    runs = Bands([[members]], len(space), True, Shelf(room, gpu_memory=room), device, runtime)
+    sums = runs.times(space)
+    # In its first column, so that the same product adds up each word's weights.
+    weights = xp.zeros((len(sums), LANES), np.float32)
+
+    def weigh(block: Array, sizes: Array, weights: Array) -> Array:
+        # The word's own share of the sum is taken to be the mean share.
+        squares = xp.square(block).sum(axis=1, keepdims=True) * xp.square(1 - 1 / sizes)
+        weights[:, :1] = run_weights(squares, sizes - 1)
+        return block * weights[:, :1]
+
+    tall.fill(sums, weigh, sums, sizes, weights)
+    steps = xp.asarray(STEP * HALF_COUNT / (lexicon.counts[: len(space), None] + HALF_COUNT), np.float32)
+
+    def move(own: Array, towards: Array, own_weights: Array, steps: Array) -> Array:
+        towards -= own_weights[:, :1] * own
+        towards *= steps / (xp.sqrt(xp.square(towards).sum(axis=1, keepdims=True)) + np.float32(HALF_LENGTH))
+        return normalize(own + towards * own.any(axis=1)[:, None], xp)
+
+    tall.fill(space, move, space, runs.turned_times(sums), runs.turned_times(weights), steps)
+
+
+def _shared_runs(words: list[str], xp: Any) -> Block:
+    """A row of ones for each run that several words have. A run is known by a hash of 42 bits."""
+    text = f"\0{START}" + f"{END}\0{START}".join(words) + END + "\0" * max(RUN_LENGTHS)
+    letters = xp.asarray(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)).astype(np.uint64)
+    count, rows = len(letters) - max(RUN_LENGTHS), xp.cumsum(letters == 0).astype(np.uint64) - np.uint64(1)
+    hashes, keys = xp.zeros(count, np.uint64), []
+    for length in range(1, max(RUN_LENGTHS) + 1):
+        hashes = (hashes ^ hashes >> np.uint64(29) ^ letters[length : length + count]) * np.uint64(_MIXER)
+        if length in RUN_LENGTHS:
+            within = rows[:count] == rows[length : length + count]
+            keys.append((hashes >> np.uint64(_ROW_BITS) << np.uint64(_ROW_BITS) | rows[:count])[within])
+    pairs = xp.sort(xp.concatenate(keys))
+    pairs = pairs[_differs(pairs, xp)[:-1]]
+    opens = _differs(pairs >> np.uint64(_ROW_BITS), xp)
+    pairs = pairs[~(opens[:-1] & opens[1:])]
+    offsets = xp.flatnonzero(_differs(pairs >> np.uint64(_ROW_BITS), xp))
+    return Block(offsets, (pairs & np.uint64((1 << _ROW_BITS) - 1)).astype(np.int32), xp.ones(len(pairs), np.float32))
+
+
+def _differs(values: Array, xp: Any) -> Array:
+    """Whether each value differs from the one before, and then True for the end."""
+    differs = xp.ones(len(values) + 1, bool)
+    differs[1:-1] = values[1:] != values[:-1]
+    return differs

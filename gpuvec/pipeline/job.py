@@ -1,0 +1,172 @@
+"""The one place where stages are chained. `build` runs a recipe's list of them, and each other command one or two."""
+
+import contextlib
+import dataclasses
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.matrix import Matrix
+from gpuvec.artifacts.model import Model
+from gpuvec.artifacts.output import scratch_folder
+from gpuvec.artifacts.workspace import Workspace, fingerprint
+from gpuvec.runtime.device import Workload
+from gpuvec.settings.count import CountSettings
+from gpuvec.settings.embed import EmbedSettings
+from gpuvec.settings.recipes import Recipe
+from gpuvec.settings.select import BASIS_SIZE, CandidateSettings, SelectSettings
+from gpuvec.settings.spectral import SpectralSettings
+
+if TYPE_CHECKING:
+    from gpuvec.runtime.resources import Runtime
+    from gpuvec.text.source import Source
+
+# Under --work, the count of a corpus of more tokens than this keeps its blocks as it goes.
+LONG_COUNT = 1 << 27
+# Bytes in a token of plain text, how much a compressed file unpacks to, and a core's seconds to read a token.
+_TOKEN_BYTES, _INFLATION, _TOKEN_SECONDS = 5, 3.5, 7e-8
+
+
+@dataclasses.dataclass
+class Job:
+    """Each stage is a method: it reads the values that are here, and leaves its own. Every rank runs every stage.
+
+    `given` are the user's options. A value is also written to a file if `outputs` has one for its stage, if the
+    workspace keeps it, or if other ranks must read it.
+    """
+
+    recipe: Recipe
+    given: Mapping[str, Any]
+    runtime: "Runtime"
+    workspace: Workspace = dataclasses.field(default_factory=Workspace)
+    outputs: Mapping[str, Path] = dataclasses.field(default_factory=dict)
+    source: "Source | None" = None
+    corpus: Corpus | None = None
+    matrix: Matrix | None = None
+    bases: list[Basis] = dataclasses.field(default_factory=list)
+    model: Model | None = None
+    _shared: Path | None = None
+    _stages: Sequence[str] = ()
+
+    @property
+    def scratch(self) -> Path | None:
+        """The folder for what outgrows memory. Beside an output there is room; without one, it is TMPDIR."""
+        return self.workspace.folder or next((path.resolve().parent for path in self.outputs.values()), None)
+
+    def run(self, stages: Sequence[str]) -> "Job":
+        self._stages = stages
+        with self._sharing():
+            for stage in stages:
+                getattr(self, stage)()
+        if self.model is not None and "embed" in self.outputs:
+            self.model.save(self.outputs["embed"])
+        return self
+
+    def settle_device(self) -> None:
+        """One device for the whole recipe. If there are files to read first, CUDA starts meanwhile."""
+        tokens, lead = float(self.corpus.token_count if self.corpus else 0), 0.0
+        if self.source and not self.corpus:
+            sizes = (file.size * (_INFLATION if file.is_compressed else 1) for file in self.source.files)
+            tokens = sum(sizes) / _TOKEN_BYTES + sum(corpus.token_count for corpus in self.source.corpora)
+            lead = tokens * _TOKEN_SECONDS / self.runtime.threads / self.runtime.ranks.size
+        if tokens and self.recipe.effort:
+            # Cells grow more slowly than the text does. The card should hold the tokens, and the dense arrays.
+            seconds = self.recipe.effort * (tokens / 30e6) ** 0.8
+            self.runtime.settle_device(Workload(seconds, int(7 * tokens / self.runtime.ranks.size) + (1 << 30), lead))
+
+    def ingest(self) -> None:
+        from gpuvec import text
+
+        source, runtime = self.source, self.runtime
+        assert source is not None
+
+        def read(kept: Path | None) -> Corpus:
+            resume = runtime.ranks.on_root(lambda: self.workspace.path("reading", source.identity))
+            return text.ingest(source, kept or self._file("ingest"), runtime, self.scratch, resume)
+
+        self.corpus = self._keeper("ingest").kept("corpus.h5", source.identity, read, Corpus, runtime.ranks)
+
+    def count(self) -> None:
+        from gpuvec import counting
+
+        corpus, ranks, settings = self.corpus, self.runtime.ranks, CountSettings.pick(self._options())
+        assert corpus is not None
+        named = [word for basis in self.bases for word in basis.words]
+        # The anchored embedder reads each count once, on rank 0, and takes its own PMI.
+        reads_once = self.recipe.embedder == "anchored" and "embed" in self._stages
+
+        def key() -> object:
+            return [settings.as_dict(), named, *map(fingerprint, [corpus.path, *settings.files])]
+
+        def make(kept: Path | None) -> Matrix | None:
+            output = kept or (None if reads_once else self._file("count"))
+            blocks = ranks.on_root(
+                lambda: self.workspace.path("counting", key) if corpus.token_count > LONG_COUNT else None
+            )
+            matrix = counting.count(corpus, settings, self.runtime, named, self.scratch, Workspace(blocks))
+            if matrix and (output or not reads_once):
+                matrix = counting.with_ppmi(matrix, settings, output, self.runtime.alone(), self.scratch)
+            if matrix and blocks:
+                shutil.rmtree(blocks, ignore_errors=True)
+            ranks.barrier()  # The file is whole before any rank goes on to read it.
+            return matrix or (Matrix.load(output) if output else None)
+
+        self.matrix = self._keeper("count").kept("matrix.h5", key, make, Matrix.load, ranks)
+
+    def fill_basis(self) -> None:
+        from gpuvec.selection.filling import filled
+
+        assert self.matrix is not None
+        choosing = CandidateSettings.pick(self._options())
+        self.bases = filled(self.matrix, self.bases, self.given.get("dims"), choosing, self.runtime, self.workspace)
+
+    def six_step_basis(self) -> None:
+        from gpuvec.selection.six_step import choose_basis
+
+        assert self.matrix is not None
+        settings = SelectSettings.pick(self._options() | {"method": "golden", "size": self.given.get("dims")})
+        self.bases = [*self.bases, choose_basis(self.matrix, settings, self.runtime, self.workspace)]
+
+    def embed(self) -> None:
+        """On rank 0 alone."""
+        from gpuvec import embedding
+
+        if self.matrix is not None and self.runtime.ranks.is_root:
+            settings = EmbedSettings.pick(self._options() | {"method": self.recipe.embedder})
+            if settings.method == "explicit":  # Its smoothing and shift are the matrix's.
+                settings = dataclasses.replace(settings, smoothing=None, shift=None)
+            self.model = embedding.embed(self.matrix, self.bases, settings, self.runtime.alone(), self.scratch)
+
+    def spectral(self) -> None:
+        from gpuvec import spectral
+
+        assert self.corpus is not None
+        basis = self.bases[0] if self.bases else None
+        self.model = spectral.embed(self.corpus, SpectralSettings.pick(self._options()), self.runtime, basis)
+
+    def _options(self) -> dict[str, Any]:
+        tokens = self.corpus.token_count if self.corpus else self.matrix.origin.tokens if self.matrix else 0
+        return self.recipe.options(
+            self.given, tokens, self.given.get("dims") or sum(map(len, self.bases)) or BASIS_SIZE
+        )
+
+    def _keeper(self, stage: str) -> Workspace:
+        """The last stage's value is the caller's, and needs no second copy."""
+        return Workspace() if stage == self._stages[-1] else self.workspace
+
+    def _file(self, stage: str) -> Path | None:
+        return self.outputs.get(stage) or (self._shared and self._shared / f"{stage}.h5")
+
+    @contextlib.contextmanager
+    def _sharing(self) -> Iterator[None]:
+        """Several ranks pass values through a folder beside the output, which every node can see."""
+        ranks = self.runtime.ranks
+        with contextlib.ExitStack() as stack:
+            if ranks.size > 1:
+                output = next(iter(self.outputs.values()), None)
+                self._shared = ranks.on_root(lambda: stack.enter_context(scratch_folder(output)))
+            yield
+            ranks.barrier()  # No rank still reads from the folder when rank 0 removes it.
