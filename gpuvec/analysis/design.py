@@ -176,7 +176,11 @@ def _design(
     """`units` and `strata` are those of the `chosen` documents."""
     sizes = np.bincount(labels)
     if len(sizes) < 2 or len(labels) - len(sizes) < LEAST_FREEDOM:
-        remedy = f"--cluster {NO_CLUSTER} takes documents as independent." if cluster else "Split the text further."
+        remedy = (
+            f"--cluster {NO_CLUSTER} takes documents as independent."
+            if cluster
+            else "Use more documents, such as one for each speech."
+        )
         raise InputError(
             f"There are {len(labels):,} units (one for each {cluster or 'document'}), which is too few to tell a "
             f"difference from chance. {remedy}"

@@ -11,7 +11,6 @@ from gpuvec.analysis.design import Design
 from gpuvec.analysis.quotes import Quote, quote
 from gpuvec.analysis.regression import Fit, quantile
 from gpuvec.analysis.study import Finding, Study
-from gpuvec.analysis.targets import Target
 from gpuvec.analysis.uses import Cells, Contexts, Uses
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.results import Table
@@ -129,12 +128,12 @@ class GroupComparison(Study[WordDifference]):
         by: str,
         design: Design,
         groups: list[str],
-        named: Sequence[Target] | None,
+        words: Sequence[str] | None,
         settings: GroupSettings,
         runtime: Runtime,
     ) -> None:
         self.groups = groups
-        super().__init__(contexts, by, design, named, settings, runtime)
+        super().__init__(contexts, by, design, words, settings, runtime)
 
     def plot(self) -> "Figure":
         """For each word that is shown, the dimensions that differ most, with their intervals."""
@@ -150,7 +149,11 @@ class GroupComparison(Study[WordDifference]):
 
     def _subject(self) -> str:
         def described(name: str, documents: int, units: int) -> str:
-            return f"{name} ({documents:,} in {units:,} units)" if self.cluster else f"{name} ({documents:,})"
+            return (
+                f"{name} ({documents:,} in {units:,} unit{'s' if units > 1 else ''})"
+                if self.cluster
+                else f"{name} ({documents:,})"
+            )
 
         return f"Documents by {self.by}: {', '.join(described(**group) for group in self._layout()['groups'])}."
 

@@ -80,14 +80,15 @@ class Study(Result, Generic[F]):
         contexts: Contexts,
         by: str,
         design: Design,
-        named: Sequence[Target] | None,
+        words: Sequence[str] | None,
         settings: StudySettings,
         runtime: Runtime,
     ) -> None:
         self.model, self.by, self.cluster, self.settings = contexts.model, by, design.cluster, settings
-        self.is_search = named is None
+        self.is_search = words is None
         self._contexts, self._design, self._runtime = contexts, design, runtime
-        self._vocabulary = contexts.corpus.table
+        self._vocabulary = contexts.table
+        named = None if words is None else list(dict.fromkeys(find_targets(contexts.table, words)))
         size = len(design.labels) * (settings.permutations + 1)
         runtime.require(2 * size, f"Shuffling {len(design.labels):,} units", "Lower --permutations, or give --cluster.")
         self._shuffles = permutation.Shuffles(
@@ -170,7 +171,7 @@ class Study(Result, Generic[F]):
     _table = table
 
     def _repr_html_(self) -> str:
-        columns = {name: values[: len(self.shown)] for name, values in self.table().columns.items()}
+        columns = {name: list(values)[: len(self.shown)] for name, values in self.table().columns.items()}
         caption = " ".join([self.verdict(), *self.notes])
         return Table(columns if self.shown else {}, caption).to_html(len(self.shown))
 

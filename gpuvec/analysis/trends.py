@@ -11,7 +11,6 @@ from gpuvec.analysis.design import Timeline, bands, crossed, of_units
 from gpuvec.analysis.periods import cut, time_label
 from gpuvec.analysis.regression import Fit, pooled, quantile
 from gpuvec.analysis.study import Finding, Study, plain
-from gpuvec.analysis.targets import Target
 from gpuvec.analysis.uses import Cells, Contexts, Uses
 from gpuvec.artifacts.checks import word_list
 from gpuvec.artifacts.model import Model
@@ -100,7 +99,7 @@ class Trend(Study[WordTrend]):
         contexts: Contexts,
         by: str,
         timeline: Timeline,
-        named: Sequence[Target] | None,
+        words: Sequence[str] | None,
         settings: TrendSettings,
         runtime: Runtime,
     ) -> None:
@@ -112,7 +111,7 @@ class Trend(Study[WordTrend]):
         np.minimum.at(self._moment_starts, moments, times)
         self._periods, self._moments, self._cells = of_document = np.full((3, len(design.units)), -1)
         of_document[:, design.units >= 0] = periods, moments, cells
-        super().__init__(contexts, by, design, named, settings, runtime)
+        super().__init__(contexts, by, design, words, settings, runtime)
 
     def plot(self, dimensions: Sequence[str] | None = None) -> "Figure":
         """For each word that is shown, the dimensions that rose and fell most, or those named, with their bands."""
@@ -154,7 +153,7 @@ class Trend(Study[WordTrend]):
         return {"uses": len(uses.starts), "turn": turn, "rose": self._highest(changes), "fell": self._highest(-changes)}
 
     def _finding(self, spelling: str, uses: Uses) -> WordTrend:
-        figures = vars(self._figures(spelling)) | {
+        figures: dict[str, Any] = vars(self._figures(spelling)) | {
             "periods": [period.label for period in self.periods],
             "uses": np.bincount(self._periods[uses.documents], minlength=len(self.periods)).tolist(),
         }

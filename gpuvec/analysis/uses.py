@@ -9,8 +9,10 @@ from scipy.sparse import csr_array
 
 from gpuvec.analysis.targets import Target, Targets, phrase_targets
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, Corpus
+from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.ranking import rankings
+from gpuvec.artifacts.word_table import WordTable
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
 
@@ -75,7 +77,8 @@ class Contexts:
 
     def __init__(self, corpus: Corpus, model: Model, runtime: Runtime) -> None:
         self.corpus, self.model, self._runtime = corpus, model, runtime
-        table, lexicon = corpus.table, model.lexicon
+        lexicon = model.lexicon
+        self.table = table = _as_counted(corpus.table, lexicon)
         rows = lexicon.form_table_rows(table)
         #: Each form's row in the model, or -1 if it has none or is a stop word.
         self.form_rows = np.where((rows >= 0) & ~lexicon.stop[rows], rows, -1).astype(np.int32)
@@ -91,7 +94,7 @@ class Contexts:
 
     def vocabulary(self, least: int) -> tuple[list[Target], np.ndarray]:
         """The model's words and phrases that occur `least` times, less stop words, and about how often."""
-        table, lexicon = self.corpus.table, self.model.lexicon
+        table, lexicon = self.table, self.model.lexicon
         counts = table.word_counts(table.form_counts * (self.form_rows >= 0))
         words = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= least)]
         found = dict(zip(map(Target, table.words.take(words), words.tolist()), counts[words].tolist(), strict=True))
@@ -203,6 +206,19 @@ class Contexts:
         centre = np.average(targets, axis=0, weights=counts).astype(np.float32)
         roots = np.sqrt(counts, dtype=np.float32)[:, None]
         return centre, _ridge_map(sums / roots, (targets - centre) * roots)
+
+
+def _as_counted(table: WordTable, lexicon: Lexicon) -> WordTable:
+    """The corpus's words, with those set apart that the model keeps apart: rights from right, under --keep."""
+    if table.tagged or {table.normalizer.mode, lexicon.normalizer.mode} != {"lemma"}:
+        return table
+    apart = {form for form, word in lexicon.normalizer.verdicts.items() if form == word}
+    apart -= {form for form, word in table.normalizer.verdicts.items() if form == word}
+    if not apart:
+        return table
+    from gpuvec.text.word_table import kept_apart
+
+    return kept_apart(table, apart)
 
 
 def _ridge_map(contexts: np.ndarray, targets: np.ndarray) -> np.ndarray:

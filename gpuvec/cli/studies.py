@@ -195,11 +195,12 @@ def _difference(word: "WordDifference") -> Iterator[str]:
         sides = [f"{value:.3f}" for value in row.values.values()] if is_pair else row.groups[::-1]
         rows.append([row.name, *sides, f"{row.difference:+.3f}", _interval(row.low, row.high), ", ".join(row.label)])
     yield from display.table(rows, "<>>><<" if is_pair else "<<<><<")
-    for group, count in word.uses.items():
-        yield ""
-        yield f"{group}: {count:,} uses" + (f", nearest to {', '.join(word.nearest[group])}" if count else "")
-        for example in word.sentences.get(group, []):
+    for group, nearest in word.nearest.items():
+        yield from ("", f"{group}: {word.uses[group]:,} uses, nearest to {', '.join(nearest)}")
+        for example in word.sentences[group]:
             yield from (f"  {example.text}", f"    {example.citation}")
+    if unused := [group for group in word.uses if group not in word.nearest]:
+        yield from ("", f"Not used in {', '.join(unused)}.")
 
 
 def _change(word: "WordTrend") -> Iterator[str]:
@@ -216,5 +217,6 @@ def _change(word: "WordTrend") -> Iterator[str]:
     rows = [["period", "uses", *(line.name for line in lines)]]
     for place, (period, uses) in enumerate(zip(word.periods, word.uses, strict=True)):
         cells = (f"{line.values[place]:.3f} ± {line.high[place] - line.values[place]:.3f}" for line in lines)
-        rows.append([period, f"{uses:,}", *(cell if uses else "" for cell in cells)])
+        if uses:
+            rows.append([period, f"{uses:,}", *cells])
     yield from display.table(rows, "<>" + ">" * len(lines))

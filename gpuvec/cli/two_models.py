@@ -26,7 +26,7 @@ def compare_models(a: Path, rest: list[str], as_json: bool, options: dict[str, A
         raise InputError("Give two models and at most one word, or a corpus and --by FIELD.")
     if unknown := sorted(options.keys() - {"top", "min_count"}):
         raise InputError(f"{flag(unknown[0])} is for a corpus with --by, not for two models. Leave it out.")
-    settings = StudySettings(**{"min_count": MIN_COUNT} | options)
+    settings = StudySettings.pick({"min_count": MIN_COUNT} | options)
     models = first, load_model(Path(rest[0]))
     comparison = Comparison(*models)
     shared = len(set(models[0].dimensions) & set(models[1].dimensions))

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from gpuvec.analysis.design import group_design, time_design
 from gpuvec.analysis.groups import GroupComparison
-from gpuvec.analysis.targets import Target, find_targets
+from gpuvec.analysis.targets import find_targets
 from gpuvec.analysis.trends import Trend
 from gpuvec.analysis.uses import Contexts
 from gpuvec.artifacts.checks import listed, word_list, wrong_type
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.model import Model
-from gpuvec.artifacts.output import PathLike, scratch_folder
+from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.storage import is_hdf5
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Progress, Runtime
@@ -49,7 +49,7 @@ def compare_groups(
     runtime = Runtime(ResourceSettings.pick(options), progress)
     corpus = _corpus(corpus, options, runtime)
     design, names = group_design(corpus, by, settings)
-    named = _targets(corpus, words)
+    named = _named(corpus, words)
     return GroupComparison(_contexts(corpus, model, runtime), by, design, names, named, settings, runtime)
 
 
@@ -73,7 +73,7 @@ def trend(
     runtime = Runtime(ResourceSettings.pick(options), progress)
     corpus = _corpus(corpus, options, runtime)
     timeline = time_design(corpus, by, settings)
-    named = _targets(corpus, words)
+    named = _named(corpus, words)
     return Trend(_contexts(corpus, model, runtime), by, timeline, named, settings, runtime)
 
 
@@ -87,32 +87,31 @@ def _given(
 
 
 def _corpus(source: "Corpus | Text", options: Mapping[str, Any], runtime: Runtime) -> Corpus:
-    is_read = isinstance(source, Corpus) or (isinstance(source, str | os.PathLike) and is_hdf5(source))
-    if is_read and options.keys().isdisjoint(IngestSettings.names()):  # The readers take a second to import.
-        return source if isinstance(source, Corpus) else Corpus(source)
+    if isinstance(source, str | os.PathLike) and is_hdf5(source):
+        source = Corpus(source)
+    if isinstance(source, Corpus) and options.keys().isdisjoint(IngestSettings.names()):
+        return source  # The readers take a second to import.
     from gpuvec import text
 
     opened = text.Source(source, IngestSettings.pick(options), None, given=options)
     return opened.sole_corpus or text.ingest(opened, None, runtime)
 
 
-def _targets(corpus: Corpus, words: Iterable[str] | str | None) -> list[Target] | None:
+def _named(corpus: Corpus, words: Iterable[str] | str | None) -> list[str] | None:
     if words is None:
         return None
     typed = [words] if isinstance(words, str) else word_list(words, "words")
     if not typed:
         raise InputError("The list of words is empty. Name some, or give words=None to search the vocabulary.")
-    return list(dict.fromkeys(find_targets(corpus.table, typed)))
+    find_targets(corpus.table, typed)  # A misspelling is refused before a model is built.
+    return typed
 
 
 def _contexts(corpus: Corpus, model: Model | PathLike | None, runtime: Runtime) -> Contexts:
     if model is None:
         from gpuvec.pipeline.build import build
 
-        with scratch_folder(None) as folder:
-            if corpus.path is None:
-                corpus.save(folder / "corpus.h5", runtime)
-            model = build(corpus.path or folder / "corpus.h5", progress=runtime.progress, **runtime.settings.as_dict())
+        model = build(corpus, progress=runtime.progress, **runtime.settings.as_dict())
     elif isinstance(model, str | os.PathLike):
         model = Model.load(model)
     elif not isinstance(model, Model):

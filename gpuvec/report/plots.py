@@ -28,7 +28,7 @@ HEATMAP_TOP = 3
 LABEL_LIMIT = 200
 
 POSITIVE, NEGATIVE = COLOURS
-_MUTED = "#5f6b73"
+MUTED = "#5f6b73"
 _RISING = ["#f7f9f9", "#a9d3dc", POSITIVE, "#12394f"]
 _FALLING = ["#6e2315", NEGATIVE, "#efbba6"]
 _LONGEST_WORD, _LONGEST_DIMENSION = 30, 48
@@ -50,7 +50,7 @@ def plot_profile(model: Model, word: Asked, top: int = TOP, ax: Axes | None = No
     """The strongest dimensions of a word, word arithmetic, a vector or a text, as bars."""
     query = resolve(_checked(model), word, texts=True)
     pairs = [(_labelled(model, name), value) for name, value in model.explain(query, top=top)]
-    return _bars(pairs, _short(query.name), "dimensions", ax)
+    return _bars(pairs, short(query.name), "dimensions", ax)
 
 
 def plot_scale(scale: Scale, words: Sequence[str] | None = None, ax: Axes | None = None) -> Figure:
@@ -58,8 +58,8 @@ def plot_scale(scale: Scale, words: Sequence[str] | None = None, ax: Axes | None
     if not isinstance(scale, Scale):
         raise wrong_type("The scale", scale, "what model.scale(low, high) returns")
     placed = scale.ends() if words is None else scale.place(words)
-    title = f"from {_short(', '.join(scale.low))} to {_short(', '.join(scale.high))}"
-    return _bars([(_short(word), position) for word, position in placed], title, "words", ax)
+    title = f"from {short(', '.join(scale.low))} to {short(', '.join(scale.high))}"
+    return _bars([(short(word), position) for word, position in placed], title, "words", ax)
 
 
 def _bars(pairs: list[tuple[str, float]], title: str, what: str, ax: Axes | None) -> Figure:
@@ -69,7 +69,7 @@ def _bars(pairs: list[tuple[str, float]], title: str, what: str, ax: Axes | None
     _check_labels(names, what)
     ax = _axes(ax, 5 + _room(names, 0), 0.8 + _CELL_INCHES * len(names))
     bars = ax.barh(range(len(names)), values, 0.7, color=[NEGATIVE if value < 0 else POSITIVE for value in values])
-    ax.bar_label(bars, fmt="%.2f", padding=4, color=_MUTED)
+    ax.bar_label(bars, fmt="%.2f", padding=4, color=MUTED)
     ax.set_title(title, loc="left", fontweight="bold", **PLAIN)
     _label(ax.yaxis, names)
     ax.set(xticks=[], ylim=(len(names) - 0.5, -0.5), xmargin=0.12)
@@ -92,7 +92,7 @@ def plot_heatmap(
     names = [] if dimensions is None else listed(dimensions, "The dimensions of a heat map")
     names = names or list(dict.fromkeys(name for query in queries for name, _ in model.explain(query, top=top)))
     _check_labels(names, "dimensions")
-    rows, columns = [_short(query.name) for query in queries], [_labelled(model, name) for name in names]
+    rows, columns = [short(query.name) for query in queries], [_labelled(model, name) for name in names]
     values = np.array([query.vector for query in queries])[:, [model.column(name) for name in names]]
     ax = _axes(ax, 1.2 + _room(rows, len(columns), columns[-1:]), 0.3 + _room(columns, len(rows)))
     peak = float(np.abs(values).max()) or 1
@@ -116,7 +116,7 @@ def plot_heatmap(
     scale = ax.figure.colorbar(mesh, ax=ax, shrink=0.7, aspect=max(5, 1.4 * len(rows)), pad=0.4 / (len(columns) + 2))
     scale.ax.set_ylim(min(0, values.min()), peak)
     scale.ax.spines[:].set_visible(False)
-    scale.ax.tick_params(length=0, labelcolor=_MUTED, labelsize="small")
+    scale.ax.tick_params(length=0, labelcolor=MUTED, labelsize="small")
     return _figure(ax)
 
 
@@ -162,7 +162,7 @@ def _axes(ax: Axes | None, width: float, height: float) -> Axes:
 
 
 def _labelled(model: Model, dimension: str) -> str:
-    return _short(model.label(dimension), _LONGEST_DIMENSION)
+    return short(model.label(dimension), _LONGEST_DIMENSION)
 
 
 def _room(labels: Sequence[str], cells: int, overhanging: Sequence[str] = ()) -> float:
@@ -180,7 +180,7 @@ def _check_labels(labels: Sized, what: str) -> None:
         raise InputError(f"A plot can show {LABEL_LIMIT} {what}, and this has {len(labels):,}. Ask for fewer.")
 
 
-def _short(word: str, longest: int = _LONGEST_WORD) -> str:
+def short(word: str, longest: int = _LONGEST_WORD) -> str:
     return word if len(word) <= longest else word[: longest - 1] + "…"
 
 

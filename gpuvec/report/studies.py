@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gpuvec.errors import InputError
-from gpuvec.report.plots import NEGATIVE, PLAIN, POSITIVE, NotebookFigure
+from gpuvec.report.plots import MUTED, NEGATIVE, PLAIN, POSITIVE, NotebookFigure, short
 
 Data = Mapping[str, Any]
 
@@ -22,7 +22,6 @@ _STYLES = [
     ("#0072b2", "-", "o"), ("#009e73", "--", "s"), ("#d55e00", "-", "^"), ("#cc79a7", "--", "D"),
     ("#e69f00", "-.", "v"), ("#56b4e9", ":", "P"), ("#000000", "-.", "X"), ("#777777", ":", "*"),
 ]  # fmt: skip
-_MUTED = "#5f6b73"
 _LETTERS, _TICKS, _MARKED_PERIODS = 40, 5, 30
 
 
@@ -52,7 +51,7 @@ def plot_trend(data: Data, every_line: bool = False) -> Figure:
         )
         for text in legend.get_texts():
             text.set(fontsize="small", **PLAIN)
-        ax.set_xlabel(_short(data["by"]), **PLAIN)
+        ax.set_xlabel(short(data["by"]), **PLAIN)
         ax.set_ylabel("value, with 95% band")
         _time_ticks(ax, data, middles)
     return figure
@@ -64,17 +63,17 @@ def plot_differences(data: Data) -> Figure:
     figure, panels = _panels(data, 6.5, 1.3 + 0.28 * rows)
     for ax, word in panels:
         found = sorted(word["dimensions"], key=lambda row: row["difference"])
-        contrasts = [" − ".join(_short(name, _LETTERS // 2) for name in row["groups"][::-1]) for row in found]
+        contrasts = [" − ".join(short(name, _LETTERS // 2) for name in row["groups"][::-1]) for row in found]
         for place, row in enumerate(found):
             colour, is_sure = POSITIVE if row["difference"] > 0 else NEGATIVE, row["low"] * row["high"] > 0
             ax.plot([row["low"], row["high"]], [place, place], color=colour)
             ax.plot(row["difference"], place, "o", color=colour, markerfacecolor=colour if is_sure else "white")
-        ax.axvline(0, color=_MUTED, linewidth=0.8, zorder=0)
+        ax.axvline(0, color=MUTED, linewidth=0.8, zorder=0)
         is_one = len(set(contrasts)) == 1
         pairs = zip(map(_labelled, found), contrasts, strict=True)
         names = [name if is_one else f"{name} ({contrast})" for name, contrast in pairs]
         ax.set_yticks(range(len(found)), names, fontsize="small", **PLAIN)
-        first, second = (_short(name, _LETTERS // 2) for name in found[0]["groups"])
+        first, second = (short(name, _LETTERS // 2) for name in found[0]["groups"])
         sides = f"← higher in {first}        higher in {second} →\n" if is_one else ""
         ax.set_xlabel(f"{sides}difference, with 95% interval", **PLAIN)
         ax.set_xlim(np.array([-1, 1]) * np.abs(ax.get_xlim()).max())
@@ -96,9 +95,9 @@ def _panels(data: Data, width: float, height: float) -> tuple[Figure, list[tuple
     figure = NotebookFigure((width * columns, height * rows), layout="constrained")
     panels = [(figure.add_subplot(rows, columns, place), word) for place, word in enumerate(words, 1)]
     for ax, word in panels:
-        ax.set_title(_short(word["word"]), loc="left", fontweight="bold", **PLAIN)
+        ax.set_title(short(word["word"]), loc="left", fontweight="bold", **PLAIN)
         test = f"q = {word['q']:.2g}" if data["search"] else f"p = {word['p']:.2g}"
-        ax.set_title(test, loc="right", fontsize="small", color=_MUTED)
+        ax.set_title(test, loc="right", fontsize="small", color=MUTED)
         ax.spines[["top", "right"]].set_visible(False)
     return figure, panels
 
@@ -115,14 +114,10 @@ def _time_ticks(ax: Axes, data: Data, middles: np.ndarray) -> None:
 
 def _labelled(dimension: Data) -> str:
     """The name, with as many words of its label as fit."""
-    text = _short(dimension["name"])
+    text = short(dimension["name"])
     for place, word in enumerate(dimension["label"]):
         if len(text) + len(word) < _LETTERS:
             text += f"{', ' if place else ': '}{word}"
         else:
             break
     return text
-
-
-def _short(text: str, longest: int = _LETTERS) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"

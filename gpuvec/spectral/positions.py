@@ -6,7 +6,7 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.output import PathLike
-from gpuvec.artifacts.subcorpus import picked
+from gpuvec.artifacts.subcorpus import Excerpt, picked
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.base import refuse_unknown
@@ -48,8 +48,9 @@ def search(corpus: Corpus | PathLike, word: str, runtime: Runtime | None = None,
     order = np.lexsort((numbers, documents))
     holders, firsts = np.unique(documents[order], return_index=True)
     counts = (1 << levels[order[firsts]]).tolist()
+    in_whole = corpus.numbers if isinstance(corpus, Excerpt) else range(corpus.document_count)
     return [
-        Hit(document, *corpus.document_name(document), bins.tolist(), count)
+        Hit(int(in_whole[document]), *corpus.document_name(document), bins.tolist(), count)
         for document, bins, count in zip(holders.tolist(), np.split(numbers[order], firsts[1:]), counts, strict=True)
     ]
 

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import gpuvec
 from gpuvec.cli import app
 from gpuvec.errors import InputError, UnknownWordError
-from tests.analysis.speeches import speech, tastes
+from tests.analysis.speeches import corpus_of, speech, tastes
 
 SIDES = ["<b>$x$", "=1+1"]
 
@@ -113,3 +113,20 @@ def test_the_commands_print_and_write(run, folder):
     ]:
         with pytest.raises(InputError, match=message):
             run("compare", *arguments)
+
+
+def test_a_form_that_the_model_keeps_apart_is_studied_apart(tmp_path, rng):
+    texts = [speech(rng, tastes(rng), 10) + " The dog had two dogs near law0 dogs." for _ in range(8)]
+    corpus = gpuvec.ingest(pd.DataFrame({"side": ["a", "b"] * 4, "text": texts}), tmp_path / "a.h5", language="en")
+    (tmp_path / "keep.txt").write_text("dogs")
+    result = gpuvec.compare_groups(
+        corpus, "side", ["dog", "dogs"], model=gpuvec.build(corpus, keep=tmp_path / "keep.txt")
+    )
+    assert [result[word].uses["a"] for word in result] == [4, 8]
+
+
+def test_copies_of_one_text_do_not_differ(model, rng):
+    corpus = corpus_of([speech(rng, tastes(rng), 200)] * 12, side=["a", "b"] * 6, year=range(12))
+    for result in gpuvec.compare_groups(corpus, "side", model=model), gpuvec.trend(corpus, "year", model=model):
+        word = result[result.words[0]]
+        assert result.found == [] and word.p == 1 and abs(word.distance) < 1e-6 and result.as_json()

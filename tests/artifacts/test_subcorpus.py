@@ -9,6 +9,7 @@ from gpuvec.artifacts.subcorpus import matching, picked
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.count import CountSettings
+from gpuvec.spectral import search
 
 FIELDS = {
     "party": ["Red", "red ", "Blue", "", "a<b"],
@@ -100,6 +101,7 @@ def test_picked_documents_are_as_if_read_alone(tmp_path, rng, monkeypatch):
     part = picked(whole, ["n>0"], Runtime())
     assert list(part) == list(alone) and part.field("n") == ["1", "2"] * 20
     assert part.document_name(2) == whole.document_name(4)
+    assert {hit.document % 3 for hit in search(whole, "dog", where="n=2", stopwords="none")} == {2}
     options = {"method": "spectral", "raw": True, "stopwords": "none"}
     ours, theirs = gpuvec.build(whole, where="n>0", **options), gpuvec.build(alone, **options)
     assert (ours.words, ours.dimensions) == (theirs.words, theirs.dimensions)
