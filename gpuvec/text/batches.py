@@ -12,6 +12,7 @@ from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus
 from gpuvec.artifacts.strings import Strings
 from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.scratch import Scratch
 from gpuvec.text import tagged
 from gpuvec.text.repeats import Sentences, mark_sentences
 from gpuvec.text.runs import DOCUMENTS, INSIDE, Facts, Run
@@ -45,19 +46,20 @@ class Batch(NamedTuple):
     facts: Facts
 
 
-def tokenize(runs: Sequence[Run], known: Known, language: str, tagger: str | None = None) -> list[Batch]:
+def tokenize(runs: Sequence[Run], known: Known, language: str, tagger: str | None, scratch: Scratch) -> list[Batch]:
     """A batch for each stretch of runs that one scanner takes. The runs are used up."""
     stretches = itertools.groupby(runs, lambda run: run.scanner)
-    return [_tokenize(Run.joined(list(stretch)), known, language, tagger) for _, stretch in stretches]
+    return [_tokenize(Run.joined(list(stretch)), known, language, tagger, scratch) for _, stretch in stretches]
 
 
-def _tokenize(run: Run, known: Known, language: str, tagger: str | None) -> Batch:
+def _tokenize(run: Run, known: Known, language: str, tagger: str | None, scratch: Scratch) -> Batch:
     pieces, continues = (run.buffer, run.begins, run.ends), run.before == INSIDE
     if run.scanner == "text":
-        starts, stops, opens, firsts = tokenizer.scan(*pieces, run.line_ends, continues, language)
+        starts, stops, opens, firsts = tokenizer.scan(*pieces, run.line_ends, continues, language, scratch)
     else:
         starts, stops, opens, firsts = scan_rows(*pieces, continues, int(run.scanner == "conllu"))
-    hashes, is_tagged = hashed(run.buffer, starts, stops), run.scanner in tagged.ANNOTATORS
+    hashes = hashed(run.buffer, starts, stops, scratch.empty("hashes", len(starts), np.uint64))
+    is_tagged = run.scanner in tagged.ANNOTATORS
     known = NOTHING_KNOWN if is_tagged or tagger else known
     tokens, forms = known.number(run.buffer, starts, stops, hashes)
     if is_tagged or (tagger and len(tokens)):

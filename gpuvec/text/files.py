@@ -118,6 +118,7 @@ def _walk(folder: Path, outputs: set[Path]) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if name[0] != "." and real / name not in outputs)
 
 
+@functools.lru_cache(64)
 def _suffix(path: Path) -> str:
     """The suffix that tells the content, under any that tells the compression."""
     return (Path(path.stem) if path.suffix.lower() in _DECOMPRESSORS else path).suffix.lower()

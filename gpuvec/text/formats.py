@@ -131,4 +131,5 @@ def guess_format(suffix: str, sample: str, settings: IngestSettings) -> str:
     if suffix == ".tsv" or settings.text_field:
         return "csv"
     tokens = head.split()
-    return "brown" if tokens and sum(map(bool, map(_WORD_TAG.fullmatch, tokens))) > 0.9 * len(tokens) else "text"
+    enough = 0.9 * len(tokens)
+    return "brown" if head.count("/") > enough and sum(map(bool, map(_WORD_TAG.fullmatch, tokens))) > enough else "text"

@@ -119,11 +119,11 @@ def read_items(items: Iterator[Any], settings: IngestSettings) -> Iterator[Job]:
 
 
 def _is_pair(item: object) -> bool:
-    return isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], Mapping)
+    return isinstance(item, (tuple, list)) and len(item) == 2 and isinstance(item[1], Mapping)
 
 
 def _as_record(item: Any, number: int, is_record: bool) -> dict[str, Any]:
-    if isinstance(item, Mapping) != is_record:
+    if (not isinstance(item, (list, str)) and isinstance(item, Mapping)) != is_record:
         raise InputError(f"Item {number:,} is a {type(item).__name__}, unlike the first. Give items of one kind.")
     if is_record:
         return {str(name): value for name, value in item.items()}
@@ -151,7 +151,7 @@ def _shown(value: Any, is_split: bool) -> str | None:
 
 def _lines(tokens: Iterable[str], unit: str, number: int) -> str:
     """A token a line."""
-    if isinstance(tokens, str | bytes):
+    if isinstance(tokens, (str, bytes)):
         raise InputError(
             f"{unit.title()} {number:,} is a string where a list of tokens is expected: {tokens[:40]!r}. "
             "Give every text as a string, or split every text into words."
@@ -161,7 +161,7 @@ def _lines(tokens: Iterable[str], unit: str, number: int) -> str:
         text = "\n".join(tokens)
     except TypeError as error:
         raise InputError(f"{unit.title()} {number:,} is not a list of strings ({error}).") from error
-    if "" in tokens or "\t" in text or "\0" in text or text.count("\n") >= len(tokens):
+    if not all(tokens) or "\t" in text or "\0" in text or text.count("\n") >= len(tokens):
         text = "\n".join(token.translate(_CONTROLS) for token in tokens if token)
     return text
 

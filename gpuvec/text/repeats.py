@@ -37,7 +37,8 @@ def mark_sentences(tokens: np.ndarray, opens: np.ndarray, hashes: np.ndarray, en
 
 @kernel
 def _mark(tokens: np.ndarray, opens: np.ndarray, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    starts, mixes = np.empty(len(tokens) + 1, np.int64), np.empty(len(tokens) + 1, np.uint64)
+    most = np.count_nonzero(opens) + 1
+    starts, mixes = np.empty(most, np.int64), np.empty(most, np.uint64)
     count, mixed = 0, np.uint64(0)
     # Both arrays are written at every token: a branch would be mispredicted at every sentence.
     for at in range(len(tokens)):
@@ -50,7 +51,7 @@ def _mark(tokens: np.ndarray, opens: np.ndarray, hashes: np.ndarray) -> tuple[np
         tokens[starts[sentence]] |= SENTENCE_START
         if starts[sentence + 1] - starts[sentence] > LONGEST_REPEAT:
             mixes[sentence + 1] = _CANNOT_REPEAT
-    return starts[: count + 1].copy(), mixes[1 : count + 1].copy()
+    return starts, mixes[1:]
 
 
 class Repeats:

@@ -3,8 +3,8 @@
 import dataclasses
 import functools
 import itertools
+import queue
 import secrets
-import threading
 from collections import Counter
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -15,6 +15,7 @@ from gpuvec.artifacts.storage import is_hdf5
 from gpuvec.artifacts.workspace import fingerprint
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
+from gpuvec.runtime.scratch import Scratch
 from gpuvec.runtime.spool import read_ahead
 from gpuvec.settings.base import flag
 from gpuvec.settings.ingest import IngestSettings
@@ -98,7 +99,7 @@ class Source:
                 runs = job.runs()
                 if self._once:
                     taken.append(Job(job.size, functools.partial(list, list(map(_copied, runs)))))
-                yield from batches.tokenize(runs, NOTHING_KNOWN, language, tagger)
+                yield from batches.tokenize(runs, NOTHING_KNOWN, language, tagger, Scratch())
 
         files = ((file, number) for number, file in self._items if isinstance(file, TextFile))
         streams = (formats.read_file(*file, self.settings, lambda _: None) for file in files)
@@ -121,15 +122,21 @@ class Source:
             parts = [Part("", 0, 0, stream=lambda _: self._from_python())]
         advance = runtime.track("Reading", sum(part.size for part in parts))
         checkpoints = Checkpoints(resume, language) if resume and self.files else None
-        turns = threading.Semaphore(runtime.threads)
+        # However many streams are open, only so many threads are at work.
+        free: queue.SimpleQueue[Scratch] = queue.SimpleQueue()
+        for _ in range(runtime.threads):
+            free.put(Scratch())
 
         def tokenized(key: str, job: Job) -> list[Batch]:
             def make() -> list[Batch]:
                 known = NOTHING_KNOWN if checkpoints else forms.known
-                return batches.tokenize(job.runs(), known, language, self.settings.tagger)
+                return batches.tokenize(job.runs(), known, language, self.settings.tagger, arrays)
 
-            with turns:
+            arrays = free.get()
+            try:
                 return checkpoints.batches(key, make) if checkpoints else make()
+            finally:
+                free.put(arrays)
 
         def any_order(alike: list[Part]) -> Iterator[Batch]:
             done = runtime.map(lambda part: (part, tokenized(part.key, part.job)), alike)  # type: ignore[arg-type]

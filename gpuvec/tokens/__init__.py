@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpuvec.runtime.scratch import Scratch
 from gpuvec.tokens.emoji import is_word
 
 __all__ = ["Numbered", "Spans", "is_word", "numbered", "scan", "tokenize"]
@@ -38,6 +39,7 @@ def scan(
     line_ends: np.ndarray,
     continues: np.ndarray,
     language: str,
+    scratch: Scratch | None = None,
 ) -> Spans:
     """The tokens of the pieces buffer[begins[k]:ends[k]], which are in order and may touch or have gaps.
 
@@ -50,8 +52,8 @@ def scan(
         raise ValueError("The buffer has no padding.")
     rules = characters.character_kinds(), lists.table(language)
     cleaning.clean(buffer, begins, ends, *rules)
-    size = int((ends - begins).sum())
-    starts, stops, opens = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.bool_)
+    size, empty = int((ends - begins).sum()), (scratch or Scratch()).empty
+    starts, stops, opens = empty("starts", size, np.int64), empty("stops", size, np.int64), empty("opens", size, bool)
     firsts = np.empty(len(begins) + 1, np.int64)
     scanning.scan_text(buffer, begins, ends, line_ends, continues, *rules, starts, stops, opens, firsts)
     return Spans(starts[: firsts[-1]], stops[: firsts[-1]], opens[: firsts[-1]], firsts)

@@ -119,10 +119,13 @@ def _is_stored(buffer: np.ndarray, start: int, length: int, data: np.ndarray, be
     return at >= length and end - begin == length
 
 
-@kernel
-def hashed(buffer: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+def hashed(buffer: np.ndarray, starts: np.ndarray, stops: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """A 64-bit hash of each string."""
-    hashes = np.empty(len(starts), np.uint64)
+    return _hash(buffer, starts, stops, np.empty(len(starts), np.uint64) if out is None else out)
+
+
+@kernel
+def _hash(buffer: np.ndarray, starts: np.ndarray, stops: np.ndarray, hashes: np.ndarray) -> np.ndarray:
     for index in range(len(starts)):
         start = np.int64(starts[index])
         length = np.int64(stops[index]) - start

@@ -10,7 +10,7 @@ import pytest
 import gpuvec
 from gpuvec import InputError
 from gpuvec.settings.ingest import IngestSettings
-from gpuvec.text import preview
+from gpuvec.text import preview, tagging
 
 GERMAN = "Die Würde des Menschen ist unantastbar. Er würde gern zur Arbeit gehen, und sie hat die Häuser nicht gesehen."
 FRENCH = "L'homme est dans la maison avec les chevaux, et il ne veut pas sortir de la ville pour le moment."
@@ -123,3 +123,12 @@ def test_token_lists_may_come_from_a_database_cursor(tmp_path):
         rows = database.execute("SELECT 'red apple' UNION ALL SELECT 'green pear'")
         corpus = gpuvec.ingest((text.split() for (text,) in rows), tmp_path / "corpus.h5", threads=2)
     assert list(corpus) == [["red", "apple"], ["green", "pear"]]
+
+
+def test_a_taggers_tags_join_the_forms_whatever_the_threads(ingest, monkeypatch):
+    monkeypatch.setattr(tagging, "check", lambda name: None)
+    monkeypatch.setattr(tagging, "language", lambda name: "en")
+    monkeypatch.setattr(tagging, "tag", lambda name, forms, tokens, opens: np.where(opens, ord("v"), ord("n")))
+    for threads in (1, 2):
+        corpus = ingest("Run home. Home run. Run home.", tagger="first_is_verb", threads=threads, dedupe=True)
+        assert list(corpus) == [["run-v", "home-n"], ["home-v", "run-n"]]
