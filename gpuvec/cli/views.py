@@ -52,6 +52,14 @@ def report(
         typer.Option("--set", help="A benchmark set to score; repeat for more. Default: gensim's, for English."),
     ] = None,
     title: Annotated[str | None, typer.Option(help="The page's heading. Default: the model's file name.")] = None,
+    about: Annotated[str, typer.Option(help="What the text is, for the reader.", show_default=False)] = "",
+    include: Annotated[
+        list[Path] | None, typer.Option(help="What `compare --by` or `trend` printed with --json; repeat for more.")
+    ] = None,
+    sentences: Annotated[
+        bool, typer.Option("--sentences", help="Keep the sentences that those results quote.")
+    ] = False,
+    notes: Annotated[bool, typer.Option("--notes", help="Add what each stage of the build remarked.")] = False,
     words: Annotated[
         int | None, typer.Option(min=1, help="Keep this many of the commonest words. Default: all that open quickly.")
     ] = None,
@@ -63,14 +71,26 @@ def report(
     from gpuvec.evaluation import evaluate
     from gpuvec.report.page import write_report
 
-    check_output(output, [path, *(sets or [])])
+    check_output(output, [path, *(sets or []), *(include or [])])
     model = load_model(path)
     with display.progress_bars(quiet) as progress:
         scored = sets or model.lexicon.normalizer.language == "en"
         scores = evaluate(model, sets, progress=progress) if scored else []
-    held = write_report(model, output, title or path.name, scores, words)
-    notes = [f"The page holds the commonest {held:,} of {len(model):,} words. --words changes that."]
-    _wrote([output], as_json, quiet, *notes * (held < len(model)))
+    held = write_report(
+        model,
+        output,
+        title or path.name,
+        scores,
+        words,
+        about=about,
+        include=include or [],
+        sentences=sentences,
+        notes=notes,
+    )
+    remarks = [] if about else ["Nothing tells the reader what the text is. --about does."]
+    if held < len(model):
+        remarks.append(f"The page holds the commonest {held:,} of {len(model):,} words. --words changes that.")
+    _wrote([output], as_json, quiet, *remarks)
 
 
 @app.command()

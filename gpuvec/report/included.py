@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,8 @@ from gpuvec.errors import InputError
 _OF_STUDY = "kind", "by", "tested", "verdict"
 _OF_WORD = "word", "distance", "low", "high", "p", "q", "significant", "dimensions", "uses"
 _OWN = {"groups": ("groups", ["nearest"]), "trend": ("periods", ["periods", "turn"])}
+# A sentence that names an option is for the builder.
+_ADVICE = re.compile(r"(?<=\.) [^.]* --\w[^.]*\.")
 
 
 def included(results: Any, sentences: bool) -> list[dict[str, Any]]:
@@ -33,7 +36,8 @@ def _shown(result: Any, sentences: bool) -> dict[str, Any]:
                     for group, quotes in word["sentences"].items()
                 }
         (step,) = privacy.scrubbed((Step(study["kind"], {}, study["notes"]),))
-        return {name: study[name] for name in (*_OF_STUDY, parts)} | {"words": words, "notes": step.notes}
+        notes = [_ADVICE.sub("", note) for note in step.notes]
+        return {name: study[name] for name in (*_OF_STUDY, parts)} | {"words": words, "notes": notes}
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:

@@ -44,12 +44,14 @@ function studiedDimension({ name, label }) {
 const studiedWord = (word) => (findRow(word) < held ? wordLink(word) : named(word));
 
 function groupCards(tested) {
-  const full = Math.max(...tested.dimensions.map(({ difference }) => Math.abs(difference)));
+  // The least of a scale, so that a slight difference never fills its row.
+  const full = Math.max(0.3, ...tested.dimensions.map(({ difference }) => Math.abs(difference)));
   const lines = tested.dimensions.map((dimension) => {
     const [first, second] = dimension.groups;
     const ahead = dimension.difference > 0 ? second : first;
     const [low, high] = dimension.difference > 0 ? [dimension.low, dimension.high] : [-dimension.high, -dimension.low];
     const lead = bar(Math.abs(dimension.difference), full);
+    lead.firstChild.classList.toggle("low", !(low > 0));
     lead.append(element("span", { class: "label" }, "more in ", named(ahead),
       Object.keys(tested.uses).length > 2 ? [" than ", named(ahead === first ? second : first)] : []));
     const bounds = element("span", { class: "label" }, dimension.low === null ? "" : interval(low, high));
@@ -60,7 +62,7 @@ function groupCards(tested) {
     tested.nearest[name]?.length ? paragraph("Nearest words: ", listed(tested.nearest[name].map(studiedWord))) : [],
     (tested.sentences?.[name] ?? []).map(quote));
   return [
-    lines.length ? card("The dimensions that differ most", "Brackets hold 95% intervals.", table("bars leads", [], lines)) : [],
+    lines.length ? card("The dimensions that differ most", "Brackets hold 95% intervals, and a bar is grey if that includes zero.", table("bars leads", [], lines)) : [],
     element("div", { class: "columns" }, Object.entries(tested.uses).map(group)),
   ];
 }
