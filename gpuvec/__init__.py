@@ -65,7 +65,14 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     for home, names in _HOMES.items():
         if name in names:
-            return getattr(importlib.import_module(f"gpuvec.{home}"), name)
+            from gpuvec.artifacts.signatures import type_checked
+
+            found = getattr(importlib.import_module(f"gpuvec.{home}"), name)
+            if not isinstance(found, type):
+                found = type_checked(found)
+                found.__module__ = __name__  # Where pickle will look for it.
+            globals()[name] = found
+            return found
     raise AttributeError(f"module 'gpuvec' has no attribute {name!r}")
 
 

@@ -14,6 +14,7 @@ from gpuvec.artifacts.frozen import FrozenList
 from gpuvec.artifacts.output import PathLike, replacing
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError
+from gpuvec.settings.base import WordList
 
 # The header's third cell, over an empty column, holds the kind, version and history. Every other line is a word's.
 _HEADER = re.compile(r"word\tscore\tgpuvec basis (\d+) (.*)\n")
@@ -55,8 +56,10 @@ class Basis(Result):
             )
 
     @classmethod
-    def load(cls, path: PathLike) -> "Basis":
+    def load(cls, path: PathLike | WordList) -> "Basis":
         """A saved basis, edited or not, or any list of words that a person typed."""
+        if isinstance(path, WordList):
+            return cls(list(path), [math.nan] * len(path))
         if storage.is_hdf5(path):
             raise InputError(f"{path} is an HDF5 file, not a basis. `gpuvec select` makes a basis, or type a list.")
         text = tables.read_text(path)

@@ -18,6 +18,7 @@ from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.frozen import FrozenList, read_only
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.output import PathLike
+from gpuvec.artifacts.results import Result, Table
 from gpuvec.artifacts.rows import Rows, block_cells, stored_rows
 from gpuvec.artifacts.strings import Strings
 from gpuvec.linalg.blocks import Block
@@ -62,7 +63,7 @@ class Columns:
         return sum(self.widths.values())
 
 
-class Matrix:
+class Matrix(Result):
     """Rows are `words` and columns are `contexts`, both most frequent first; any function words and phrases come last.
 
     Cells stay where they are until they are asked for: on a card, in memory, in the file `path`, or still uncounted.
@@ -87,6 +88,12 @@ class Matrix:
 
     def __repr__(self) -> str:
         return f"<gpuvec.Matrix: {self.shape[0]:,} words x {self.shape[1]:,} contexts>"
+
+    def _table(self) -> Table:
+        is_context = np.zeros(len(self.words), bool)
+        is_context[self.context_rows] = True
+        caption = f"{self.shape[0]:,} words x {self.shape[1]:,} contexts"
+        return Table({"word": self.words, "count": self.lexicon.counts, "context": is_context}, caption)
 
     @functools.cached_property
     def counts(self) -> "csr_array":

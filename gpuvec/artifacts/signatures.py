@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from gpuvec.artifacts.checks import wrong_type
+from gpuvec.errors import GpuvecError
 from gpuvec.settings.base import alternatives
 
 _CHECKED_ITEMS = 100
@@ -17,7 +18,6 @@ _CHECKED_ITEMS = 100
 _KINDS: dict[Any, tuple[Any, str]] = {
     type(None): (type(None), "None"),
     str: (str, "a str"),
-    bool: (numbers.Integral, "True or False"),
     int: (numbers.Integral, "a whole number"),
     float: (numbers.Real, "a number"),
     os.PathLike: (os.PathLike, "a path"),
@@ -28,17 +28,26 @@ _KINDS: dict[Any, tuple[Any, str]] = {
 
 
 def type_checked(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function`, refusing what its annotations clearly rule out. Any, arrays and `**options` are its own to check."""
+    """`function`, with our own error where it fails on an argument that its annotations rule out.
+
+    The function runs first, so its own messages stand, and so does whatever works by duck typing.
+    """
     parameters = inspect.signature(function).parameters.values()
     kinds = {one.name: one.annotation for one in parameters if one.kind not in (one.VAR_KEYWORD, one.VAR_POSITIONAL)}
 
     @functools.wraps(function)
     def checked(*arguments: Any, **options: Any) -> Any:
-        for name, value in (dict(zip(kinds, arguments, strict=False)) | options).items():
-            if name in kinds and not _fits(value, kinds[name]):
-                wanted = " or ".join(dict.fromkeys(map(_described, alternatives(kinds[name]))))
-                raise wrong_type(f"`{name}` of {function.__name__}()", value, wanted.removesuffix(" or None"))
-        return function(*arguments, **options)
+        try:
+            return function(*arguments, **options)
+        except GpuvecError:
+            raise
+        except (TypeError, AttributeError, ValueError, LookupError) as error:
+            for name, value in (dict(zip(kinds, arguments, strict=False)) | options).items():
+                if name in kinds and not _fits(value, kinds[name]):
+                    wanted = " or ".join(dict.fromkeys(map(_described, alternatives(kinds[name]))))
+                    what = f"`{name}` of {function.__name__}()"
+                    raise wrong_type(what, value, wanted.removesuffix(" or None")) from error
+            raise
 
     return checked
 
@@ -49,8 +58,6 @@ def _fits(value: Any, annotation: Any) -> bool:
 
 def _is_a(value: Any, kind: Any) -> bool:
     origin = typing.get_origin(kind) or kind
-    if origin is bool and getattr(value, "dtype", None) == "bool":
-        return True
     if origin in _KINDS:
         return isinstance(value, _KINDS[origin][0])
     if origin is typing.Literal:

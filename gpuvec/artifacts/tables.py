@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
+from gpuvec.settings.base import WordList
 
 SIZE_LIMIT = 64 << 20
 
@@ -120,11 +121,13 @@ def from_spreadsheet(text: str) -> str:
     return text.removeprefix("'") if _FORMULA.match(text) else text
 
 
-def read_words(path: PathLike, phrases: bool = False) -> list[str]:
+def read_words(path: PathLike | WordList, phrases: bool = False) -> list[str]:
     """The distinct words of a list, as written and in order: one a line, several a line, or a table's word column.
 
     In a list of `phrases`, a space separates nothing.
     """
+    if isinstance(path, WordList):
+        return list(path)
     rows = [row._replace(cells=[_BULLET.sub("", row.cells[0]), *row.cells[1:]]) for row in read_rows(path)]
     if not phrases and _are_spaced(rows):
         rows = [row.split_at_spaces() for row in rows]

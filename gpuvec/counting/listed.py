@@ -11,6 +11,7 @@ from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.word_table import WordTable, positions
 from gpuvec.runtime.resources import Runtime
+from gpuvec.settings.base import WordList
 from gpuvec.text.veto import table_under
 from gpuvec.text.word_table import kept_apart
 from gpuvec.words import tags
@@ -61,8 +62,8 @@ def _meanings(table: WordTable, typed: Sequence[str]) -> list[list[int]]:
     return meanings
 
 
-def stop_mask(table: WordTable, stopwords: str) -> np.ndarray:
-    """Which words are stop words. `stopwords` is auto, none, or a file."""
+def stop_mask(table: WordTable, stopwords: str | WordList) -> np.ndarray:
+    """Which words are stop words. `stopwords` is auto, none, a file or a list."""
     if stopwords == "none":
         return np.zeros(len(table.words), bool)
     if stopwords != "auto":

@@ -1,6 +1,5 @@
 """build(): from text to a model, by a method's recipe."""
 
-import math
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -13,7 +12,7 @@ from gpuvec.errors import InputError
 from gpuvec.pipeline.job import Job
 from gpuvec.pipeline.stages import runtime_for
 from gpuvec.runtime.resources import Progress
-from gpuvec.settings.base import flag, refuse_unknown
+from gpuvec.settings.base import flag, refuse_unknown, word_files
 from gpuvec.settings.build import BuildSettings
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.recipes import RECIPES, Recipe
@@ -41,7 +40,7 @@ def build(
     Options are those of `gpuvec build`, with _ for -: `method`, `dims`, `basis`, `work`, `device`, and those of the
     method's stages. With `mpi=True` every rank must make the call, and only rank 0 gets the model.
     """
-    typed = options.pop("basis") if isinstance(options.get("basis"), list | tuple | Basis) else None
+    typed = options.pop("basis") if isinstance(options.get("basis"), Basis) else None
     settings = BuildSettings.pick(options)
     recipe, bases = RECIPES[settings.method], []
     if "size" in options:
@@ -51,7 +50,7 @@ def build(
     given = {name: value for name, value in options.items() if name not in ("method", "work")}
     files = _checked_files(recipe, given, settings)
     if typed is not None:
-        bases = [typed if isinstance(typed, Basis) else Basis(list(typed), [math.nan] * len(typed))]
+        bases = [typed]
     elif settings.basis:
         bases = [Basis.load(settings.basis)]
     choosing = [name for name in CandidateSettings.names() if name in given]
@@ -74,7 +73,7 @@ def build(
 def _checked_files(recipe: Recipe, given: dict[str, Any], settings: BuildSettings) -> list[Path]:
     """The files that the options name. Every stage's options and files are checked before the first stage starts."""
     files = [path for owner in recipe.owners for path in owner.pick(recipe.options(given)).files]
-    files += [settings.basis] if settings.basis else []
+    files += word_files(settings.basis)
     for path in files:
         if not path.is_file():
             raise InputError(f"{path} does not exist.")

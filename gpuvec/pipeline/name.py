@@ -44,11 +44,9 @@ def name(
     `vectors` is a file (word2vec, GloVe, fastText, .npz), gensim's vectors, a Model, or an array with its `words`. The
     commonest words come first. Options are those of `gpuvec name`; `basis` may be a list.
     """
-    typed = options.pop("basis") if isinstance(options.get("basis"), list | tuple | Basis) else ()
     refuse_unknown(options, [NameSettings], "name")
     settings, runtime = NameSettings.pick(options), runtime_for({"device": "cpu", "threads": threads}, progress)
-    typed = Basis.load(settings.basis) if settings.basis else typed
-    listed = list(typed.words if isinstance(typed, Basis) else typed)
+    listed = Basis.load(settings.basis).words if settings.basis else []
     if output is not None:
         check_output(output, [path for path in (vectors, settings.basis) if isinstance(path, str | os.PathLike)])
 

@@ -3,11 +3,14 @@
 `progress(label, done, total)` is called during long work. With `mpi=True` every rank of the job must make the call.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.checks import wrong_type
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.model import Model
@@ -16,7 +19,7 @@ from gpuvec.artifacts.storage import Stored
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.errors import InputError
 from gpuvec.pipeline.job import Job
-from gpuvec.settings.base import Settings, refuse_unknown
+from gpuvec.settings.base import Settings, WordList, refuse_unknown
 from gpuvec.settings.count import CountSettings
 from gpuvec.settings.embed import EmbedSettings
 from gpuvec.settings.ingest import IngestSettings
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from gpuvec.runtime.resources import Progress, Runtime
     from gpuvec.text.source import Text
 
+_FILE_NAME = re.compile(r".*\.(tsv|csv|txt)|([~.]*|[A-Za-z]:)[/\\].*", re.IGNORECASE)
 _KINDS: dict[str, Any] = {"corpus": Corpus, "matrix": Matrix.load, "model": Model.load}
 
 
@@ -41,6 +45,8 @@ def runtime_for(options: Mapping[str, Any], progress: "Progress | None" = None, 
     from gpuvec.runtime.ranks import world
     from gpuvec.runtime.resources import Runtime
 
+    if progress is not None and not callable(progress):
+        raise wrong_type("`progress`", progress, "a function that takes (label, done, total)")
     runtime = Runtime(ResourceSettings.pick(options), progress, world() if mpi else None)
     if runtime.settings.device.startswith("cuda"):
         runtime.choose_device(0)
@@ -105,7 +111,7 @@ def select(
     mpi: bool = False,
     **options: Any,
 ) -> Basis:
-    """Choose the dimension words. `from_` is a Basis or a file. The folder `work` keeps finished swarms for reuse."""
+    """Choose the dimension words. `from_` is a Basis, a file or a list. The folder `work` keeps finished swarms."""
     from gpuvec import selection
 
     candidates = options.pop("from_") if isinstance(options.get("from_"), Basis) else None
@@ -121,18 +127,18 @@ def select(
 
 def embed(
     matrix: Matrix | PathLike,
-    basis: Basis | PathLike | Sequence[Basis | PathLike] = (),
+    basis: Basis | PathLike | Collection[Basis | PathLike] = (),
     output: PathLike | None = None,
     *,
     progress: "Progress | None" = None,
     **options: Any,
 ) -> Model:
-    """Compute the vectors on one basis, or on the union of several."""
+    """Compute the vectors on one basis, which may be a list of words, or on the union of several."""
     settings, runtime = _prepare("embed", EmbedSettings, options, progress, mpi=False)
     if settings.method == "explicit" and (settings.smoothing, settings.shift) != (None, None):
         raise InputError("Explicit values are the matrix's own PPMI. Give --smoothing and --shift to `count`.")
     matrix = matrix if isinstance(matrix, Matrix) else Matrix.load(matrix)
-    given: Sequence[Any] = basis if isinstance(basis, list | tuple) else [basis]
+    given = _bases(basis)
     outputs = _outputs("embed", output, False, [matrix.path, *(item for item in given if not isinstance(item, Basis))])
     bases = [item if isinstance(item, Basis) else Basis.load(item) for item in given]
     if not bases and settings.dims is None and settings.method == "explicit":
@@ -140,6 +146,14 @@ def embed(
     recipe = RECIPES[settings.method]
     job = Job(recipe, options, runtime, outputs=outputs, matrix=matrix, bases=bases)
     return cast(Model, job.run(recipe.stages[1:]).model)
+
+
+def _bases(basis: Any) -> list[Any]:
+    """Strings are words, unless one of them looks like a file's name or all of them are files."""
+    words = None if isinstance(basis, Basis) else WordList.of(basis)
+    if words and not any(map(_FILE_NAME.fullmatch, words)) and not all(map(os.path.isfile, words)):
+        return [Basis.load(words)]
+    return list(basis) if isinstance(basis, list | tuple) else [basis]
 
 
 def _outputs(stage: str, output: PathLike | None, mpi: bool, inputs: Iterable[PathLike | None] = ()) -> dict[str, Path]:

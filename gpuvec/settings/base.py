@@ -6,15 +6,31 @@ import json
 import math
 import numbers
 import os
+import reprlib
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 from gpuvec.errors import InputError
 
 T = TypeVar("T")
+
+
+class WordList(tuple[str, ...]):
+    """Words given in Python, where the command line takes a file of them."""
+
+    @classmethod
+    def of(cls, value: Any) -> Self | None:
+        """From a list, a set, an array, a Series or a Basis; else None. An iterator could be read only once."""
+        items = value.words if hasattr(value, "scores") else value
+        if isinstance(items, str | bytes) or not isinstance(items, Collection) or getattr(items, "ndim", 1) != 1:
+            return None
+        if not all(isinstance(item, str) for item in items):
+            return None
+        ordered = sorted(items) if isinstance(items, set | frozenset) else items
+        return cls(dict.fromkeys(word for item in ordered if (word := item.strip())))
 
 
 def option(default: T, description: str, *, minimum: float | None = None, maximum: float | None = None) -> T:
@@ -60,6 +76,11 @@ class Settings:
         return []
 
 
+def word_files(*given: str | Path | WordList | None) -> list[Path]:
+    """The files among options that take words."""
+    return [Path(one) for one in given if isinstance(one, str | Path) and one not in ("auto", "none")]
+
+
 def refuse_unknown(options: Mapping[str, Any], owners: typing.Iterable[type[Settings]], where: str) -> None:
     """Raise for an option that none of `owners` has: ignoring it would give a model that the user did not ask for."""
     known = [name for owner in owners for name in owner.names()]
@@ -78,7 +99,8 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
         if converted is not None:
             break
     else:
-        raise InputError(f"{flag(field.name)} cannot be {value!r}. Give {_described(kinds[0])}.")
+        wanted = _described(kinds[0]) + (", or a list of words, each a str" if WordList in kinds else "")
+        raise InputError(f"{flag(field.name)} cannot be {reprlib.repr(value)}. Give {wanted}.")
     minimum, maximum = field.metadata.get("minimum"), field.metadata.get("maximum")
     if minimum is not None and converted < minimum:
         raise InputError(f"{flag(field.name)} must be at least {minimum:,}, not {value}.")
@@ -89,8 +111,10 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
 
 def _converted(kind: Any, value: Any) -> Any:
     """`value` as a plain `kind`, or None if it is not one."""
+    if kind is WordList:
+        return WordList.of(value)
     if typing.get_origin(kind) is Literal:
-        return value if value in typing.get_args(kind) else None
+        return value if isinstance(value, str) and value in typing.get_args(kind) else None
     if typing.get_origin(kind) is tuple:
         items = value if isinstance(value, list | tuple) else [value]
         converted = tuple(_converted(typing.get_args(kind)[0], item) for item in items)

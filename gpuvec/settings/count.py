@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from gpuvec.errors import InputError
-from gpuvec.settings.base import Settings, option
+from gpuvec.settings.base import Settings, WordList, option, word_files
 from gpuvec.settings.conditions import WHERE, parse_conditions
 
 FLAT_WINDOW = 10
@@ -31,10 +31,12 @@ class CountSettings(Settings):
     vocabulary: int = option(45_000, "The most words that get a row.", minimum=1, maximum=2_000_000)
     contexts: int = option(10_000, "How many of them also get a column.", minimum=1, maximum=200_000)
     min_count: int = option(1, "Leave out words that occur less often.", minimum=1)
-    stopwords: str = option("auto", "auto (function words and numbers), none, or a file of words.")
+    stopwords: str | WordList = option("auto", "auto (function words and numbers), none, or a file of words.")
     function_words: bool = option(False, "Give the automatic stop words rows too, but no columns.")
-    phrases: str = option("none", "Phrases that get rows beside their words: auto, none, or a file that lists them.")
-    keep: Path | None = option(None, "A file of words that get a row and a column whatever their count.")
+    phrases: str | WordList = option(
+        "none", "Phrases that get rows beside their words: auto, none, or a file that lists them."
+    )
+    keep: Path | WordList | None = option(None, "A file of words that get a row and a column whatever their count.")
     smoothing: float = option(1.0, "The power s in P(context) ~ count^s.", minimum=0, maximum=1)
     shift: float = option(0.0, "Subtracted from PMI before it is clipped at 0.", minimum=0, maximum=20)
     where: tuple[str, ...] = option((), WHERE)
@@ -48,8 +50,4 @@ class CountSettings(Settings):
     @property
     def files(self) -> list[Path]:
         """The files that these settings name."""
-        return word_files(self.stopwords, self.keep) + word_files(self.phrases, None)
-
-
-def word_files(stopwords: str, keep: Path | None) -> list[Path]:
-    return [path for path in (None if stopwords in ("auto", "none") else Path(stopwords), keep) if path]
+        return word_files(self.stopwords, self.keep, self.phrases)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from gpuvec.settings.base import Settings, option
+from gpuvec.settings.base import Settings, WordList, option, word_files
 from gpuvec.settings.rules import RuleSettings
 
 Method = Literal["frequent", "random", "loo", "bpso", "golden", "rules", "swap", "anchors"]
@@ -38,7 +38,7 @@ class SwarmSettings(Settings):
 class CandidateSettings(Settings):
     """What every selector chooses among, and by. It is all that `swap` reads."""
 
-    from_: Path | None = option(
+    from_: Path | WordList | None = option(
         None,
         f"A basis or word list to choose among. Default: the {SET_A:,} most frequent contexts ({SET_C:,} for rules).",
     )
@@ -52,7 +52,7 @@ class CandidateSettings(Settings):
 
     @property
     def files(self) -> list[Path]:
-        return [self.from_] if self.from_ else []
+        return word_files(self.from_)
 
 
 @dataclass(frozen=True)

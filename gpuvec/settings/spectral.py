@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from gpuvec.errors import InputError
-from gpuvec.settings.base import Settings, option
+from gpuvec.settings.base import Settings, WordList, option, word_files
 from gpuvec.settings.conditions import WHERE, parse_conditions
-from gpuvec.settings.count import word_files
 
 DEFAULT_DIMS = 600
 # A component's number and its weight in a bin, at most 3 * 2^reach, share 32 bits.
@@ -20,9 +19,11 @@ class BinSettings(Settings):
     """What decides the bin of each term."""
 
     bin_words: int = option(7, "The most terms in a bin (W).", minimum=1, maximum=1000)
-    stopwords: str = option("auto", "auto (function words, numbers and terms of low IDF), none, or a file of words.")
+    stopwords: str | WordList = option(
+        "auto", "auto (function words, numbers and terms of low IDF), none, or a file of words."
+    )
     min_idf: float = option(0.7, "With --stopwords auto, drop terms whose IDF over passages is lower.", minimum=0)
-    keep: Path | None = option(None, "A file of words that get a vector however rare or common they are.")
+    keep: Path | WordList | None = option(None, "A file of words that get a vector however rare or common they are.")
     where: tuple[str, ...] = option((), WHERE)
 
     def __post_init__(self) -> None:
@@ -55,7 +56,7 @@ class SpectralSettings(SignalSettings):
     dims: int | None = option(
         None, f"Number of dimensions. Default: {DEFAULT_DIMS}, or all of --basis.", minimum=1, maximum=MAX_DIMS
     )
-    basis: Path | None = option(None, "A list of component words in any language, in place of SUMO's.")
+    basis: Path | WordList | None = option(None, "A list of component words in any language, in place of SUMO's.")
     ontology: tuple[Path, ...] = option((), "A KIF file to take the components from, in place of SUMO. Repeatable.")
     pool: bool = option(False, "One dimension for each of the six classes, pooling its terms.")
     magnitude: Literal["l1", "l2", "sum"] = option("l1", "A norm of the spectrum, or the untransformed sum.")
@@ -81,4 +82,4 @@ class SpectralSettings(SignalSettings):
     @property
     def files(self) -> list[Path]:
         """The files that these settings name."""
-        return [*word_files(self.stopwords, self.keep), *([self.basis] if self.basis else []), *self.ontology]
+        return [*word_files(self.stopwords, self.keep, self.basis), *self.ontology]
