@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from gpuvec.artifacts.basis import Basis
-from gpuvec.artifacts.checks import wrong_type
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.model import Model
@@ -45,8 +44,6 @@ def runtime_for(options: Mapping[str, Any], progress: "Progress | None" = None, 
     from gpuvec.runtime.ranks import world
     from gpuvec.runtime.resources import Runtime
 
-    if progress is not None and not callable(progress):
-        raise wrong_type("`progress`", progress, "a function that takes (label, done, total)")
     runtime = Runtime(ResourceSettings.pick(options), progress, world() if mpi else None)
     if runtime.settings.device.startswith("cuda"):
         runtime.choose_device(0)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from gpuvec.errors import ResourceError
+from gpuvec.errors import InputError, ResourceError
 from gpuvec.runtime import cuda, device, limits
 from gpuvec.runtime.ranks import Ranks
 from gpuvec.settings.resources import ResourceSettings, format_size, parse_size
@@ -27,6 +27,8 @@ class Runtime:
     def __init__(
         self, settings: ResourceSettings | None = None, progress: Progress | None = None, ranks: Ranks | None = None
     ) -> None:
+        if progress and not callable(progress):
+            raise InputError(f"`progress` cannot be {progress!r:.40}. Give a function that takes (label, done, total).")
         self.settings = settings or ResourceSettings()
         self.ranks = ranks or Ranks()
         self.progress = progress if self.ranks.is_root else None
