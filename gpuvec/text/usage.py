@@ -25,7 +25,9 @@ _CONTEXTS = 4096
 _MOST_USES = 500
 _REACH = 5
 # Added to each product of unit vectors, so that a form with no contexts of its own to speak of is like any other.
-DOUBT = 0.06
+DOUBT = 0.15
+# Of the two forms, the one in doubt counts most: a lemma with further senses is no reason to set a form apart.
+OWN_WEIGHT = 0.75
 # A form that stands between the same few neighbours is boilerplate, which says nothing of its meaning.
 _LEAST_VARIETY = 8
 _GOLDEN = 0x9E3779B1
@@ -64,7 +66,7 @@ class Usage:
         self._uses, self._bounds, self.neighbours = _by_form(uses, len(watched))
 
     def likeness(self, forms: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """How alike the contexts of each pair are: about 0.8 for a noun and its plural. Or else UNKNOWN."""
+        """How much of each form's contexts the other shares: about 0.9 for a plural and its noun. Or else UNKNOWN."""
 
         def compare(pairs: np.ndarray) -> np.ndarray:
             text = self._uses, self._bounds, self._stream, self._background
@@ -175,9 +177,9 @@ def _likeness(
     stream: np.ndarray,
     background: np.ndarray,
 ) -> np.ndarray:
-    """The cosine of two forms' profiles, over what each has with itself from the first half of its uses to the second.
+    """The cosine of two forms' profiles, over a geometric mean of the cosine that each has with itself.
 
-    That quotient is the cosine that endless text would give (Spearman's correction), so one limit suits every count.
+    A profile is made from half of a form's uses. Few uses lower all these cosines, so one limit suits every count.
     """
     found = np.full(len(forms), UNKNOWN, np.float32)
     profiles, held = np.empty((4, len(background)), np.float32), -1
@@ -195,7 +197,8 @@ def _likeness(
         for context in range(len(background)):
             a, b, c, d = profiles[0, context], profiles[1, context], profiles[2, context], profiles[3, context]
             first, second, across = first + a * b, second + c * d, across + (a + b) * (c + d)
-        found[pair] = (across / 4 + DOUBT) / np.sqrt((max(first, 0) + DOUBT) * (max(second, 0) + DOUBT))
+        selves = (max(first, 0) + DOUBT) ** OWN_WEIGHT * (max(second, 0) + DOUBT) ** (1 - OWN_WEIGHT)
+        found[pair] = (across / 4 + DOUBT) / selves
     return found
 
 

@@ -19,7 +19,7 @@ from gpuvec.words.normalizer import Normalizer, clean
 
 SAMPLE_CHUNKS = 128
 # A form whose contexts are less like its lemma's than this is a word of its own.
-LEAST_LIKENESS = 0.55
+LEAST_LIKENESS = 0.6
 # A spelling with less than this share of another's count is a stray one.
 _STRAY = 0.05
 # In a text with fewer spellings than this, that a lemma never occurs says nothing against it.
@@ -84,7 +84,8 @@ def _verdicts_of_usage(table: WordTable, forms: _Forms, sample: Sample, runtime:
     wanted = [*suspects, *lowers, *cased, *listed, *(case for cases in lemmas.values() for case in cases)]
     counts = dict(zip(wanted, forms.find(Strings.of(wanted))[1].tolist(), strict=True))
     commonest = {word: max(cases, key=counts.__getitem__) for word, cases in lemmas.items()}
-    pairs = {form: commonest[word] for form, word in suspects.items()}
+    # Berry the surname says nothing about berries.
+    pairs = {form: word if form.islower() else commonest[word] for form, word in suspects.items()}
     pairs |= {case: word for case, word in cased.items() if counts[case]}
     if not pairs:
         return {}

@@ -122,7 +122,7 @@ def test_likeness_is_the_corrected_cosine_of_plain_counts(tmp_path):
 
     def likeness(word, other):
         (a, b), (c, d) = halves(word), halves(other)
-        return ((a + b) @ (c + d) / 4 + usage.DOUBT) / np.sqrt((a @ b + usage.DOUBT) * (c @ d + usage.DOUBT))
+        return ((a + b) @ (c + d) / 4 + usage.DOUBT) / (a @ b + usage.DOUBT) ** 0.75 / (c @ d + usage.DOUBT) ** 0.25
 
     watched = np.array([corpus.table.forms.find(form) for form in ("qa", "qb", "qc")])
     used = usage.Usage(corpus.table, watched, usage.Sample.of(corpus.tokens, corpus.token_count, 9), Runtime())
