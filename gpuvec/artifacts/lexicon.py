@@ -216,13 +216,26 @@ class Lexicon:
 
     def form_table_rows(self, table: WordTable) -> np.ndarray:
         """The row of each form of a corpus, or NO_ROW."""
+        if self._counts_as(table):
+            return np.append(_rows_in(self._word_rows, table.words.tolist()), np.int32(NO_ROW))[table.form_words]
         rows = np.full(len(table.forms), NO_ROW, np.int32)
         forms = np.flatnonzero(table.form_words != PUNCTUATION)
-        if self.tagged and table.tagged:
-            rows[forms] = self.find_many(table.words.tolist())[table.form_words[forms]]
-        else:
-            rows[forms] = self.find_many(list(map(written, table.forms.take(forms))))
+        rows[forms] = self.find_many(list(map(written, table.forms.take(forms))))
         return rows
+
+    def _counts_as(self, table: WordTable) -> bool:
+        """Whether the table's words are these rows' own, so that no spelling has to be normalised again."""
+        own, other = self.normalizer, table.normalizer
+        if own.rules() != other.rules() or self.tagged != table.tagged or not self.counts.any():
+            return False
+        if self.tagged:
+            return True
+        if not (self.least and table.is_settled) or len(self.digests):
+            return False
+        # This normaliser has lost its decisions on rare words. Any other that it lacks must be one of those.
+        lacking = (other.verdicts.items() - own.verdicts.items()) | (other.names.items() - own.names.items())
+        is_subset = own.verdicts.items() <= other.verdicts.items() and own.names.items() <= other.names.items()
+        return is_subset and not any(spelling in self._exact_rows for spelling, _ in lacking)
 
     def row(self, query: str) -> int:
         """As `find`, but an absent word is an error that says why it is absent."""
@@ -354,7 +367,7 @@ class Lexicon:
 
     def without_rare(self, min_count: int) -> "Lexicon":
         """Less the rare words and forms that a file of version 1 holds."""
-        if self.least:
+        if self.least or not self.counts.any():
             return self
         least, least_form = _thresholds(min_count, self.absent_counts[self.absent_reasons == Absence.RARE])
         absent = np.flatnonzero((self.absent_counts >= least) | (self.absent_reasons == Absence.NO_VECTOR))

@@ -66,7 +66,8 @@ def test_nothing_shared_holds_a_sentence_a_path_or_a_rare_token(folder, tmp_path
     model = gpuvec.load(tmp_path / "model.h5")
     for suffix in ("vec", "bin", "npz", "csv", "tsv"):
         gpuvec.export(model, tmp_path / f"export.{suffix}")
-    assert len(list(tmp_path.iterdir())) == 9
+    gpuvec.write_report(gpuvec.build(corpus, basis=basis, dims=5, **lists), tmp_path / "page.html")
+    assert len(list(tmp_path.iterdir())) == 10
     assert {path.name: found for path in tmp_path.iterdir() if (found := leaked(path))} == {}
 
     assert model.lexicon.row("Walking") == model.lexicon.row("walk")

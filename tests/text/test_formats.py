@@ -144,8 +144,8 @@ def test_brown_tags_are_kept_unless_other_files_have_none(read, tmp_path):
         ["the", "painting-n", "1/2", "fall-v"],
         ["soon-r"],
     ]
-    (tmp_path / "plain.txt").write_text("It fell soon.")
-    assert list(gpuvec.ingest(tmp_path, tmp_path / "both.h5"))[::2] == [["it", "fall", "soon"], ["soon"]]
+    (tmp_path / "plain.txt").write_text("It ran soon.")
+    assert list(gpuvec.ingest(tmp_path, tmp_path / "both.h5"))[::2] == [["it", "run", "soon"], ["soon"]]
 
 
 @pytest.mark.parametrize("delimiter", ",;\t|")

@@ -76,6 +76,7 @@ def check(table, path):
     odd = "{}’s", "({})", "l'{}", "{}-n", "{0}-{0}", "{0} {0}", " {}", "{}\xad"
     typed = [*forms, *map(str.upper, forms), *map(str.title, forms), *map(str.format, itertools.cycle(odd), forms), ""]
     assert lexicon.find_many(typed).tolist() == [NO_ROW if (row := lexicon.find(one)) is None else row for one in typed]
+    assert lexicon.form_table_rows(table)[[word in rows for word in table.form_words]].tolist() == [*expected.values()]
     assert len(set(expected) - set(lexicon.forms) - set(lexicon.words)) or table.normalizer.mode == "none"
 
 
@@ -96,6 +97,15 @@ def test_spellings_find_the_row_that_counted_them_and_words_their_own(mode, lang
         check(kept_apart(table, rng.sample(forms, 100)), tmp_path / "model.h5")
         if len(LEMMATISED) > 4:
             lemmas.cache_clear()  # Together they would take gigabytes.
+
+
+def test_a_corpus_is_counted_as_a_model_with_other_verdicts_counts(tmp_path):
+    table = table_of(["right", "rights", "Rights", "dogs", "cat"], "en", "lemma", 0)
+    kept = kept_apart(table, ["rights"])
+    for own, other in (kept, table), (table, kept):
+        _, lexicon = saved(own, 1, tmp_path / "model.h5")
+        assert [lexicon.words[row] for row in lexicon.form_table_rows(other)] == own.words.take(own.form_words).tolist()
+    assert len(kept.words) == len(table.words) + 1
 
 
 def test_a_tagged_corpus_finds_rare_spellings_that_no_rule_would(tmp_path):
@@ -125,8 +135,10 @@ def test_a_model_of_version_1_answers_by_its_forms(tmp_path):
     assert b"bested" not in (tmp_path / "model.h5").read_bytes()
 
 
-def test_another_tools_words_are_found_in_any_case_and_with_spaces():
+def test_another_tools_words_are_found_in_any_case_and_with_spaces(tmp_path):
     lexicon = Lexicon.of_words(["Apple", "Paris", "apple", "New_York", "PARIS"])
+    Model(lexicon, ["d"], np.ones((5, 1), np.float32), ()).save(tmp_path / "model.h5")
+    lexicon = Model.load(tmp_path / "model.h5").lexicon
     queries = ["apple", "Apple", "paris", "PARIS", "new york", "New York", "APPLE", "Paris."]
     assert [lexicon.find(query) for query in queries] == [2, 0, 1, 4, 3, 3, 2, 1]
     assert "corpus" not in lexicon.why_absent("pear")
