@@ -34,13 +34,13 @@ def main() -> None:
     workspace = Workspace(args.work)
     corpus = gpuvec.load(args.text) if args.text.suffix == ".h5" else gpuvec.ingest(args.text, args.work / "corpus.h5")
     anchored, anchored_seconds = timed(lambda: gpuvec.build(corpus))
-    rows = {"min_count": anchored.history[1].settings["min_count"]}
+    rows, dims = {"min_count": int(anchored.lexicon.counts.min())}, len(anchored.dimensions)
     matrix = gpuvec.count(corpus, args.work / "baseline.h5", weighting="flat", **rows)
     trainers = {
-        "skip-gram": lambda: peers.gensim_vectors("Word2Vec", corpus, matrix, workspace),
+        "skip-gram": lambda: peers.gensim_vectors("Word2Vec", corpus, matrix, dims, workspace),
         "cbow": lambda: peers.cbow_vectors(matrix, workspace),
-        "fasttext": lambda: peers.gensim_vectors("FastText", corpus, matrix, workspace),
-        "svd": lambda: peers.svd_vectors(matrix, workspace),
+        "fasttext": lambda: peers.gensim_vectors("FastText", corpus, matrix, dims, workspace),
+        "svd": lambda: peers.svd_vectors(matrix, dims, workspace),
         "sinr": lambda: peers.sinr_vectors(corpus, matrix, workspace),
     }
     if "sinr" in args.peers and not importlib.util.find_spec("sinr"):
@@ -50,7 +50,8 @@ def main() -> None:
     for name in args.peers:
         vectors, seconds[name] = trainers[name]()
         models[name] = gpuvec.as_model(vectors, matrix.words, like=matrix)
-    models["anchored"], seconds["anchored"] = anchored, anchored_seconds
+    # Every model has the same words, so that an analogy has the same wrong answers to choose from.
+    models["anchored"], seconds["anchored"] = gpuvec.as_model(anchored, like=matrix), anchored_seconds
     models["explicit"], seconds["explicit"] = timed(lambda: gpuvec.build(corpus, method="explicit"))
     first = matrix.contexts[:5000]
     models["window-10 PPMI"] = gpuvec.embed(matrix, gpuvec.Basis(first, [0.0] * len(first)))

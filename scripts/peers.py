@@ -28,14 +28,16 @@ def write_sentences(sentences: Iterable[list[str]], path: Path) -> None:
         file.writelines(" ".join(sentence) + "\n" for sentence in sentences)
 
 
-def gensim_vectors(kind: str, corpus: Corpus, matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, float]:
+def gensim_vectors(
+    kind: str, corpus: Corpus, matrix: Matrix, dims: int, workspace: Workspace
+) -> tuple[np.ndarray, float]:
     """Word2Vec's or FastText's vector for each row, trained on all cores, and the CPU seconds of the training.
 
     It sees every token, stop words too, down to the count of the matrix's rarest word.
     """
     import gensim.models
 
-    settings = SKIP_GRAM | {"min_count": int(matrix.lexicon.counts.min())}
+    settings = SKIP_GRAM | {"vector_size": dims, "min_count": int(matrix.lexicon.counts.min())}
     with tempfile.TemporaryDirectory() as folder:
         text = Path(folder, "sentences.txt")
         write_sentences(corpus, text)
@@ -60,16 +62,16 @@ def cbow_vectors(matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, floa
     return _cached(workspace, "cbow", matrix.fingerprint, train)
 
 
-def svd_vectors(matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, float]:
+def svd_vectors(matrix: Matrix, dims: int, workspace: Workspace) -> tuple[np.ndarray, float]:
     """scikit-learn's truncated SVD of the matrix's PPMI, with the square roots of the singular values."""
     from sklearn.utils.extmath import randomized_svd
 
     def train() -> tuple[np.ndarray, float]:
         start = time.process_time()
-        left, values, _ = randomized_svd(matrix.ppmi, SKIP_GRAM["vector_size"], n_iter=4, random_state=0)
+        left, values, _ = randomized_svd(matrix.ppmi, dims, n_iter=4, random_state=0)
         return left * np.sqrt(values), time.process_time() - start
 
-    return _cached(workspace, "svd", matrix.fingerprint, train)
+    return _cached(workspace, "svd", [matrix.fingerprint, dims], train)
 
 
 def sinr_vectors(corpus: Corpus, matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, float]:

@@ -11,6 +11,7 @@ import numpy as np
 from gpuvec.artifacts import privacy, storage
 from gpuvec.artifacts.checks import listed, one_word
 from gpuvec.artifacts.frozen import FrozenList, read_only
+from gpuvec.artifacts.inference import Spellings
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.query import Query, resolve, text_query
@@ -148,6 +149,14 @@ class Model:
         if isinstance(words, str):
             return self.vectors[self.row(words)].copy()
         return self.vectors[[self.row(word) for word in listed(words, "A model's key")]]
+
+    def infer(self, word: str) -> np.ndarray:
+        """A word's own vector if it has one. Otherwise one of length 1, from the words that are spelt like it."""
+        return self[word] if one_word(word) in self else self._spellings.vector(word)
+
+    @functools.cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self)
 
     def __repr__(self) -> str:
         names = ", ".join(self.dimensions[:5]) + (", …" if len(self.dimensions) > 5 else "")

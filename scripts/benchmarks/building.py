@@ -20,7 +20,7 @@ from gpuvec.runtime.resources import Runtime
 # gensim's time grows in step with the text, so on a large corpus it gets one sentence in every few.
 PEER_WORDS = 4_000_000
 # For each dimension, the anchored method multiplies the matrix by about this many dense columns.
-_PRODUCT_COLUMNS = 9
+_PRODUCT_COLUMNS = 6
 
 
 def measure(args: argparse.Namespace) -> Iterable[Row]:
@@ -37,13 +37,13 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
             command = name, source, *harness.flags(options)
             return harness.feature(work, call, command, output, peer, floor, threaded=True)
 
-        reading = len(content(args.text)) / harness.bandwidth() + harness.moving(corpus.stored.path)
+        reading = len(content(args.text)) / harness.bandwidth() + harness.moving(corpus.path)
         flat = gpuvec.count(corpus, folder / "flat.h5", weighting="flat")
         # Each pair reads and writes an 8-byte sum.
-        counting = 16 * COUNT_UNIT * flat.marginals[0].sum() / harness.bandwidth() + harness.moving(flat.path)
-        yield stage(
-            "count, window 10", "count", corpus.stored.path, _hyperhyper(corpus, folder), counting, weighting="flat"
-        )
+        counting = 16 * COUNT_UNIT * flat.block(
+            "counts", 0, flat.shape[0]
+        ).values.sum() / harness.bandwidth() + harness.moving(flat.path)
+        yield stage("count, window 10", "count", corpus.path, _hyperhyper(corpus, folder), counting, weighting="flat")
 
         dims, path = default_dims(matrix), matrix.path
         gpuvec.select(matrix, basis := folder / "basis.tsv", method="frequent")
@@ -52,7 +52,8 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
         factorising = _PRODUCT_COLUMNS * 2 * dims * matrix.counts.nnz / harness.flops()
         yield stage("embed, anchored", "embed", path, _svd(matrix, dims), factorising, method="anchored", dims=dims)
 
-        peer = Peer(f"skip-gram{scaled}", _skip_gram(corpus, folder, step), gensim)
+        yield stage("build, anchored, from corpus.h5", "build", corpus.path, None, counting + factorising)
+        peer = Peer(f"skip-gram{scaled}", _skip_gram(corpus, folder, step, dims), gensim)
         yield stage("build, anchored", "build", args.text, peer, reading + counting + factorising)
         for method in ("explicit", "spectral"):
             yield stage(
@@ -104,13 +105,15 @@ def _svd(matrix: gpuvec.Matrix, dims: int) -> Peer:
     return Peer("scikit-learn's SVD", seconds, harness.importing("sklearn.utils.extmath"))
 
 
-def _skip_gram(corpus: gpuvec.Corpus, folder: Path, step: int) -> float:
+def _skip_gram(corpus: gpuvec.Corpus, folder: Path, step: int, dims: int) -> float:
     """Training alone, on all cores. One epoch stands for each of the five."""
     from gensim.models import Word2Vec
 
     text = folder / "sentences.txt"
     peers.write_sentences(itertools.islice(corpus, 0, None, step), text)
-    model = Word2Vec(workers=Runtime().threads, max_final_vocab=45_000, min_count=1, **peers.SKIP_GRAM)
+    model = Word2Vec(
+        workers=Runtime().threads, max_final_vocab=45_000, min_count=1, **peers.SKIP_GRAM | {"vector_size": dims}
+    )
     model.build_vocab(corpus_file=str(text))
     epoch = once(lambda: model.train(corpus_file=str(text), total_words=model.corpus_total_words, epochs=1))
     return step * peers.SKIP_GRAM["epochs"] * epoch

@@ -1,7 +1,7 @@
 """The GPU paths beside PyTorch, fast-cooc and gensim. With no argument, it makes a text of 40M invented words.
 
-It needs CuPy. A peer that is not installed leaves its cells empty. Words are only lower-cased, so it also runs
-without simplemma, PyStemmer, PyWavelets and gensim, and with no argument without smart_open.
+It needs CuPy. A peer that is not installed leaves its cells empty. Words are only lower-cased. The last rows are whole
+commands on copies of the text, a billion words in all: they take minutes, and 4 GB of disk.
 """
 
 import argparse
@@ -17,13 +17,17 @@ from typing import Any
 
 import harness
 import numpy as np
+from growing import Grown
 from harness import Peer, Row
 
 import gpuvec
 from gpuvec.artifacts.corpus import FORM_MASK
-from gpuvec.artifacts.subcorpus import Subcorpus
-from gpuvec.counting.pairs import count_blocks
+from gpuvec.artifacts.rows import block_cells
+from gpuvec.artifacts.workspace import Workspace
+from gpuvec.counting.pairs import count_rows
+from gpuvec.counting.plan import make_coding
 from gpuvec.counting.vocabulary import choose_vocabulary
+from gpuvec.linalg.blocks import Block
 from gpuvec.runtime import cuda
 from gpuvec.runtime.device import Device
 from gpuvec.runtime.resources import Runtime
@@ -37,7 +41,7 @@ PRODUCT_SIDE = 8192
 SWARM = SelectSettings()
 
 
-def measure(text: Text, work: Path, **swarm: int) -> Iterable[Row]:
+def measure(text: Text, work: Path, large_words: int, **swarm: int) -> Iterable[Row]:
     runtime = Runtime(ResourceSettings("cuda"))
     device = runtime.choose_device(0)
     print(device.note, file=sys.stderr)
@@ -48,13 +52,15 @@ def measure(text: Text, work: Path, **swarm: int) -> Iterable[Row]:
         for rows in (
             _leave_one_out(X),
             _swarm(matrix, X[:COSINE_WORDS], runtime, device, swarm),
-            _counting(corpus, runtime, device, work),
+            _counting(corpus, runtime, device),
             _streaming(matrix, device),
             _anchored(corpus, runtime),
             _small_job(X),
         ):
             yield from rows
             device.xp.get_default_memory_pool().free_all_blocks()  # The next peer may have a pool of its own.
+    if large_words:
+        yield from _large(corpus, large_words, work)
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -145,23 +151,32 @@ def _swarm(
     yield Row("swap", timed(lambda: gpuvec.select(matrix, method="swap", device="cuda")))
 
 
-def _counting(corpus: gpuvec.Corpus, runtime: Runtime, device: Device, scratch: Path) -> Iterable[Row]:
-    """The same vocabulary on both sides. Ours reads its tokens from the file and ends with CSR on the host; the
-    peer starts from ids in memory, and its dense float32 matrix stays on the GPU.
+def _counting(corpus: gpuvec.Corpus, runtime: Runtime, device: Device) -> Iterable[Row]:
+    """Both sides have every word of the same vocabulary as a context, start from numbers in the host's memory, and end
+    with the counts on the card: ours as CSR of exact integers, and the peer's as a dense float32 matrix.
     """
-    settings, table = CountSettings(weighting="flat"), corpus.table
-    counts = table.word_counts()
+    settings = CountSettings(weighting="flat", contexts=CountSettings.vocabulary)
+    table, held = corpus.table, Grown(corpus, 1)
+    tokens, counts = held.tokens(0, held.token_count), table.word_counts()
+    held.tokens = lambda start, stop: tokens[start:stop]
     vocabulary = choose_vocabulary(table, counts, settings, ())
-    arguments = Subcorpus(corpus, ()), vocabulary, counts[vocabulary.numbers], settings
-    seconds = timed(lambda: sum(1 for _ in count_blocks(*arguments, device, runtime, scratch)))
-    package, peer = importlib.util.find_spec("fast_cooc"), None
-    if package is not None and package.origin is not None:
+    coding, none = make_coding(table, table.form_counts, vocabulary, np.zeros(0), settings), np.zeros(0, np.int32)
+
+    def ours() -> list[Block]:
+        occurrences = counts[vocabulary.numbers]
+        rows = count_rows(held, coding, lambda _: (none, none), occurrences, device, runtime, None, Workspace())
+        return [rows.read(*band) for band in rows.ranges(block_cells(device.memory, on_gpu=True))]
+
+    seconds, peer = timed(ours), None
+    if harness.installed("fast_cooc"):
         # Importing the package would need its data set loader too.
-        count = runpy.run_path(str(Path(package.origin).with_name("gpu_count.py")))["count_cooc_gpu"]
+        origin = Path(importlib.util.find_spec("fast_cooc").origin)
+        count = runpy.run_path(str(origin.with_name("gpu_count.py")))["count_cooc_gpu"]
         rows = np.full(len(counts), -1, np.int32)
         rows[vocabulary.numbers] = np.arange(len(vocabulary.numbers))
-        words = table.form_words[corpus.tokens(0, corpus.token_count) & FORM_MASK]
+        words = table.form_words[tokens & FORM_MASK]
         ids = rows[words[words >= 0]]
+        device.xp.get_default_memory_pool().free_all_blocks()
         peer = Peer("fast-cooc", timed(lambda: count(ids, len(vocabulary.numbers), FLAT_WINDOW, device.memory / 2**30)))
     yield Row(f"counting, flat window {FLAT_WINDOW}, {corpus.token_count:,} tokens", seconds, peer)
 
@@ -170,7 +185,7 @@ def _streaming(matrix: gpuvec.Matrix, device: Device) -> Iterable[Row]:
     """The share of the limit is that of the slower of reading the arrays alone and one pinned copy of them."""
 
     def blocks() -> Iterable[tuple[np.ndarray, ...]]:
-        return (matrix.block("ppmi", *rows) for rows in matrix.ranges("ppmi", device.memory))
+        return (matrix.block("ppmi", *rows) for rows in matrix.parts["ppmi"].ranges(block_cells(device.memory)))
 
     size = sum(array.nbytes for block in blocks() for array in block)
     pinned = np.frombuffer(device.xp.cuda.alloc_pinned_memory(size), np.uint8, size)
@@ -181,18 +196,39 @@ def _streaming(matrix: gpuvec.Matrix, device: Device) -> Iterable[Row]:
 
 
 def _anchored(corpus: gpuvec.Corpus, runtime: Runtime) -> Iterable[Row]:
-    seconds, peer = timed(lambda: gpuvec.build(corpus, method="anchored", device="cuda")), None
+    on_gpu, on_cpu = (gpuvec.build(corpus, device=device) for device in ("cuda", "cpu"))
+    sample = range(0, len(on_cpu), len(on_cpu) // 200 + 1)
+    np.testing.assert_allclose(on_gpu.cosines(sample), on_cpu.cosines(sample), atol=1e-3, err_msg="The models differ")
+    seconds = timed(lambda: gpuvec.build(corpus, device="cuda"))
+    cpu = Peer(f"the CPU, {runtime.threads} threads", harness.timed(lambda: gpuvec.build(corpus, device="cpu")))
+    yield Row("anchored build, corpus.h5 to model", seconds, cpu)
     if harness.installed("gensim"):
         from gensim.models import Word2Vec
 
-        model = Word2Vec(sg=1, vector_size=300, window=10, sample=1e-4, max_final_vocab=45_000, workers=runtime.threads)
+        model = Word2Vec(sg=1, vector_size=len(on_gpu.dimensions), window=10, sample=1e-4, workers=runtime.threads)
         model.build_vocab(corpus)
         sentences = list(itertools.islice(corpus, 400_000))
         words = sum(map(len, sentences))
         scale = model.epochs * model.corpus_total_words / words  # Training for one epoch overwrites `epochs`.
         part = harness.once(lambda: model.train(sentences, total_words=words, epochs=1))
         peer = Peer(f"skip-gram on {runtime.threads} threads (scaled)", scale * part)
-    yield Row("anchored build, corpus.h5 to model", seconds, peer)
+        yield Row("anchored build, corpus.h5 to model", seconds, peer)
+
+
+def _large(corpus: gpuvec.Corpus, words: int, work: Path) -> Iterable[Row]:
+    copies = -(-words // int(corpus.table.word_counts().sum()))
+    Grown(corpus, copies).save(work / "large.h5")
+
+    def row(*options: str, peer: Peer | None = None) -> Row:
+        command = "build", work / "large.h5", "-o", work / "large-model.h5", "--quiet", *options
+        seconds, peak = harness.process(*harness.GPUVEC, *command)
+        (work / "large-model.h5").unlink()
+        return Row(f"build, {copies} copies, {' '.join(options)}", peer=peer, command=seconds, peak_bytes=peak)
+
+    yield row("--device=cuda")
+    yield row("--device=cuda", "--memory=8G")
+    alone = row("--device=cpu", "--threads=1")
+    yield row("--device=cpu", peer=Peer("one thread", alone.command))
 
 
 def _small_job(X: np.ndarray) -> Iterable[Row]:
@@ -201,8 +237,8 @@ def _small_job(X: np.ndarray) -> Iterable[Row]:
     yield Row(f"leave_one_out, {small.shape[0]} x {small.shape[1]}, on auto", auto, Peer("the CPU", cpu))
 
 
-def invented(documents: int = 20_000, vocabulary: int = 200_000) -> Iterable[list[str]]:
-    """Runs of 100 sentences of 20 words, by Zipf's law. A third of each run's words come from its topic."""
+def invented(documents: int = 20_000, vocabulary: int = 200_000) -> Iterable[str]:
+    """Documents of 100 sentences of 20 words, by Zipf's law. A third of each one's words come from its topic."""
     rng = np.random.default_rng(0)
     syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
     spellings = np.array(
@@ -211,16 +247,17 @@ def invented(documents: int = 20_000, vocabulary: int = 200_000) -> Iterable[lis
     for topic in rng.integers(200, size=documents):
         words = (10 * (vocabulary / 10) ** rng.random((100, 20))).astype(int) - 10
         words = np.where(rng.random(words.shape) < 1 / 3, words // 200 * 200 + topic, words)
-        yield from spellings[words].tolist()
+        yield " ".join(" ".join(sentence).capitalize() + "." for sentence in spellings[words].tolist())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", nargs="?", type=Path, help="a text file or folder")
-    text = parser.parse_args().text
+    parser.add_argument("--large-words", type=int, default=10**9, help="of the last rows; 0 leaves them out")
+    args = parser.parse_args()
     try:
         cuda.open_gpu(None, 0)
     except gpuvec.ResourceError as error:
         sys.exit(f"This benchmark needs a GPU: {error}.")
     with tempfile.TemporaryDirectory() as work:
-        harness.print_table(measure(text or invented(), Path(work)))
+        harness.print_table(measure(args.text or invented(), Path(work), args.large_words))
