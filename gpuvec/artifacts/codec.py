@@ -6,6 +6,7 @@ from typing import IO
 
 import numpy as np
 from isal import isal_zlib
+from isal.igzip_lib import IsalError
 
 from gpuvec.runtime.intrinsics import kernel
 
@@ -44,9 +45,9 @@ def read(file: IO[bytes], chunks: Mapping[int, tuple[int, int]], size: int, star
         file.seek(place)
         try:
             planes = np.frombuffer(isal_zlib.decompress(file.read(length), bufsize=4 * size + 1), np.uint8)
-        except isal_zlib.error as error:
+        except IsalError as error:  # type: ignore[misc]
             raise ValueError(error) from error
-        _join(*(plane[skip:] for plane in planes.reshape(4, size)), out[: size - skip])
+        _join(out[: size - skip], *(plane[skip:] for plane in planes.reshape(4, size)))
         start, out = start + size - skip, out[size - skip :]
 
 
@@ -58,6 +59,6 @@ def _split(tokens: np.ndarray, first: np.ndarray, second: np.ndarray, third: np.
 
 
 @kernel
-def _join(first: np.ndarray, second: np.ndarray, third: np.ndarray, fourth: np.ndarray, out: np.ndarray) -> None:
+def _join(out: np.ndarray, first: np.ndarray, second: np.ndarray, third: np.ndarray, fourth: np.ndarray) -> None:
     for at in range(len(out)):
         out[at] = first[at] | np.uint32(second[at]) << 8 | np.uint32(third[at]) << 16 | np.uint32(fourth[at]) << 24

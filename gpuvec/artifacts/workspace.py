@@ -13,11 +13,12 @@ import numpy as np
 from gpuvec import __version__
 from gpuvec.artifacts.output import PathLike, replacing
 from gpuvec.errors import InputError
-from gpuvec.runtime.ranks import Ranks
+from gpuvec.runtime.ranks import Map, Ranks
 
 T = TypeVar("T")
 # Gives any JSON value. It may have to hash large files, so it is called only where there is a folder.
 Key = Callable[[], object]
+_SLICE = 1 << 23
 
 
 class Workspace:
@@ -94,3 +95,18 @@ def fingerprint(path: PathLike | None) -> str:
 def _content_hash(path: Path, *stamp: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprints(paths: Sequence[Path], mapping: Map) -> list[str]:
+    """A hash of each file's content, from slices that `mapping` may hash in threads."""
+
+    def digest(place: tuple[int, int]) -> tuple[int, bytes]:
+        with paths[place[0]].open("rb") as file:
+            file.seek(place[1])
+            return place[0], hashlib.sha256(file.read(_SLICE)).digest()
+
+    hashes = [hashlib.sha256() for _ in paths]
+    places = ((number, start) for number, path in enumerate(paths) for start in range(0, path.stat().st_size, _SLICE))
+    for number, part in mapping(digest, places):
+        hashes[number].update(part)
+    return [whole.hexdigest() for whole in hashes]

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -82,12 +83,13 @@ class Job:
 
         source, runtime = self.source, self.runtime
         assert source is not None
+        key = functools.cache(lambda: source.identity(runtime.alone().map))
 
         def read(kept: Path | None) -> Corpus:
-            resume = runtime.ranks.on_root(lambda: self.workspace.path("reading", source.identity))
+            resume = runtime.ranks.on_root(lambda: self.workspace.path("reading", key))
             return text.ingest(source, kept or self._file("ingest"), runtime, self.scratch, resume)
 
-        self.corpus = self._keeper("ingest").kept("corpus.h5", source.identity, read, Corpus, runtime.ranks)
+        self.corpus = self._keeper("ingest").kept("corpus.h5", key, read, Corpus, runtime.ranks)
 
     def count(self) -> None:
         from gpuvec import counting

@@ -112,9 +112,9 @@ class Assembler:
         self._agree_on_forms()
         self._repeats.learn_from_earlier_ranks(count, (load().hashes for load in sentences))
         numbered = []
-        for (batch, numbers), load in zip(parked, sentences, strict=True):
+        for (load_batch, numbers), load in zip(parked, sentences, strict=True):
             bounds, hashes = load()
-            numbered.append(_Numbered(batch, numbers, repeated := self._repeats.add(hashes)))
+            numbered.append(_Numbered(load_batch, numbers, repeated := self._repeats.add(hashes)))
             if self._dedupe:
                 tokens -= int(np.diff(bounds)[repeated].sum())
         self.first = sum(ranks.all_gather(tokens)[: ranks.rank])

@@ -43,7 +43,8 @@ class Checkpoints:
         def again(number: int) -> list[Run]:
             return next(itertools.islice(stream(), number, None)).runs()
 
-        count = int((self._load(key) or [-1])[0])
+        saved = self._load(key)
+        count = int(saved[0]) if saved else -1
         if count >= 0 and all(self._path(f"{key}-{number}").exists() for number in range(count)):
             yield from (Job(0, functools.partial(again, number)) for number in range(count))
             return

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -133,10 +134,10 @@ class Delimited(Parser):
 def _dialect(sample: str, suffix: str) -> tuple[str, int]:
     """The separator under which the first rows agree best with a header, and the number of columns."""
     best, found = 0.3, ("\t" if suffix == ".tsv" else ",", 1)
-    bare = [(delimiter, csv.QUOTE_NONE) for delimiter in _RARE_DELIMITERS]
-    for delimiter, quoting in [*itertools.product("\t;,|", [csv.QUOTE_MINIMAL]), *bare]:
+    for delimiter, quotes in [*itertools.product("\t;,|", [True]), *itertools.product(_RARE_DELIMITERS, [False])]:
         if delimiter not in sample:
             continue
+        quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
         reader = csv.reader(
             io.StringIO(sample), delimiter=delimiter, quoting=quoting, skipinitialspace=delimiter != "\t"
         )

@@ -14,7 +14,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import is_hdf5
@@ -143,7 +144,7 @@ def open_bytes(file: TextFile, advance: Callable[[float], None] = lambda _: None
         try:
             buffered = io.BufferedReader(raw, min(file.size + 1, 1 << 18))
             yield _DECOMPRESSORS[file.path.suffix.lower()](buffered) if file.is_compressed else buffered
-        except (EOFError, OSError, lzma.LZMAError, isal_zlib.error, zstd.ZstdError) as error:
+        except (EOFError, OSError, lzma.LZMAError, IsalError, zstd.ZstdError) as error:  # type: ignore[misc]
             if getattr(error, "errno", None):
                 raise
             raise InputError(f"{file.path} is truncated or damaged ({error}). Fetch or compress it again.") from error

@@ -5,7 +5,7 @@ import datetime
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -89,7 +89,7 @@ def read_items(items: Iterator[Any], settings: IngestSettings) -> Iterator[Job]:
     """Texts, or lists of tokens that are each a sentence; either alone, paired with its fields, or among them."""
     first = list(itertools.islice(items, 1))
     is_record = bool(first) and isinstance(first[0], Mapping)
-    content = first[0][0] if first and _is_pair(first[0]) else next(iter(first), [])
+    content: Any = first[0][0] if first and _is_pair(first[0]) else next(iter(first), [])
     if is_record or isinstance(content, str) or not _is_filled(content):
         first += itertools.islice(items, SAMPLE_RECORDS - 1)
         records = [_as_record(item, number, is_record) for number, item in enumerate(first, 1)]
@@ -149,7 +149,7 @@ def _shown(value: Any, is_split: bool) -> str | None:
     return " ".join(value) if is_split and _is_tokens(value) else _as_text(value)
 
 
-def _lines(tokens: Iterable[str], unit: str, number: int) -> str:
+def _lines(tokens: Any, unit: str, number: int) -> str:
     """A token a line."""
     if isinstance(tokens, (str, bytes)):
         raise InputError(

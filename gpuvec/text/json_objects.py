@@ -14,7 +14,7 @@ _LITERALS = np.array(
     [(int.from_bytes(word, "little"), len(word)) for word in (b"null", b"NaN", b"true", b"false", b"Infinity")]
 )
 # What each letter after a backslash stands for.
-_ESCAPES = np.zeros(256, np.uint8)
+_ESCAPES = np.full(256, -1)
 _ESCAPES[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
 _DIGITS = np.full(256, -1 << 16)
 _DIGITS[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
@@ -62,7 +62,7 @@ def _string(data: np.ndarray, at: int) -> tuple[int, int]:
             if 0xD800 <= code < 0xDC00 <= low < 0xE000:
                 code, at = 0x10000 + ((code & 0x3FF) << 10 | low & 0x3FF), at + 6
         else:
-            code, at = np.int64(_ESCAPES[data[stop + 1]]) or -1, stop + 2
+            code, at = _ESCAPES[data[stop + 1]], stop + 2
         if code < 0:
             return written, -1
         written = _write_code(code, data, written)

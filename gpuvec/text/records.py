@@ -63,15 +63,15 @@ class Records(NamedTuple):
     def run(self, text: TextField, file: int, source: object, unit: str) -> Run:
         """A message calls the table `source`, and a record a `unit`."""
         keys = Strings.of(json.dumps(name, ensure_ascii=False) + ': "' for name in self.fields)
-        wanted = [self.fields.index(name) if name in self.fields else -1 for name in (text.name, "title")]
+        key, title = (self.fields.index(name) if name in self.fields else -1 for name in (text.name, "title"))
         prefix = Strings.of([unit + " "]).data[:-1]
         cells = self.buffer, self.begins, self.ends, self.keys, self.firsts, self.numbers
-        nested, *documents = _documents(*cells, keys.data, keys.offsets, *wanted, prefix)
+        nested, begins, ends, names, metadata = _documents(*cells, keys.data, keys.offsets, key, title, prefix)
         if nested >= 0:
             raise InputError(
                 f"{source}, {unit} {nested:,}: the field {text.name!r} holds a list or an object. Give text there."
             )
-        run = Run.of(text.layout, file, self.buffer, *documents)
+        run = Run.of(text.layout, file, self.buffer, begins, ends, names, metadata)
         if without := len(self.numbers) - len(run.begins):
             run.facts["records with no text", ""] = without
         return run

@@ -103,7 +103,7 @@ def is_utf8(data: np.ndarray, size: int) -> bool:
 @helper
 def _is_space(data: np.ndarray, start: int, stop: int) -> bool:
     """Whether the one character data[start:stop] is white space, as `str.strip` has it."""
-    code = np.int64(data[start])
+    code: Any = np.int64(data[start])
     if code < 0x80:
         return 0x09 <= code <= 0x0D or 0x1C <= code <= 0x20
     code &= 0x7F >> (stop - start)

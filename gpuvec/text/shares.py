@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.runtime.resources import Runtime
@@ -55,16 +55,12 @@ def _parts(
     wanted = [(entered[number], cell) for number, count in counts.items() for cell in range(count)]
     cells = iter(_on_all(lambda cell: blocks.survey_cell(*cell), wanted, runtime))  # type: ignore[arg-type]
 
-    def weight(item: tuple[int, TextFile]) -> int:
-        is_packed = item[1].is_compressed or item[1].suffix == ".parquet"
-        return _OPENING + item[1].size * (_EXPANSION if is_packed else 1)
-
     for is_whole, alike in itertools.groupby(
         items, lambda item: isinstance(item[1], TextFile) and item[0] not in entered
     ):
         if is_whole:
-            for group in _grouped(alike, weight, RUN_BYTES):  # type: ignore[arg-type]
-                yield _whole_files(group, sum(map(weight, group)), settings)
+            files = cast(Iterator[tuple[int, TextFile]], alike)
+            yield from (_whole_files(group, settings) for group in _grouped(files, _weight, RUN_BYTES))
             continue
         for number, item in alike:
             if isinstance(item, Corpus):
@@ -117,14 +113,23 @@ def _row_groups(table: Parquet) -> Iterator[Part]:
         yield Part(f"{table.reading.number}-from-{group[0]}", size, _EXPANSION * size, stream=jobs)
 
 
-def _whole_files(files: list[tuple[int, TextFile]], weight: int, settings: IngestSettings) -> Part:
+def _is_packed(file: TextFile) -> bool:
+    return file.is_compressed or file.suffix == ".parquet"
+
+
+def _weight(numbered: tuple[int, TextFile]) -> int:
+    _, file = numbered
+    return _OPENING + file.size * (_EXPANSION if _is_packed(file) else 1)
+
+
+def _whole_files(files: list[tuple[int, TextFile]], settings: IngestSettings) -> Part:
     def stream(advance: Advance) -> Iterator[Job]:
         jobs = (job for number, file in files for job in formats.read_file(file, number, settings, advance))
         for group in _grouped(jobs, lambda job: job.size + _OPENING, RUN_BYTES):
             yield Job(sum(job.size for job in group), functools.partial(_runs, group))
 
-    key, size = str(files[0][0]), sum(file.size for _, file in files)
-    if weight <= 4 * RUN_BYTES and weight == size + _OPENING * len(files):  # Small, and not compressed.
+    key, size, weight = str(files[0][0]), sum(file.size for _, file in files), sum(map(_weight, files))
+    if weight <= 4 * RUN_BYTES and not any(_is_packed(file) for _, file in files):
         return Part(key, size, weight, Job(size, lambda: _runs(stream(lambda _: None))))
     return Part(key, size, weight, stream=stream)
 

@@ -12,8 +12,9 @@ from pathlib import Path
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import is_hdf5
-from gpuvec.artifacts.workspace import fingerprint
+from gpuvec.artifacts.workspace import fingerprints
 from gpuvec.errors import InputError
+from gpuvec.runtime.ranks import Map
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.scratch import Scratch
 from gpuvec.runtime.spool import read_ahead
@@ -73,16 +74,12 @@ class Source:
     def can_be_read_again(self) -> bool:
         return self._once is None
 
-    def identity(self) -> object:
+    def identity(self, mapping: Map = map) -> object:
         """Equal for two sources only if they give the same corpus. Never so for what is not in files."""
-        contents = [
-            (
-                None if isinstance(item, Corpus) else item.name,
-                fingerprint(item.path) if item.path else secrets.token_hex(),
-            )
-            for _, item in self._items
-        ]
-        return [contents or secrets.token_hex(), self.settings.as_dict()]
+        paths = [item.path for _, item in self._items if item.path]
+        if not paths or len(paths) < len(self._items):
+            return secrets.token_hex()
+        return [self.names, fingerprints(paths, mapping), self.settings.as_dict()]
 
     def _from_python(self) -> Iterator[Job]:
         if is_table(self._text):

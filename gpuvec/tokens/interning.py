@@ -64,7 +64,7 @@ class Interner:
         return data[offsets[first] : offsets[count]]
 
     def add(self, buffer: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-        """The number (uint32) of each string buffer[start:stop]. `buffer` is padded."""
+        """The number (uint32) of each string buffer[start:stop]. `buffer` is padded; the bounds are int64."""
         numbers, hashes, done = np.empty(len(starts), np.uint32), hashed(buffer, starts, stops), 0
         slots, offsets, data, count = self.known
         while True:
@@ -127,8 +127,8 @@ def hashed(buffer: np.ndarray, starts: np.ndarray, stops: np.ndarray, out: np.nd
 @kernel
 def _hash(buffer: np.ndarray, starts: np.ndarray, stops: np.ndarray, hashes: np.ndarray) -> np.ndarray:
     for index in range(len(starts)):
-        start = np.int64(starts[index])
-        length = np.int64(stops[index]) - start
+        start = starts[index]
+        length = stops[index] - start
         mixed = _leading(buffer, start, length) * _MIX
         mixed = (mixed ^ (mixed >> _HALF) ^ _leading(buffer, start + 8, max(length - 8, 0))) * _OTHER_MIX
         at = 16
@@ -155,8 +155,8 @@ def _find(
     missing, misses, mask = np.empty(len(starts), np.uint32), 0, np.uint64(len(slots) - 1)
     for index in range(len(starts)):
         prefetch(slots, 2 * np.int64(hashes[np.uint64(min(index + _AHEAD, len(starts) - 1))] >> _HALF & mask))
-        start = np.int64(starts[index])
-        length = np.int64(stops[index]) - start
+        start = starts[index]
+        length = stops[index] - start
         head, tail = _key(buffer, start, length, hashes[index])
         slot = hashes[index] >> _HALF & mask
         while True:
@@ -193,8 +193,8 @@ def _insert(
     mask = np.uint64(len(slots) - 1)
     for index in range(first, len(starts)):
         prefetch(slots, 2 * np.int64(hashes[min(index + _AHEAD, len(starts) - 1)] >> _HALF & mask))
-        start = np.int64(starts[index])
-        length = np.int64(stops[index]) - start
+        start = starts[index]
+        length = stops[index] - start
         head, tail = _key(buffer, start, length, hashes[index])
         slot = hashes[index] >> _HALF & mask
         while True:

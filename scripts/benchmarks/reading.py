@@ -1,8 +1,9 @@
 """What each added word costs `ingest`, and how much of that more threads or ranks can share.
 
 The first few million words of TEXT are written once and several times over, with other words in each copy, in five
-layouts. A figure is the difference between the two sizes, so it leaves out start-up and the work on each distinct
-spelling. With --billion, the whole of TEXT is also grown to a billion words, for the command on all cores.
+layouts. A figure is the difference between the two sizes, so it leaves out start-up. Words are only lower-cased
+there: lemmas cost a call for each distinct spelling, and a pass over a sample that stops growing at 33M tokens.
+With --billion, the whole of TEXT is also grown to a billion words, for the default command on all cores.
 """
 
 import argparse
@@ -47,8 +48,8 @@ HEADER = [
     "2 ranks",
 ]
 HEADER += ["best peer", "speed-up"]
-SMALL_BYTES, COPIES, ROUNDS = 24 << 20, 7, 3
-PEER_BYTES, FILE_BYTES = 6 << 20, 1 << 20
+SMALL_BYTES, COPIES, ROUNDS = 20 << 20, 7, 2
+PEER_BYTES, FILE_BYTES = 3 << 20, 1 << 20
 # The commonest words keep their places in every copy.
 _KEPT_WORDS = 256
 
@@ -129,13 +130,14 @@ def cost(text: Path, threads: int) -> Cost:
     output, options = text.with_name("corpus.h5"), {"lines": "document"} if text.name == "lines.txt" else {}
     world().on_root(lambda: output.unlink(missing_ok=True))
     before = np.array([time.perf_counter(), time.process_time(), time.thread_time()])
-    corpus = gpuvec.ingest(text, output, threads=threads, mpi=True, **options)
+    corpus = gpuvec.ingest(text, output, threads=threads, normalize="lower", mpi=True, **options)
     spent = [time.perf_counter(), time.process_time(), time.thread_time()] - before
     return Cost(int(corpus.table.word_counts().sum()), *np.max(world().all_gather(spent), axis=0).tolist())
 
 
 def added(folder: Path, name: str, threads: int) -> Cost:
     """What the large text costs more than the small one. Each is taken at its best, as noise only adds."""
+    cost(folder / "small" / name, threads)  # Loads the kernels.
     rounds = [[cost(folder / size / name, threads) for size in ("small", "large")] for _ in range(ROUNDS)]
     small, large = np.min(rounds, axis=0)
     return Cost(*(large - small).tolist())
