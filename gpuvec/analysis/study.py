@@ -136,7 +136,8 @@ class Study(Result, Generic[F]):
     @property
     def notes(self) -> list[str]:
         """What was compared, and what was taken as independent."""
-        return [self._subject(), *self._design.notes]
+        where = [f"Only documents with {' and '.join(self.settings.where)}."] if self.settings.where else []
+        return [*where, self._subject(), *self._design.notes]
 
     def verdict(self) -> str:
         count, rate = len(self.found), f"at a false discovery rate of {100 * self.settings.fdr:g}%"
