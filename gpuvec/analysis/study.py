@@ -11,7 +11,7 @@ import numpy as np
 from gpuvec.analysis import permutation
 from gpuvec.analysis.design import Design
 from gpuvec.analysis.quotes import Quote
-from gpuvec.analysis.regression import Estimate, Fit
+from gpuvec.analysis.regression import CONFIDENCE, Estimate, Fit
 from gpuvec.analysis.targets import Target, Targets, find_targets
 from gpuvec.analysis.uses import USE_BYTES, Cells, Contexts, Uses
 from gpuvec.artifacts.checks import one_word
@@ -200,7 +200,10 @@ class Study(Result, Generic[F]):
         scores = permutation.tail_scores(statistics)
         is_wanted = not self.is_search or self._is_spread(cells)
         if is_wanted and statistics[0] > -np.inf and (fit := self._fit(uses, cells)).is_estimable:
-            return _Tested(target, fit.distance(), permutation.p_value(statistics), scores, self._columns(uses, fit))
+            distance, p = fit.distance(), permutation.p_value(statistics)
+            if p > 1 - CONFIDENCE:  # With very few units the interval leans on assumptions, and the test does not.
+                distance = distance._replace(low=min(distance.low, 0.0))
+            return _Tested(target, distance, p, scores, self._columns(uses, fit))
         scores[0] = 0  # Its shuffles stay in the search, since which words qualify depends on the labels.
         return _Tested(target, _UNTESTED, math.nan, scores, self._columns(uses, None))
 

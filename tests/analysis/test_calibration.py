@@ -146,3 +146,13 @@ def test_using_a_word_more_often_is_no_difference_in_meaning(model, rng):
     texts = [speech(rng, tastes(rng), 400 if side else 15) for side in sides]
     result = gpuvec.compare_groups(corpus_of(texts, side=sides), "side", model=model, **QUICK)
     assert result.found == [] and (result.to_frame()["p"] <= 0.05).mean() < 0.12
+
+
+def test_two_speakers_a_side_prove_nothing_however_they_differ(model, rng):
+    speakers = np.repeat(np.arange(4), 10)
+    texts = [speech(rng, tastes(rng), 200, speaker % 2) for speaker in speakers]
+    result = gpuvec.compare_groups(
+        corpus_of(texts, speaker=speakers, party=speakers % 2), "party", "word0", model=model
+    )
+    word = result["word0"]
+    assert word.p == pytest.approx(1 / 3, abs=0.05) and word.low <= 0 < word.distance and "6 ways" in result.notes[-1]
