@@ -37,10 +37,10 @@ def _next_cut(
             return at, False
         if inside >= 0 and at > inside + REACH:
             break
+        if byte in (ch.LESS, ch.AMPERSAND, ch.OPEN_SQUARE, ch.OPEN_CURLY, ch.ESCAPE):
+            markup_end = max(markup_end, markup_at(buffer, at, len(buffer), lists)[0])
         if byte > ch.BLANK:
             newlines, after_text = 0, False
-            if byte in (ch.LESS, ch.AMPERSAND, ch.OPEN_SQUARE, ch.OPEN_CURLY):
-                markup_end = max(markup_end, markup_at(buffer, at, len(buffer), lists)[0])
             continue
         if at > 0 and buffer[at - 1] > ch.BLANK:
             code, kind = _last_character(buffer, at, markup_end, kinds)

@@ -1,4 +1,4 @@
-"""Recognising what the web and wikis leave in text: entities, tags, and a few marks of wikitext.
+"""Recognising what the web, wikis and terminals leave in text: entities, tags, marks of wikitext, and colours.
 
 Nothing here writes, or reads past `end`. What is not clearly markup is text: `a < b`, `a<b and c>d`, `<unk>`, `AT&T`.
 """
@@ -39,6 +39,8 @@ def markup_at(buffer: np.ndarray, at: int, end: int, lists: np.ndarray) -> tuple
         stop = _link(buffer, at + 2, end, lists)
     elif first == second == ch.OPEN_CURLY:
         stop = _template(buffer, at + 2, end)
+    elif first == ch.ESCAPE and second == ch.OPEN_SQUARE:
+        stop = _terminal_code(buffer, at + 2, end)
     elif first == second == ch.UNDERSCORE:
         name = _alphanumerics(buffer, at + 2, end)
         if _doubled(buffer, name, end, ch.UNDERSCORE) and listed(lists, ls.SWITCH, buffer, at + 2, name):
@@ -203,6 +205,14 @@ def _template(buffer: np.ndarray, at: int, end: int) -> int:
         has_arguments |= buffer[at] == ch.BAR
         at += 1
     return at + 2 if has_arguments and _doubled(buffer, at, end, ch.CLOSE_CURLY) else 0
+
+
+@helper
+def _terminal_code(buffer: np.ndarray, at: int, end: int) -> int:
+    """After ESC [: the end of a colour or the like, or 0."""
+    while is_digit(byte_at(buffer, at, end)) or byte_at(buffer, at, end) == ch.SEMICOLON:
+        at += 1
+    return at + 1 if is_letter(byte_at(buffer, at, end)) else 0
 
 
 @helper

@@ -21,7 +21,7 @@ MARKUP = ["<b>", "</b>", "<br>", '<x a="1 2">', "<x a=1\n/>", "<unk>", "<!-- a\n
 MARKUP += ["&eacute;", "&#45;", "&#10;", "&nbsp;", "&no;", " & ", " < ", " > "]
 # Parts of markup, which can meet in any order.
 PARTS = ["<", ">", "<a", "<!--", "-->", "<style>", "</style>", "&", "amp", "&lt;", "&gt;", "&nbsp", "&#", "b='", "|"]
-PARTS += ["[[", "]]", "[[File:", "{{", "}}", "formula_1", "__NOTOC__", "\ufffe"]
+PARTS += ["[[", "]]", "[[File:", "{{", "}}", "formula_1", "__NOTOC__", "\ufffe", "\x1b", "\x1b[0m"]
 each_way = pytest.mark.parametrize("line_end", [WRAPPED, PARAGRAPH, SENTENCE])
 
 

@@ -55,6 +55,7 @@ def test_text_from_a_pdf_is_mended(text, expected):
     ("a<!-- no <b>\n -->b<style>\np { x: y }\n</style>c<SCRIPT>if (a<b) f()</SCRIPT>d", "a b c d"),
     ('<!DOCTYPE html><?xml version="1.0"?>a<script>b', "a b"),
     ("a < b, a<b and c>d, <unk> I <3 x<5 <!-- y", "a < b , a < b and c > d , < unk > I < 3 x < 5 < ! - - y"),
+    ("\x1b[1;32mgreen\x1b[0m text [0m]", "green text [ 0m ]"),
     ("if formula_12 or codice_3, not myformula_1 __NOTOC__ __init__", "if or , not myformula_1 _ _ init _ _"),
     ("[[Category:Cats]] [[Big cat|lions]] {{cite web|url=x}} {{name}}", "lions ] ] { { name } }"),
 )
