@@ -1,7 +1,6 @@
 """The table from each token as written (a form) to the word that is counted."""
 
 import functools
-import heapq
 import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from gpuvec.words.normalizer import Normalizer, clean
 
 PUNCTUATION = -1
 
+_FEW = 1000
 _OUTLINES: weakref.WeakKeyDictionary[Strings, np.ndarray] = weakref.WeakKeyDictionary()
 
 
@@ -49,10 +49,8 @@ class WordTable:
         """Up to `limit` of the word numbers `candidates`, most frequent first. Ties break by spelling."""
         if 0 < limit < len(candidates):
             candidates = candidates[counts[candidates] >= np.partition(counts[candidates], -limit)[-limit]]
-        keys = zip((-counts[candidates]).tolist(), self.words.take(candidates), candidates.tolist(), strict=True)
-        # A heap is slower than a sort, but millions of words can tie at a count of one.
-        first = sorted(keys)[:limit] if len(candidates) < 4 * limit else heapq.nsmallest(limit, keys)
-        return np.array([number for _, _, number in first], np.int64)
+        ranks = np.unique(-counts[candidates], return_inverse=True)[1]
+        return _by_spelling(self.words, candidates.astype(np.int64), ranks)[:limit]
 
     def find(self, queries: Iterable[str]) -> list[int | None]:
         """The number of the word that each typed spelling means. A call costs a pass over the table, so ask in bulk."""
@@ -138,6 +136,25 @@ def _outlines(strings: Strings) -> np.ndarray:
         first, middle, last = (strings.data[at].astype(np.int32) for at in (starts, (starts + ends) >> 1, ends - 1))
         _OUTLINES[strings] = (first << 13 ^ middle << 9 ^ last << 4 ^ (ends - starts).astype(np.int32)) & (1 << 21) - 1
     return _OUTLINES[strings]
+
+
+def _by_spelling(strings: Strings, numbers: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """`numbers` in the order of `ranks`, and then of their strings. Each round sorts the ties by their next bytes."""
+    tied, depth = np.arange(len(numbers)), 0
+    while len(tied) > _FEW:
+        some, keys = numbers[tied], ranks.astype(np.uint64)
+        starts, ends = strings.offsets[some], strings.offsets[some + 1] - 1
+        for _ in range((64 - int(ranks.max()).bit_length()) // 8):
+            keys = keys << np.uint64(8) | strings.data[np.minimum(starts + depth, ends)]
+            depth += 1
+        order = np.argsort(keys)
+        numbers[tied], keys = some[order], keys[order]
+        repeats = (keys[1:] == keys[:-1]) & (keys[1:] & np.uint64(0xFF) > 0)
+        is_tied = np.append(repeats, False) | np.append(False, repeats)
+        tied, ranks = tied[is_tied], np.cumsum(~np.append(False, repeats)[is_tied])
+    rest = sorted(zip(ranks.tolist(), strings.take(numbers[tied]), numbers[tied].tolist(), strict=True))
+    numbers[tied] = [number for _, _, number in rest]
+    return numbers
 
 
 def has_capital(strings: Strings, indices: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.text.usage import Sample
 
 # The least score of two adjacent words, of capitalised ones apart (Bank of England), and of any others (rock and roll).
-LEAST_SCORE, LEAST_NAME_SCORE, LEAST_SCORE_APART = 0.4, 0.33, 0.55
+LEAST_SCORE, LEAST_NAME_SCORE, LEAST_SCORE_APART = 0.35, 0.3, 0.55
 _LEAST_SAMPLED = 5
 _LONGEST = 5
 

@@ -92,7 +92,7 @@ def _function_words(table: WordTable) -> list[int]:
     if table.tagged or normalizer.mode == "none":
         return list(named.values())
     # US may be called us in a text that never has the pronoun. Asking only about such words spares a dictionary.
-    unspelt = sorted(named.keys() - table.spellings_among(set(named)))
+    unspelt = sorted(filter(str.isalpha, named.keys() - table.spellings_among(set(named))))
     others = {word for word, normal in zip(unspelt, normalizer.many(unspelt), strict=True) if normal != word}
     return [number for word, number in named.items() if word not in others]
 
