@@ -225,6 +225,6 @@ class HeldCorpus(Corpus):
 
 def as_text(forms: list[str]) -> str:
     """Forms joined as a person would space them."""
-    text = " ".join(map(written, forms))
+    text = re.sub(r"(?<=[^\W\d_]['’]) ", "", " ".join(map(written, forms)))  # An elision: l'Europe.
     text = re.sub(r'" ([^"]*) "', r'"\1"', text)
     return re.sub(r" (?=[,.;:!?%)\]”’…])|(?<=[(\[“‘$]) ", "", text)

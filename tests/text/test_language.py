@@ -9,6 +9,8 @@ import pytest
 
 import gpuvec
 from gpuvec import InputError
+from gpuvec.artifacts.corpus import as_text
+from gpuvec.tokens import tokenize
 
 TEXTS = {
     "en": "The children walked to the old houses by the river, and they have not come back since that morning.",
@@ -62,6 +64,11 @@ def test_the_larger_part_decides_whatever_the_order_of_files(tmp_path, order):
     assert corpus.table.normalizer.language == "fr"
     assert "several languages (fr 5" in notes(corpus)
     assert {word for sentence in corpus for word in sentence if "europe" in word} == {"europe"}
+
+
+def test_a_quoted_sentence_keeps_its_elisions_closed():
+    text = "L’été, l'Europe dort."
+    assert as_text(next(tokenize([text], "fr"))) == text
 
 
 SOILED = (
