@@ -71,6 +71,7 @@ def main() -> None:
     parser.add_argument("--test", type=int, default=5000, help="how many of the last texts are the test")
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2000, 20000], help="numbers of labels")
     parser.add_argument("--model", type=Path, help="a model.h5 to use, in place of one built from the training texts")
+    parser.add_argument("--adapt", action=argparse.BooleanOptionalAction, help="TextVectorizer's parameter")
     parser.add_argument("--validate", action="store_true", help="leave the test out of the table, to choose settings")
     parser.add_argument("--out", type=Path, default=Path("results/features"))
     args = parser.parse_args()
@@ -86,7 +87,7 @@ def main() -> None:
     raw, unit = Workspace(args.out).arrays("skip-gram.npz", key.copy, lambda: skip_gram_means(texts, training))
     lengths = np.linalg.norm(raw, axis=1, keepdims=True)
     peer = [raw, unit, raw / np.where(lengths > 0, lengths, 1)]
-    ours = gpuvec.TextVectorizer(args.model).fit(texts[:training]).transform(texts)
+    ours = gpuvec.TextVectorizer(args.model, adapt=args.adapt).fit(texts[:training]).transform(texts)
 
     header = ["labels", "validation: gpuvec", "skip-gram", "test: gpuvec", "skip-gram", "difference, 95% interval"]
     rows = []

@@ -8,7 +8,7 @@ from gpuvec.words.negation import Role
 #: A negated word counts this much, and a negation reaches this many words that are no function words.
 NEGATED, REACH = -0.5, 2
 #: Stop words are half of any text and say little about it.
-STOP_WEIGHT = 0.25
+STOP_WEIGHT = 0.5
 
 
 @kernel

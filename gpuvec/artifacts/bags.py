@@ -15,6 +15,8 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.tokens import numbered
 
 if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
     from gpuvec.artifacts.model import Model
 
 # What a thread takes at a time. A text costs about as much as 100 characters beside its own.
@@ -59,11 +61,25 @@ def text_coverage(model: "Model", texts: Iterable[str]) -> np.ndarray:
     return coverage
 
 
+def text_weights(model: "Model", texts: list[str]) -> "csr_array":
+    """Texts x words, float32: what each word's unit vector counts in each text."""
+    from scipy.sparse import csr_array, vstack
+
+    parts = {-1: csr_array((0, len(model)), dtype=np.float32)}
+
+    def keep(part: slice, bags: Bags) -> None:
+        parts[part.start] = csr_array(
+            (bags.weights, bags.rows, bags.bounds), (len(bags.coverage), len(model)), copy=True
+        )
+
+    _read(model, texts, keep)
+    return vstack([parts[start] for start in sorted(parts)], "csr")
+
+
 def text_terms(model: "Model", text: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A text's rows, their weights, and what each adds to its vector (rows x dimensions)."""
-    found: list[Bags] = []
-    _read(model, [text], lambda _, bags: found.append(bags))
-    rows, weights, _, _ = found[0]
+    bag = text_weights(model, [text])
+    rows, weights = bag.indices, bag.data
     terms = weights[:, None] * model.unit_vectors(rows, np.float64)
     return rows, weights, terms / (np.linalg.norm(terms.sum(axis=0)) or 1)
 

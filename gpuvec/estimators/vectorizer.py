@@ -13,19 +13,30 @@ from gpuvec.artifacts.checks import wrong_type
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
+from gpuvec.estimators.adaptation import adapted
+from gpuvec.settings.embed import ANCHORED_DIMS
+from gpuvec.settings.ingest import IngestSettings
+from gpuvec.settings.resources import ResourceSettings
+
+# Texts with this many words of this count get the most dimensions that `build` ever chooses.
+_COMMON_WORDS, _COMMON_COUNT = 4000, 25
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):
     """Each text as `Model.transform` gives it.
 
-    With `model` (a Model or its file), `fit` learns nothing. Without, it builds one from the texts: the other
-    parameters and the entries of `options` are those of `gpuvec.build`, and None leaves its default.
+    Without `model`, `fit` builds one from the texts: the other parameters and the entries of `options` are those of
+    `gpuvec.build`, and None leaves its default. With `model` (a Model or its file), `fit` learns nothing.
+
+    `adapt` moves each word towards the training texts that hold it. By default only an anchored model that `fit`
+    builds is adapted. `model_` is the result.
     """
 
     def __init__(
         self,
         model: Model | PathLike | None = None,
         *,
+        adapt: bool | None = None,
         method: str | None = None,
         dims: int | None = None,
         language: str | None = None,
@@ -35,6 +46,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         options: dict[str, Any] | None = None,
     ) -> None:
         self.model = model
+        self.adapt = adapt
         self.method = method
         self.dims = dims
         self.language = language
@@ -45,17 +57,23 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Iterable[str], y: object = None) -> Self:
         settings = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
-        model = settings.pop("model", None)
+        model, adapt = settings.pop("model", None), settings.pop("adapt", None)
+        if not isinstance(adapt, bool | np.bool_ | None):
+            raise wrong_type("`adapt`", adapt, "True or False")
         options = settings.pop("options", {})
         if not isinstance(options, Mapping) or not all(isinstance(name, str) for name in options):
             raise wrong_type("`options`", options, "a dict of gpuvec.build's options, by name")
         settings.update(options)
-        if model is None:
-            self.model_ = _build(X, settings)
-        elif settings:
+        if model is not None and settings:
             raise InputError(f"A built model cannot change its {', '.join(settings)}. Give `model` or settings.")
-        else:
-            self.model_ = model if isinstance(model, Model) else Model.load(model)
+        if adapt is None:
+            adapt = model is None and settings.get("method", "anchored") == "anchored"
+        texts = checked(X) if model is None or adapt else []
+        if model is None:
+            model = _build(texts, settings)
+        elif not isinstance(model, Model):
+            model = Model.load(model)
+        self.model_ = adapted(model, texts) if adapt else model
         return self
 
     def transform(self, X: Iterable[str]) -> np.ndarray:
@@ -78,7 +96,20 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _build(texts: Iterable[str], settings: dict[str, Any]) -> Model:
+def _build(texts: list[str], settings: dict[str, Any]) -> Model:
     from gpuvec.pipeline.build import build
+    from gpuvec.pipeline.stages import ingest
 
-    return build([{"text": text} for text in checked(texts)], **settings)
+    if not any(texts):
+        raise InputError("There is no text to build a model from. Give texts to fit(), or a built `model`.")
+    records = [{"text": text} for text in texts]
+    reading = {
+        name: settings[name] for name in (*IngestSettings.names(), *ResourceSettings.names()) if name in settings
+    }
+    if settings.keys() - {*reading, "seed", "method"} or settings.get("method", "anchored") != "anchored":
+        return build(records, **settings)
+    corpus = ingest(records, **reading)
+    # A classifier gains from finer dimensions than those that tell words apart in a corpus of this size.
+    if np.count_nonzero(corpus.table.word_counts() >= _COMMON_COUNT) >= _COMMON_WORDS:
+        settings = settings | {"dims": ANCHORED_DIMS}
+    return build(corpus, **settings)

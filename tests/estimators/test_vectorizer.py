@@ -7,7 +7,10 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
+import gpuvec
 from gpuvec import InputError, TextVectorizer
+from gpuvec.estimators import vectorizer as vectorizer_module
+from tests import topics
 from tests.models import model_of
 
 TOPICS = [["piano", "violin", "concert", "melody", "song"], ["goal", "match", "league", "player", "coach"]]
@@ -68,3 +71,35 @@ def test_fit_and_transform_read_text_alike():
     words = {"fine", "piano", "violin", "concert", "🎻"}
     assert set(fitted[0].model_.words) == set(fitted[1].model_.words) >= words
     np.testing.assert_array_equal(*fitted[0].transform([marked, plain]))
+
+
+def test_adapting_moves_a_word_by_the_mean_of_its_texts(rng):
+    model = model_of(rng.normal(size=(30, 6)))
+    before = model.vectors.copy()
+    texts = [" ".join(rng.choice(model.words[:29], 5)) for _ in range(50)]
+    moved = TextVectorizer(model, adapt=True).fit(iter([*texts, "zebra", None])).model_
+    vectors = model.transform(texts)
+    for word in model:
+        own = (vectors - vectors.mean(axis=0))[[word in text.split() for text in texts]]
+        length = np.linalg.norm(model[word])
+        expected = model[word] / length + 10 * own.sum(axis=0) / (len(own) + 20)
+        np.testing.assert_allclose(moved[word], length * expected / np.linalg.norm(expected), atol=1e-5)
+    assert np.array_equal(model.vectors, before) and (moved.dimensions, moved.labels) == (
+        model.dimensions,
+        model.labels,
+    )
+    assert TextVectorizer(model).fit(texts).model_ is model
+
+
+def test_a_model_that_fit_builds_is_adapted_and_has_more_dimensions_if_the_texts_bear_them(monkeypatch):
+    texts = [" ".join(words) for words in topics.sentences(0, 300)]
+
+    def built(**options):
+        model = TextVectorizer(normalize="lower", **options).fit(texts).model_
+        return len(model.dimensions), model.history[-1].stage
+
+    usual = len(gpuvec.build(texts, normalize="lower").dimensions)
+    assert built() == (usual, "adapt") and built(adapt=False) == (usual, "embed")
+    monkeypatch.setattr(vectorizer_module, "_COMMON_WORDS", 5)
+    monkeypatch.setattr(vectorizer_module, "ANCHORED_DIMS", usual + 3)
+    assert built() == (usual + 3, "adapt") and built(dims=4) == (4, "adapt")
