@@ -7,7 +7,7 @@ import functools
 import hashlib
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import h5py
 import numpy as np
@@ -328,7 +328,7 @@ class Lexicon:
         """With the rows of `phrases` after its own."""
         if not len(phrases):
             return self
-        joined = {
+        joined: dict[str, Any] = {
             name: np.concatenate([getattr(self, name), getattr(phrases, name)]) for name in (*_OF_ROWS, "form_counts")
         }
         return dataclasses.replace(

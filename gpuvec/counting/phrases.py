@@ -172,10 +172,12 @@ def _meanings(listed: Sequence[str], table: WordTable, classes: np.ndarray) -> d
             f"{LONGEST_LISTED}. Give --phrases one phrase a line."
         )
     distinct = list(dict.fromkeys(itertools.chain(*typed)))
-    numbers = dict(zip(distinct, table.find(distinct), strict=True))
-    found = {phrase: [numbers[word] for word in words] for phrase, words in zip(listed, typed, strict=True)}
+    found = zip(distinct, table.find(distinct), strict=True)
+    known = {word: int(classes[number]) for word, number in found if number is not None}
     return {
-        phrase: tuple(classes[words].tolist()) for phrase, words in found.items() if words[1:] and None not in words
+        phrase: tuple(map(known.__getitem__, words))
+        for phrase, words in zip(listed, typed, strict=True)
+        if len(words) > 1 and known.keys() >= set(words)
     }
 
 

@@ -1,6 +1,7 @@
 """Finding given sequences of words among tokens."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -79,11 +80,12 @@ def _occurrences(
         role = np.int64(roles[tokens[at] & FORM_MASK])
         starts[count] = at - 1
         count += previous & (role >> 1) & (tokens[at] < SENTENCE_START)
-        previous = role
+        previous = role  # type: ignore[assignment]
     found, size = np.empty((count + 16, 3), np.int32), 0
     while True:
         for start in starts[:count]:
-            node, stop = np.int64(roles[tokens[start] & FORM_MASK] >> 2), start + 1
+            node: Any = np.int64(roles[tokens[start] & FORM_MASK] >> 2)
+            stop = start + 1
             while stop < len(tokens) and tokens[stop] < SENTENCE_START:
                 node = value_of(table, node << 32 | np.int64(roles[tokens[stop]] >> 2))
                 if node == 0:

@@ -31,8 +31,10 @@ def tally_spellings(
     seen, tail = np.zeros(len(sequences), np.uint64), np.zeros(0, np.uint32)
     found = [(np.zeros((0, longest + 1), np.uint32), np.zeros(0, np.int64))]
 
-    def spell(tokens: np.ndarray, *occurrences: np.ndarray) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
-        rows, neighbours = _spelt(tokens, *occurrences, longest, len(sequences))
+    def spell(
+        tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray, numbers: np.ndarray
+    ) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
+        rows, neighbours = _spelt(tokens, starts, stops, numbers, longest, len(sequences))
         return _distinct(rows, np.ones(len(rows), np.int64)), neighbours
 
     def scan(start: int) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray, np.ndarray, np.ndarray]:

@@ -61,7 +61,7 @@ class Usage:
         parts = list(runtime.map(lambda start: _uses(sample.read(start, start + CHUNK), roles, limits), sample.starts))
         firsts = np.cumsum([0, *(len(stream) for stream, _ in parts)])
         self._stream = np.concatenate([stream for stream, _ in parts])
-        uses = np.concatenate([uses + np.uint64(first << 8) for first, (_, uses) in zip(firsts, parts, strict=False)])
+        uses = np.concatenate([uses + (first << 8) for first, (_, uses) in zip(firsts, parts, strict=False)])
         # `neighbours[form, before, after]` counts the uses between two letter cases.
         self._uses, self._bounds, self.neighbours = _by_form(uses, len(watched))
 
@@ -106,10 +106,10 @@ def _letter_cases(table: WordTable) -> np.ndarray:
 def _uses(tokens: np.ndarray, roles: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The context words among `tokens`, in order, and a sample of the watched forms' uses.
 
-    From the top, a use holds the form (24 bits), its place among those context words (32), a hash of its two
+    From the top, a use holds the form (17 bits), its place among those context words (32), a hash of its two
     neighbours (4), and their letter cases (2 each).
     """
-    stream, places = np.empty(len(tokens) + 1, np.uint16), np.empty(len(tokens) + 1, np.uint64)
+    stream, places = np.empty(len(tokens) + 1, np.uint16), np.empty(len(tokens) + 1, np.int64)
     length = count = 0
     for at in range(len(tokens)):
         role = roles[tokens[at] & FORM_MASK]
@@ -120,7 +120,7 @@ def _uses(tokens: np.ndarray, roles: np.ndarray, limits: np.ndarray) -> tuple[np
         watched = np.int64(role >> 15)
         count += (watched > 0) & ((at * _GOLDEN) & 0xFFFFFFFF <= limits[watched - 1])
     for use in range(count):
-        length_before, at = np.int64(places[use] >> np.uint64(32)), np.int64(places[use] & np.uint64(0xFFFFFFFF))
+        length_before, at = places[use] >> 32, places[use] & 0xFFFFFFFF
         before, after = tokens[max(at - 1, 0)], tokens[min(at + 1, len(tokens) - 1)]
         left = NONE if at == 0 or tokens[at] >= SENTENCE_START else roles[before & FORM_MASK] & 3
         right = NONE if at + 1 == len(tokens) or after >= SENTENCE_START else roles[after] & 3
@@ -135,13 +135,13 @@ def _by_form(uses: np.ndarray, forms: int) -> tuple[np.ndarray, np.ndarray, np.n
     """The uses in order of form, where each form's begin, and each form's 4 x 4 counts of neighbours' cases."""
     neighbours = np.zeros((forms, 16), np.int32)
     for use in uses:
-        neighbours[use >> np.uint64(40), use & np.uint64(15)] += 1
+        neighbours[use >> 40, use & 15] += 1
     bounds = np.zeros(forms + 1, np.int64)
     bounds[1:] = np.cumsum(neighbours.sum(axis=1))
     ordered, filled = np.empty(len(uses), np.int64), bounds.copy()
     for use in uses:
-        form = use >> np.uint64(40)
-        ordered[filled[form]] = use & np.uint64((1 << 40) - 1)
+        form = use >> 40
+        ordered[filled[form]] = use & (1 << 40) - 1
         filled[form] += 1
     return ordered, bounds, neighbours.reshape(forms, 4, 4)
 
@@ -197,7 +197,7 @@ def _likeness(
         for context in range(len(background)):
             a, b, c, d = profiles[0, context], profiles[1, context], profiles[2, context], profiles[3, context]
             first, second, across = first + a * b, second + c * d, across + (a + b) * (c + d)
-        selves = (max(first, 0) + DOUBT) ** OWN_WEIGHT * (max(second, 0) + DOUBT) ** (1 - OWN_WEIGHT)
+        selves = (np.maximum(first, 0) + DOUBT) ** OWN_WEIGHT * (np.maximum(second, 0) + DOUBT) ** (1 - OWN_WEIGHT)
         found[pair] = (across / 4 + DOUBT) / selves
     return found
 

@@ -103,9 +103,8 @@ def _evidence(
 
     asked = [form for form in common if not form.istitle() or form in cases["inside"] or form in cases["lone name"]]
     places = dict(zip(watched, itertools.count()))
-    likeness = used.likeness(
-        *(np.array([places[form] for form in side], int) for side in (asked, map(common.get, asked)))
-    )
+    sides = [places[form] for form in asked], [places[common[form]] for form in asked]
+    likeness = used.likeness(np.array(sides[0], np.int64), np.array(sides[1], np.int64))
     is_unlike, is_alike = likeness < LEAST_LIKENESS, (likeness >= LEAST_LIKENESS) & (likeness != usage.UNKNOWN)
     return _Evidence(counts, set(itertools.compress(asked, is_unlike)), set(itertools.compress(asked, is_alike)), cases)
 

@@ -103,6 +103,21 @@ def test_listed_phrases_count_however_rare_and_the_rest_are_named(corpus, tmp_pa
         found(corpus, ["word " * 17])
 
 
+def test_a_phrase_is_a_word_to_queries_exports_and_bases(corpus, tmp_path):
+    gpuvec.build(corpus, tmp_path / "model.h5", basis=["Interest Rates"], dims=8)
+    model = gpuvec.load(tmp_path / "model.h5")
+    assert model.dimensions[0] == "interest rate"
+    assert model.top_words("interest_rates", 1)[0][0] in ("interest rate", "interest", "rate")
+    assert model.forms("new_york") == [("New York", 90)]
+    assert "new york" not in dict(model.similar("New York", 999))
+    for suffix in ("vec", "bin", "csv"):
+        gpuvec.export(model, tmp_path / f"model.{suffix}")
+    assert b"\nnew_york " in (tmp_path / "model.vec").read_bytes()
+    assert b'\n"new york",' in (tmp_path / "model.csv").read_bytes()
+    np.testing.assert_array_equal(gpuvec.as_model(tmp_path / "model.bin")["New York"], model["new york"])
+    assert "new york" not in gpuvec.build(corpus, dims=8, phrases="none")
+
+
 def test_typed_phrases_are_found_among_tokens(corpus):
     index, numbers = phrase_index(corpus.table, ["of America", "york", "no such", "new_york", "New York"])
     assert numbers == [0, None, None, 1, 1]
