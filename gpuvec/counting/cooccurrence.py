@@ -24,6 +24,8 @@ FIRST_COLUMN, WIDTH, SHIFT, MASK, STEPPERS, REACH, WEIGHTS, BARRIER, DIRECTION, 
 
 # The CPU lists about this many pairs before it adds them up.
 _PENDING = 1024
+# A thread block of kernels/count_pairs.cu.
+_BLOCK_THREADS, _BLOCK_CENTRES = 4 * 32, 4 * 4096
 
 _trailing_zeros: Any = numbers.trailing_zeros
 _U32, _U64, _I32, _I64 = np.uint32, np.uint64, np.int32, np.int64
@@ -96,7 +98,7 @@ class Stretch:
             for listed, first, count in ((False, self._own.start, len(self._own)), (True, 0, len(self._phrases[0]))):
                 centres = self._text, first, count, *self._phrases, listed, symbol_rows, row_spans
                 what = scans, len(scans), weights, plan.symbol_bits, start, stop
-                _count_pairs((-(-count // 256),), (256,), *centres, *what, words, marks, adding, offsets, counts)
+                _count_pairs((-(-count // _BLOCK_CENTRES),), (_BLOCK_THREADS,), *centres, *what, words, marks, adding, offsets, counts)
 
         scan(False, xp.zeros(1, np.uint64))
         _rank_cells((height,), (32,), marks, words, offsets)
