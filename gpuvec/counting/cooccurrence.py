@@ -98,7 +98,17 @@ class Stretch:
             for listed, first, count in ((False, self._own.start, len(self._own)), (True, 0, len(self._phrases[0]))):
                 centres = self._text, first, count, *self._phrases, listed, symbol_rows, row_spans
                 what = scans, len(scans), weights, plan.symbol_bits, start, stop
-                _count_pairs((-(-count // _BLOCK_CENTRES),), (_BLOCK_THREADS,), *centres, *what, words, marks, adding, offsets, counts)
+                _count_pairs(
+                    (-(-count // _BLOCK_CENTRES),),
+                    (_BLOCK_THREADS,),
+                    *centres,
+                    *what,
+                    words,
+                    marks,
+                    adding,
+                    offsets,
+                    counts,
+                )
 
         scan(False, xp.zeros(1, np.uint64))
         _rank_cells((height,), (32,), marks, words, offsets)
@@ -228,7 +238,7 @@ def _list_pairs(
     """
     symbols, count = (1 << symbol_bits) - 1, np.uint64(0)
     while occurrence < stop and count < _PENDING:
-        ahead = np.int64(index[min(occurrence + 3, len(index) - 1)])
+        ahead = np.int64(index[min(occurrence + 10, len(index) - 1)])
         for line in range(-48, 49, 16):
             prefetch(text, ahead + line)
         centre = np.int64(index[occurrence])

@@ -3,7 +3,7 @@
 import itertools
 import math
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -11,15 +11,15 @@ from gpuvec.artifacts.matrix import COUNT_UNIT, Matrix
 from gpuvec.artifacts.rows import block_cells
 from gpuvec.counting.association import Association, Scale, column_factors
 from gpuvec.linalg.bands import Bands
-from gpuvec.linalg.blocks import Block, row_ranges
+from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.device import Device
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.embed import EmbedSettings
 from gpuvec.settings.families import FAMILIES, NEAR, Family
 
-# On the CPU, a band of more counts than this is no faster, and packing one takes up to this many bytes for each.
-_BAND_CELLS, _CELL_BYTES = 1 << 25, 24
+# On the CPU, a band of more cells than this is no faster. Packing one takes this many bytes for each.
+_BAND_CELLS, _CELL_BYTES = 1 << 23, 40
 
 
 def families(matrix: Matrix) -> Iterator[tuple[Family, int, int]]:
@@ -58,24 +58,32 @@ def associations(
     associate, counts = Association(scales, device), matrix.parts["counts"]
     advance = runtime.track("Counting" if counts.work is not None else "Weighing", matrix.shape[0])
 
-    threads, packers = 1, 1
-    band_size = block_size = block_cells(device.memory, on_gpu=True)
+    threads, packers, band_size, block_size = 1, 1, 0, block_cells(device.memory, on_gpu=True)
     if not device.is_gpu:
         threads, block_size = runtime.threads, block_cells(runtime.memory // runtime.threads)
-        band_size = max(1, min(_BAND_CELLS, runtime.memory // (16 * _CELL_BYTES)))
-        packers = max(1, min(threads, runtime.memory // (16 * _CELL_BYTES * band_size)))
+        room = runtime.memory // 8 // _CELL_BYTES
+        band_size, packers = min(_BAND_CELLS, room), max(1, min(threads, room // _BAND_CELLS // 2))
+
+    def weighed(rows: tuple[int, int]) -> Block:
+        block = associate(counts.read(*rows))
+        advance(block.height)
+        return block
 
     def bands(start: int, stop: int, turned: bool) -> Bands:
-        cuts = [list(counts.ranges(block_size, *band)) for band in row_ranges(counts.cells, band_size, start, stop)]
-        blocks = runtime.map(
-            lambda rows: _told(associate(counts.read(*rows)), advance), itertools.chain(*cuts), threads
-        )
-        grouped = (list(itertools.islice(blocks, len(cut))) for cut in cuts)
-        return Bands(grouped, matrix.columns.width, turned, shelf, device, runtime, packers)
+        blocks = runtime.map(weighed, counts.ranges(block_size, start, stop), threads)
+        return Bands(_grouped(blocks, band_size), matrix.columns.width, turned, shelf, device, runtime, packers)
 
     return bands(0, training, True), bands(training, matrix.shape[0], False)
 
 
-def _told(block: Block, advance: Callable[[float], None]) -> Block:
-    advance(block.height)
-    return block
+def _grouped(blocks: Iterable[Block], cells: int) -> Iterator[list[Block]]:
+    """Runs of blocks that have at least so many cells, and then the rest."""
+    group, size = [], 0
+    for block in blocks:
+        group.append(block)
+        size += len(block.values)
+        if size >= cells:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

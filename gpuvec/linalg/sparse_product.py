@@ -4,6 +4,7 @@ On the CPU a sum takes its terms one by one in the order of their columns, so no
 """
 
 import math
+from fractions import Fraction
 
 import numpy as np
 
@@ -41,11 +42,15 @@ def add_product(block: Packed, dense: Array, first: int, sums: Array, device: De
     if device.is_gpu:
         _sparse_product((len(offsets) - 1, panels), (LANES // 4, 8), *block, dense, first, len(dense), sums)
         return
-    # Panels of LANES columns all cost the same, and rows do not, so the threads share out the panels as far as they go.
-    splits = runtime.threads // math.gcd(runtime.threads, panels)
-    cuts = [0, *np.searchsorted(offsets, np.linspace(0, offsets[-1], splits + 1)[1:-1]).tolist(), len(offsets) - 1]
-    parts = np.array([(panel, *cuts[split : split + 2]) for panel in range(panels) for split in range(splits)])
-    list(runtime.map(lambda own: _add_parts(*block[1:], dense, first, sums, own), np.split(parts, runtime.threads)))
+
+    def add(thread: int) -> None:
+        """Panels of LANES columns all cost the same. A thread takes its share: some whole, and some rows of others."""
+        start, stop = Fraction(thread * panels, runtime.threads), Fraction((thread + 1) * panels, runtime.threads)
+        for panel in range(math.floor(start), math.ceil(stop)):
+            cells = [int(int(offsets[-1]) * share) for share in (max(start - panel, 0), min(stop - panel, 1))]
+            _add_panel(*block[1:], dense, first, sums, panel * LANES, *np.searchsorted(offsets, cells))
+
+    list(runtime.map(add, range(runtime.threads)))
 
 
 def add_dealt(block: Packed, lanes: np.ndarray, signs: np.ndarray, sums: np.ndarray) -> None:
@@ -91,7 +96,7 @@ def _run_at(columns: np.ndarray, cell: int, stop: int) -> tuple[int, int]:
 
 
 @kernel
-def _add_parts(
+def _add_panel(
     strips: np.ndarray,
     rows: np.ndarray,
     bounds: np.ndarray,
@@ -100,31 +105,31 @@ def _add_parts(
     dense: np.ndarray,
     first: int,
     sums: np.ndarray,
-    parts: np.ndarray,
+    lane: int,
+    start: int,
+    stop: int,
 ) -> None:
-    """Each part is a panel, and the first and last rows."""
+    """The rows `start` to `stop` of the product, in LANES columns from `lane`."""
     # A row of the panel that straddled five cache lines would take a quarter longer to read.
     spare = np.empty(_STRIP * LANES + 16, np.float32)
     panel, width = spare[-np.int64(spare.ctypes.data) % 64 // 4 :], dense.shape[1]
-    for number, start, stop in parts:
-        lane = number * LANES
-        for strip in range(first // _STRIP, -(-(first + len(dense)) // _STRIP)):
-            own = rows[strips[strip] : strips[strip + 1]]
-            begin, end = strips[strip] + np.searchsorted(own, start), strips[strip] + np.searchsorted(own, stop)
-            if begin == end:
-                continue
-            for place in range(_STRIP):
-                source, target = strip * _STRIP + place - first, panel[place * LANES : (place + 1) * LANES]
-                if 0 <= source < len(dense):
-                    prefetch(dense, (source + 8) * width + lane)
-                    for offset, value in enumerate(dense[source, lane : lane + LANES]):
-                        target[offset] = value
-                else:
-                    target[:] = 0
-            for run in range(begin, end):
-                for line in range(0, LANES + 1, 16):
-                    prefetch(sums, rows[min(run + 4, end - 1)] * width + lane + line)
-                continue_sums(sums, rows[run] * width + lane, panel, places, values, bounds[run], bounds[run + 1])
+    for strip in range(first // _STRIP, -(-(first + len(dense)) // _STRIP)):
+        own = rows[strips[strip] : strips[strip + 1]]
+        begin, end = strips[strip] + np.searchsorted(own, start), strips[strip] + np.searchsorted(own, stop)
+        if begin == end:
+            continue
+        for place in range(_STRIP):
+            source, target = strip * _STRIP + place - first, panel[place * LANES : (place + 1) * LANES]
+            if 0 <= source < len(dense):
+                prefetch(dense, (source + 8) * width + lane)
+                for offset, value in enumerate(dense[source, lane : lane + LANES]):
+                    target[offset] = value
+            else:
+                target[:] = 0
+        for run in range(begin, end):
+            for line in range(0, LANES + 1, 16):
+                prefetch(sums, rows[min(run + 4, end - 1)] * width + lane + line)
+            continue_sums(sums, rows[run] * width + lane, panel, places, values, bounds[run], bounds[run + 1])
 
 
 @kernel
