@@ -64,9 +64,15 @@ def test_listed_words_name_the_first_axes_and_no_cosine_changes(keyed):
     assert model.dimensions[:2] == [topics.WORDS[150], topics.WORDS[99]]
     assert any("absent" in note for note in model.history[-1].notes)
     np.testing.assert_allclose(cosines(model.vectors), cosines(keyed.vectors), atol=1e-5)
-    for basis, message in [(["absent"], "none of its words"), (topics.WORDS[:9], "List fewer")]:
+    for basis, message in [(["absent"], "None of the words"), (topics.WORDS[:9], "List fewer")]:
         with pytest.raises(gpuvec.InputError, match=message):
             gpuvec.name(keyed, basis=basis)
+
+
+def test_a_saved_cased_vocabulary_answers_exactly_first_and_then_in_any_case(rng, tmp_path):
+    gpuvec.name(rng.random((4, 2)), tmp_path / "model.h5", words=["apple", "Apple", "Paris", "New_York"])
+    model = gpuvec.load(tmp_path / "model.h5")
+    assert [model.row(word) for word in ("apple", "Apple", "APPLE", "paris", "new york")] == [0, 1, 0, 2, 3]
 
 
 def test_fewer_words_than_dimensions_keep_their_cosines(rng):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.privacy import private
 from gpuvec.errors import InputError
@@ -13,7 +14,7 @@ _SHOWN = 8
 
 
 class Found(NamedTuple):
-    """Distinct `columns` in the order of the words, and a note if any word was left out."""
+    """Distinct `columns`, or rows, in the order of the words, and a note if any word was left out."""
 
     columns: np.ndarray
     notes: list[str]
@@ -22,19 +23,34 @@ class Found(NamedTuple):
 def find_columns(matrix: Matrix, words: Sequence[str]) -> Found:
     """Words are normalised as the corpus was, so `Dogs` finds `dog`. It is an error if none is a context."""
     column_of = {row: column for column, row in enumerate(matrix.context_rows.tolist())}
+    remedy = " `count --keep FILE` makes contexts of the listed words that the corpus has."
     found = [column_of.get(matrix.lexicon.find(word)) for word in words]
-    missing = list(dict.fromkeys(word for word, column in zip(words, found, strict=True) if column is None))
-    columns = list(dict.fromkeys(column for column in found if column is not None))
+    return _distinct(words, found, matrix.contexts, ("a context of this matrix", "contexts here"), remedy)
+
+
+def find_rows(lexicon: Lexicon, words: Sequence[str]) -> Found:
+    """As `find_columns`, for a method that can name an axis after any word or phrase that has a row."""
+    found = [lexicon.find(word) for word in words]
+    return _distinct(words, found, lexicon.words, ("in the vocabulary", "in the vocabulary"), "")
+
+
+def _distinct(
+    words: Sequence[str], found: list[int | None], spellings: Sequence[str], being: tuple[str, str], remedy: str
+) -> Found:
+    """`being` says what one word, and what several, must be to be found."""
+    missing = list(dict.fromkeys(word for word, place in zip(words, found, strict=True) if place is None))
+    places = list(dict.fromkeys(place for place in found if place is not None))
     shown = ", ".join(missing[:_SHOWN]) + (", ..." if len(missing) > _SHOWN else "")
-    remedy = "`count --keep FILE` makes contexts of the listed words that the corpus has."
-    if not columns:
-        cause = f"None of the words ({shown}) is a context of this matrix. {remedy}" if words else "It has no words."
+    if not places:
+        cause = f"None of the words ({shown}) is {being[0]}.{remedy}" if words else "It has no words."
         raise InputError(f"The basis cannot be used. {cause}")
     notes = []
     if missing:
-        notes.append(f"Left out {len(missing):,} of {len(words):,} listed words, not contexts here: {shown}. {remedy}")
-    notes += merged_note(words, [None if column is None else matrix.contexts[column] for column in found])
-    return Found(np.array(columns, np.int64), notes)
+        notes.append(
+            f"Left out {len(missing):,} of {len(words):,} listed words, not {being[1]}: {private(shown)}.{remedy}"
+        )
+    notes += merged_note(words, [None if place is None else spellings[place] for place in found])
+    return Found(np.array(places, np.int64), notes)
 
 
 def merged_note(

@@ -48,14 +48,16 @@ def count(
 ) -> Matrix | None:
     """On rank 0, a matrix that has only its counts, and may work them out as they are read. Every rank calls this.
 
-    `keep` get a row and a column, as the words of the --keep file do. What outgrows memory goes to `scratch`.
+    `keep` get a row and a column, as the words of the --keep file do, and a phrase among them a row.
+    What outgrows memory goes to `scratch`.
     """
     device = runtime.choose_device(corpus.token_count * _SECONDS_PER_TOKEN / runtime.ranks.size)
     part, text = Subcorpus(corpus, settings.where), picked(corpus, settings.where, runtime)
     form_counts = runtime.ranks.on_root(lambda: part.form_counts(runtime.alone()))
     table = table_to_count(corpus, read_words(settings.keep) if settings.keep else [], runtime)
     word_counts = table.word_counts(form_counts)
-    vocabulary = choose_vocabulary(table, word_counts, settings, keep)
+    kept_phrases = [word for word in keep if " " in word and table.find([word]) == [None]]
+    vocabulary = choose_vocabulary(table, word_counts, settings, [word for word in keep if word not in kept_phrases])
     words = functools.partial(Lexicon.of_table, table, form_counts, vocabulary.numbers, vocabulary.stop)
     lexicon = runtime.meanwhile(lambda: words(settings.min_count)) if runtime.ranks.is_root else None
     limits = settings.min_count, max(vocabulary.content // _WORDS_PER_PHRASE, 100)
@@ -69,6 +71,7 @@ def count(
             *limits,
             runtime.alone(),
             form_counts,
+            kept_phrases,
         )
     )
 

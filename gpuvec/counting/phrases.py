@@ -75,17 +75,19 @@ def find_phrases(
     limit: int,
     runtime: Runtime,
     form_counts: np.ndarray | None = None,
+    also: Sequence[str] = (),
 ) -> Phrases:
     """`choice` is auto, none, a file or a list. At most `limit` phrases are found, but all that are listed count.
 
     `read(start, stop)` may leave tokens out, and `form_counts` are then the counts of the rest. `stop` is a mask.
+    Unless `choice` is none, the phrases `also` count too.
     """
     if choice == "none":
         return Phrases(Lexicon.of_words([]), SequenceIndex([], np.full(len(table.forms), NO_WORD)), [])
     untagged = _untagged(table)
     classes = _classes(untagged)
     form_classes = classes[untagged.form_words]
-    typed: dict[tuple[int, ...], str] = {}
+    wanted = _meanings(also, untagged, classes) if also else {}
     least = max(min_count, LEAST_COUNT)
     if choice == "auto":
         counts = table.form_counts if form_counts is None else form_counts
@@ -95,14 +97,17 @@ def find_phrases(
     else:
         listed = read_words(choice, phrases=True) if isinstance(choice, str | os.PathLike) else list(choice)
         meanings = _meanings(listed, untagged, classes)
-        typed = {sequence: phrase for phrase, sequence in reversed(meanings.items())}
-        sequences = list(dict.fromkeys(meanings.values()))
+        wanted, sequences = meanings | wanted, list(meanings.values())
+    typed = {sequence: phrase for phrase, sequence in reversed(wanted.items())}
+    sequences = list(dict.fromkeys([*sequences, *wanted.values()]))
 
     tally = tally_spellings(sequences, form_classes, read, token_count, runtime)
-    kept = tally.counts > 0
+    kept = (tally.counts > 0) & np.array([sequence in typed for sequence in sequences], bool)
+    order = np.argsort(-tally.counts, kind="stable")
     if choice == "auto":
-        kept = (tally.counts >= least) & (tally.variety >= _LEAST_VARIETY) & ~_pieces(sequences, tally.counts)
-    order = np.flatnonzero(kept)[np.argsort(-tally.counts[kept], kind="stable")][: limit if choice == "auto" else None]
+        sound = (tally.counts >= least) & (tally.variety >= _LEAST_VARIETY) & ~_pieces(sequences, tally.counts)
+        kept[order[sound[order]][:limit]] = True
+    order = order[kept[order]]
     entries = _entries(table, tally, order, [typed.get(sequences[number]) for number in order], min_count)
     # A text that came as lists of tokens may hold a phrase as one token, and that word keeps the name.
     taken = positions(table.words, entries.words)

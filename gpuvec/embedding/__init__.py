@@ -8,14 +8,23 @@ from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.storage import Step
 from gpuvec.embedding.explicit import explicit_vectors
+from gpuvec.embedding.like import in_old_columns
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.embed import EmbedSettings
 
 
 def embed(
-    matrix: Matrix, bases: Sequence[Basis], settings: EmbedSettings, runtime: Runtime, scratch: Path | None = None
+    matrix: Matrix,
+    bases: Sequence[Basis],
+    settings: EmbedSettings,
+    runtime: Runtime,
+    scratch: Path | None = None,
+    like: Sequence[str] = (),
 ) -> Model:
-    """The dimensions are the words of every basis, in order. A word in several counts once."""
+    """The dimensions are the words of every basis, in order. A word in several counts once.
+
+    Those among the names `like` then move to their places in that list.
+    """
     words = list(dict.fromkeys(word for basis in bases for word in basis.words))
     if settings.method == "explicit":
         found = explicit_vectors(matrix, words, runtime)
@@ -23,6 +32,8 @@ def embed(
         from gpuvec.embedding.anchored import anchored_vectors
 
         found = anchored_vectors(matrix, words, settings, runtime, scratch)
+    if like:
+        found = in_old_columns(found, like)
     lexicon, notes = found.lexicon.readable(), found.notes
     dimensions = [lexicon.words[row] for row in found.names]
     labels = None if found.labels is None else [[lexicon.words[row] for row in rows] for rows in found.labels]

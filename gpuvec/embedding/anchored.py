@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.columns import check_room, find_columns
+from gpuvec.artifacts.columns import check_room, find_rows
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.embedding.embedded import Embedded
@@ -47,8 +47,7 @@ def anchored_vectors(
     """
     pinned, notes = np.zeros(0, np.int64), []
     if words:
-        found = find_columns(matrix, words)
-        pinned, notes = matrix.context_rows[found.columns], found.notes
+        pinned, notes = find_rows(matrix.lexicon, words)
     check_room(len(pinned), settings.dims)
     rank = settings.dims or max(default_dims(matrix), len(pinned))
     count = len(pinned) if words and not settings.dims else rank

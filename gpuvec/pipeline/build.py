@@ -1,5 +1,6 @@
 """build(): from text to a model, by a method's recipe."""
 
+import math
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -7,6 +8,7 @@ from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike, check_output
+from gpuvec.artifacts.storage import Stored
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.errors import InputError
 from gpuvec.pipeline.job import Job
@@ -37,10 +39,11 @@ def build(
 ) -> Model | None:
     """A model of `source`: files, folders, a corpus.h5, or an iterable of token lists. It is saved to any `output`.
 
-    Options are those of `gpuvec build`, with _ for -: `method`, `dims`, `basis`, `work`, `device`, and those of the
-    method's stages. With `mpi=True` every rank must make the call, and only rank 0 gets the model.
+    Options are those of `gpuvec build`, with _ for -: `method`, `dims`, `basis`, `like`, `work`, `device`, and those of
+    the method's stages. With `mpi=True` every rank must make the call, and only rank 0 gets the model.
     """
     typed = options.pop("basis") if isinstance(options.get("basis"), Basis) else None
+    like = options.pop("like") if isinstance(options.get("like"), Model) else None
     settings = BuildSettings.pick(options)
     recipe, bases = RECIPES[settings.method], []
     if "size" in options:
@@ -53,8 +56,11 @@ def build(
         bases = [typed]
     elif settings.basis:
         bases = [Basis.load(settings.basis)]
+    names = _names_of(like or settings.like, settings, bool(bases))
+    if names:
+        bases, given["dims"] = [Basis(names, [math.nan] * len(names))], settings.dims or len(names)
     choosing = [name for name in CandidateSettings.names() if name in given]
-    if choosing and bases and not settings.dims and "fill_basis" in recipe.stages:
+    if choosing and bases and not given.get("dims") and "fill_basis" in recipe.stages:
         raise InputError(
             f"{flag(choosing[0])} is for choosing dimensions, and --basis names them all. Add --dims to have more "
             "chosen, or leave it out."
@@ -65,7 +71,7 @@ def build(
     if corpus:
         _refuse_reading_options(corpus, reading, given)
     outputs = {} if output is None else {"embed": check_output(output, files)}
-    job = Job(recipe, given, runtime, Workspace(settings.work), outputs, text, corpus, bases=bases)
+    job = Job(recipe, given, runtime, Workspace(settings.work), outputs, text, corpus, bases=bases, like=names)
     job.settle_device()
     return job.run(recipe.stages if corpus else ("ingest", *recipe.stages)).model
 
@@ -73,11 +79,23 @@ def build(
 def _checked_files(recipe: Recipe, given: dict[str, Any], settings: BuildSettings) -> list[Path]:
     """The files that the options name. Every stage's options and files are checked before the first stage starts."""
     files = [path for owner in recipe.owners for path in owner.pick(recipe.options(given)).files]
-    files += word_files(settings.basis)
+    files += [*word_files(settings.basis), *([settings.like] if settings.like else [])]
     for path in files:
         if not path.is_file():
             raise InputError(f"{path} does not exist.")
     return files
+
+
+def _names_of(like: Model | Path | None, settings: BuildSettings, has_basis: bool) -> list[str]:
+    """The first --dims of a model's names. Of a file, nothing else is read."""
+    if like is None:
+        return []
+    if has_basis:
+        raise InputError("--like and --basis both name the first dimensions. Give one of them.")
+    if settings.method not in ("anchored", "explicit"):
+        raise InputError(f"--like is for the anchored and explicit methods. Give the {settings.method} method --basis.")
+    names = like.dimensions if isinstance(like, Model) else Stored(like, "model").strings("dimensions").tolist()
+    return names[: settings.dims]
 
 
 def _refuse_reading_options(corpus: Corpus, settings: IngestSettings, given: dict[str, Any]) -> None:

@@ -48,6 +48,7 @@ class Job:
     corpus: Corpus | None = None
     matrix: Matrix | None = None
     bases: list[Basis] = dataclasses.field(default_factory=list)
+    like: Sequence[str] = ()
     model: Model | None = None
     _shared: Path | None = None
     _stages: Sequence[str] = ()
@@ -140,7 +141,9 @@ class Job:
             settings = EmbedSettings.pick(self._options() | {"method": self.recipe.embedder})
             if settings.method == "explicit":  # Its smoothing and shift are the matrix's.
                 settings = dataclasses.replace(settings, smoothing=None, shift=None)
-            self.model = embedding.embed(self.matrix, self.bases, settings, self.runtime.alone(), self.scratch)
+            self.model = embedding.embed(
+                self.matrix, self.bases, settings, self.runtime.alone(), self.scratch, self.like
+            )
 
     def spectral(self) -> None:
         from gpuvec import spectral

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.columns import find_rows
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike, check_output
@@ -27,7 +28,6 @@ from gpuvec.words.function_words import function_words, likeliest_language
 
 # The commonest word's count where rank stands for frequency, by Zipf's law.
 _ZIPF_COUNT = 1 << 40
-_SHOWN = 8
 
 
 def name(
@@ -68,7 +68,10 @@ def name(
     count = min(space.shape)
     if count > MAX_ANCHORED_DIMS:
         raise InputError(f"At most {MAX_ANCHORED_DIMS:,} dimensions can be named, and these vectors have {count:,}.")
-    pinned = _rows_of(listed, lexicon, count, notes)
+    pinned, unfound = find_rows(lexicon, listed) if listed else (np.zeros(0, np.int64), [])
+    if len(pinned) > count:
+        raise InputError(f"The basis has {len(pinned):,} words, and the vectors {count:,} dimensions. List fewer.")
+    notes += unfound
     tall = Tall(runtime, count)
     with tall.blas():
         named = name_space(tall.fill(space, unit_rows, space), ranked, count, pinned, runtime.choose_device(0), tall)
@@ -108,17 +111,3 @@ def _remarks(lexicon: Lexicon) -> list[str]:
             "poor. Sort the vectors by frequency."
         )
     return notes
-
-
-def _rows_of(listed: list[str], lexicon: Lexicon, count: int, notes: list[str]) -> np.ndarray:
-    """The distinct rows of the listed words. A note names those that have none."""
-    found = [lexicon.find(word) for word in listed]
-    rows = list(dict.fromkeys(row for row in found if row is not None))
-    if missing := [word for word, row in zip(listed, found, strict=True) if row is None]:
-        shown = ", ".join(missing[:_SHOWN]) + (", ..." if len(missing) > _SHOWN else "")
-        if not rows:
-            raise InputError(f"The basis cannot be used: none of its words ({shown}) has a vector. List other words.")
-        notes.append(f"Left out {len(missing):,} of {len(listed):,} listed words, which have no vector: {shown}.")
-    if len(rows) > count:
-        raise InputError(f"The basis has {len(rows):,} words, and the vectors {count:,} dimensions. List fewer.")
-    return np.array(rows, np.int64)

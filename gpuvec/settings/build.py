@@ -14,4 +14,5 @@ class BuildSettings(Settings):
     basis: Path | WordList | None = option(
         None, "A file of words to use as dimensions; with --dims the rest are chosen."
     )
+    like: Path | None = option(None, "A model whose dimensions' names and columns this one keeps.")
     work: Path | None = option(None, "A folder that keeps finished stages, so that a second run resumes.")

@@ -78,13 +78,13 @@ def test_a_typed_list_narrows_the_candidates(matrix, tmp_path):
     assert dict(zip(basis.words, basis.scores, strict=True)) == pytest.approx(
         dict(zip(wanted, scores, strict=True)), rel=1e-4
     )
-    assert f"2 of 6 listed words, not contexts here: unicorn, {matrix.words[-1]}." in notes(basis)
+    assert f"2 of 6 listed words, not contexts here: ‹unicorn, {matrix.words[-1]}›." in notes(basis)
 
 
 def test_columns_keep_the_order_of_the_words(matrix):
     found = find_columns(matrix, [matrix.contexts[9], "unicorn", matrix.contexts[2].upper(), matrix.contexts[9]])
     assert (found.columns.tolist(), len(found.notes)) == ([9, 2], 2)
-    assert "not contexts here: unicorn." in found.notes[0]
+    assert "not contexts here: ‹unicorn›." in found.notes[0]
 
 
 @pytest.mark.parametrize(("words", "cause"), [(["unicorn"], "unicorn.*--keep"), ([], "no words")])
