@@ -24,7 +24,8 @@ def measure(args: argparse.Namespace) -> Iterator[Row]:
     ]:
         study = gpuvec.compare_groups if command == "compare" else gpuvec.trend
         call = functools.partial(study, corpus, words=words or None, model=model, **options)
-        call().as_json()
+        if words:
+            call()  # Loads the code.
         seconds = harness.timed(lambda call=call: call().as_json())
         line = [command, corpus, *words, "--model", path, "--quiet", *harness.flags(options)]
         whole, peak = harness.process(*harness.GPUVEC, *line)
