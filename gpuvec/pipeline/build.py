@@ -69,7 +69,7 @@ def build(
     text = Source(source, reading, output, [*files, *([settings.work] if settings.work else [])], given=given)
     corpus = text.sole_corpus
     if corpus:
-        _refuse_reading_options(corpus, reading, given)
+        refuse_reading_options(corpus, reading, given)
     outputs = {} if output is None else {"embed": check_output(output, files)}
     job = Job(recipe, given, runtime, Workspace(settings.work), outputs, text, corpus, bases=bases, like=names)
     job.settle_device()
@@ -98,7 +98,7 @@ def _names_of(like: Model | Path | None, settings: BuildSettings, has_basis: boo
     return names[: settings.dims]
 
 
-def _refuse_reading_options(corpus: Corpus, settings: IngestSettings, given: dict[str, Any]) -> None:
+def refuse_reading_options(corpus: Corpus, settings: IngestSettings, given: dict[str, Any]) -> None:
     for name in IngestSettings.names():
         if name in given and corpus.history[0].settings.get(name) != getattr(settings, name):
             raise InputError(f"{flag(name)} applies to text, and this corpus is already read. Build from the text.")

@@ -1,7 +1,7 @@
 """Groups and trends, from any source of documents. A model is built where none is given."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from gpuvec.analysis.design import group_design, time_design
@@ -86,14 +86,17 @@ def _given(
     return options | {"cluster": NO_CLUSTER if cluster is False else cluster, "where": () if where is None else where}
 
 
-def _corpus(source: "Corpus | Text", options: Mapping[str, Any], runtime: Runtime) -> Corpus:
+def _corpus(source: "Corpus | Text", options: dict[str, Any], runtime: Runtime) -> Corpus:
     if isinstance(source, str | os.PathLike) and is_hdf5(source):
         source = Corpus(source)
     if isinstance(source, Corpus) and options.keys().isdisjoint(IngestSettings.names()):
         return source  # The readers take a second to import.
     from gpuvec import text
+    from gpuvec.pipeline.build import refuse_reading_options
 
     opened = text.Source(source, IngestSettings.pick(options), None, given=options)
+    if opened.sole_corpus:
+        refuse_reading_options(opened.sole_corpus, opened.settings, options)
     return opened.sole_corpus or text.ingest(opened, None, runtime)
 
 

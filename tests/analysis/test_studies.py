@@ -83,6 +83,7 @@ def test_every_result_has_a_frame_a_view_and_plain_data(folder, model, study, by
         ({"by": ["side"]}, "one field"),
         ({"words": []}, "is empty"),
         ({"words": [3]}, "one word"),
+        ({"normalize": "stem"}, "already read"),
         ({"model": 3}, "a Model"),
         ({"permutation": 3}, "Try --permutations"),
         ({"min_count": 10_000}, "Lower --min-count"),
