@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gpuvec.counting.association import column_factors, reciprocal
 from gpuvec.runtime.resources import Runtime
 
 # Column sums are taken in these units. Integers add up to the same, however the rows are dealt.
@@ -18,18 +19,12 @@ def take_ppmi(values: np.ndarray, smoothing: float, shift: float, runtime: Runti
     """
     blocks = np.array_split(values, min(len(values), -(-values.size // _BLOCK_CELLS)))
     own = sum(runtime.map(lambda block: np.rint(block / _UNIT).sum(axis=0, dtype=np.int64), blocks))
-    sums = np.sum(runtime.ranks.all_gather(own), axis=0) * _UNIT
-    smoothed = np.where(sums > 0, sums**smoothing, 0)
-    columns = _reciprocal(smoothed) * (smoothed.sum() * np.exp(-shift))
+    columns = column_factors(np.sum(runtime.ranks.all_gather(own), axis=0) * _UNIT, smoothing, shift)
 
     def convert(block: np.ndarray) -> None:
         ratios = block * columns
-        ratios *= _reciprocal(block.sum(axis=1, dtype=np.float64))[:, None]
+        ratios *= reciprocal(block.sum(axis=1, dtype=np.float64))[:, None]
         block[:] = np.log(np.maximum(ratios, 1, out=ratios), out=ratios)
         block[(block > 0) & (block < _LEAST)] = 0
 
     list(runtime.map(convert, blocks))
-
-
-def _reciprocal(sums: np.ndarray) -> np.ndarray:
-    return np.divide(1.0, sums, out=np.zeros(len(sums)), where=sums > 0)

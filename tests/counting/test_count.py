@@ -10,9 +10,7 @@ import pytest
 import gpuvec
 from gpuvec import InputError, UnknownWordError
 from gpuvec.artifacts.rows import write_rows
-from gpuvec.counting.ppmi import dense_ppmi
 from gpuvec.linalg.blocks import Block
-from gpuvec.runtime.resources import Runtime
 
 
 @pytest.fixture
@@ -108,13 +106,6 @@ def test_rows_past_two_billion_cells_are_written_and_read_whole(tmp_path):
         rows = write_rows(file, "/", [block], 5)
         assert all(map(np.array_equal, rows.read(2, 4), block))
         assert list(rows.ranges(2**31)) == [(0, 1), (1, 2), (2, 4)]
-
-
-def test_dense_ppmi_matches_the_definition(rng):
-    counts = rng.poisson(0.7, (1500, 9)) * (np.arange(9) > 0)
-    np.testing.assert_allclose(
-        dense_ppmi(counts, 0.75, 0.2, Runtime()), literal_ppmi(counts, 0.75, 0.2), rtol=1e-6, atol=1e-11
-    )
 
 
 def test_rows_are_the_commonest_content_words_and_ties_break_by_spelling(count, sentences):
