@@ -10,9 +10,9 @@ from isal.igzip_lib import IsalError
 
 from gpuvec.runtime.intrinsics import kernel
 
-_ZLIB_HEADER = b"\x78\x01"
+_ZLIB_HEADER = np.array([0x78, 0x01], np.uint8)
 _BLOCK = 1 << 15
-_STORED = struct.pack("<BHH", 0, _BLOCK, _BLOCK ^ 0xFFFF)
+_STORED = np.frombuffer(struct.pack("<BHH", 0, _BLOCK, _BLOCK ^ 0xFFFF), np.uint8)
 
 
 def encode(parts: list[np.ndarray], size: int) -> np.ndarray:
@@ -26,12 +26,15 @@ def encode(parts: list[np.ndarray], size: int) -> np.ndarray:
         _split(tokens, *(plane[at:] for plane in planes))
         at += len(tokens)
     planes[:, at:] = 0
-    is_padded = 2 * at < size
-    stored = planes[: 0 if is_padded else 2].reshape(-1, _BLOCK)
-    coded = isal_zlib.compress(planes[0 if is_padded else 2 :].data, 1, -isal_zlib.MAX_WBITS)
-    blocks = [part for block in stored for part in (_STORED, block.data)]
-    checksum = struct.pack(">I", isal_zlib.adler32(planes.data))
-    return np.frombuffer(b"".join([_ZLIB_HEADER, *blocks, coded, checksum]), np.uint8)
+    stored = 0 if 2 * at < size else 2  # Stored blocks would not shrink the zeros of a short last chunk.
+    blocks = planes[:stored].reshape(-1, _BLOCK)
+    coded = isal_zlib.compress(planes[stored:].data, 1, -isal_zlib.MAX_WBITS)
+    end = np.frombuffer(coded + struct.pack(">I", isal_zlib.adler32(planes.data)), np.uint8)
+    chunk = np.empty(len(_ZLIB_HEADER) + len(blocks) * (len(_STORED) + _BLOCK) + len(end), np.uint8)
+    framed = chunk[len(_ZLIB_HEADER) : -len(end)].reshape(-1, len(_STORED) + _BLOCK)
+    chunk[: len(_ZLIB_HEADER)], chunk[-len(end) :] = _ZLIB_HEADER, end
+    framed[:, : len(_STORED)], framed[:, len(_STORED) :] = _STORED, blocks
+    return chunk
 
 
 def read(file: IO[bytes], chunks: Mapping[int, tuple[int, int]], size: int, start: int, out: np.ndarray) -> None:

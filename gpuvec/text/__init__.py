@@ -33,8 +33,8 @@ from gpuvec.words.normalizer import Normalizer
 
 # The first guess at the language rests on at least this many tokens.
 _FIRST_TOKENS = 10_000
-# What a thread holds, at work and waiting, with room to spare for the rest.
-_THREAD_BYTES = 32 * RUN_BYTES
+# A thread holds half of this, at work and waiting. The other half of the memory is for the shelves.
+_THREAD_BYTES = 48 * RUN_BYTES
 
 
 class _OtherLanguage(Exception):
@@ -77,7 +77,7 @@ def _ingest(
     """`rules` is the language to tokenise by."""
     settings, ranks, files = source.settings, runtime.ranks, Strings.of(source.names)
     with contextlib.ExitStack() as stack:
-        shelf = stack.enter_context(Shelf(runtime.memory // 4, scratch))
+        shelf = stack.enter_context(Shelf(runtime.memory // (16 if output else 4), scratch))
         assembler, held = Assembler(settings.dedupe, runtime, shelf), Column(shelf, np.uint32)
         with (
             Shelf(runtime.memory // 4, scratch) as waiting,

@@ -158,7 +158,7 @@ class Assembler:
         totals = Totals(
             0, len(hashes), len(documents.starts), len(places), int((stops - starts).sum()), facts=batch.facts
         )
-        if len(self._totals.example_hashes) < _EXAMPLES:
+        if len(places) and len(self._totals.example_hashes) < _EXAMPLES:
             examples = np.flatnonzero(stops - starts >= _SHORTEST_EXAMPLE)[:_EXAMPLES]
             totals.example_hashes = hashes[places[examples]]
             totals.example_tokens = renumber(_spans(tokens, starts[examples], stops[examples]), _NO_COUNTS)
@@ -177,6 +177,7 @@ class Assembler:
 
     def whole(self) -> tuple[Totals, np.ndarray]:
         """Once the tokens are used up: the totals, and how often each form occurs. On rank 0 they are of all ranks."""
+        del self._repeats
         counts = np.zeros(max(self._form_count, self.forms.count), np.int64)
         while not self._counts.empty():
             part = self._counts.get()[: len(counts)]
@@ -204,7 +205,10 @@ def _renumber(
 
 @kernel
 def _spans(tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    joined, written = np.empty((stops - starts).sum(), np.uint32), 0
+    size = 0
+    for span in range(len(starts)):
+        size += stops[span] - starts[span]
+    joined, written = np.empty(size, np.uint32), 0
     for span in range(len(starts)):
         written = move(tokens, starts[span], stops[span], joined, written)
     return joined

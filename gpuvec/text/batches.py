@@ -69,35 +69,28 @@ def _tokenize(run: Run, known: Known, language: str, tagger: str | None, scratch
             tokens, forms = _with_tags(str(tagger), tokens, Strings(forms).tolist(), opens)
         hashes = hashed(*terminated(forms))[tokens]
     sentences = mark_sentences(tokens, opens, hashes, bool(len(run.after) and run.after[-1] == INSIDE))
-    documents = Documents(*_documents(firsts, run.before, run.after, run.files, run.names.copy(), run.metadata))
-    return Batch(tokens, known.size, forms, sentences, documents, run.facts)
+    return Batch(tokens, known.size, forms, sentences, _documents(run, firsts), run.facts)
 
 
-@kernel
-def _documents(
-    firsts: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
-    files: np.ndarray,
-    names: np.ndarray,
-    metadata: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _documents(run: Run, firsts: np.ndarray) -> Documents:
     """An empty line or record is no document."""
-    kept = (before == DOCUMENTS) & ((firsts[1:] > firsts[:-1]) | (after != DOCUMENTS))
-    return firsts[:-1][kept], files[kept], _kept_strings(names, kept), _kept_strings(metadata, kept)
+    kept = (run.before == DOCUMENTS) & ((firsts[1:] > firsts[:-1]) | (run.after != DOCUMENTS))
+    if kept.all():
+        return Documents(firsts[:-1], run.files, run.names, run.metadata)
+    names, metadata = (_kept_strings(strings.copy(), kept) for strings in (run.names, run.metadata))
+    return Documents(firsts[:-1][kept], run.files[kept], names, metadata)
 
 
 @kernel
 def _kept_strings(strings: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    if kept.all():
-        return strings
-    out, written, string = np.empty_like(strings), 0, 0
+    """In place."""
+    written = string = 0
     for byte in strings:
         if kept[string]:
-            out[written], written = byte, written + 1
+            strings[written], written = byte, written + 1
         if byte == 0:
             string += 1
-    return out[:written].copy()
+    return strings[:written]
 
 
 def _with_tags(tagger: str, tokens: np.ndarray, forms: list[str], opens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -44,7 +44,11 @@ def settled(text: Text) -> Text:
     whole = itertools.chain(first, items)
     if first and (isinstance(first[0], os.PathLike | Corpus) or (isinstance(first[0], str) and not _are_texts(first))):
         return list(whole)
-    return _Items(text) if isinstance(text, Sequence) else whole
+    if not isinstance(text, Sequence):
+        return whole
+    # A list of generators can be read only once, too.
+    inner = [part for item in first if isinstance(item, tuple | list) for part in item[:1]]
+    return whole if any(issubclass(kind, Iterator) for kind in {*map(type, text), *map(type, inner)}) else _Items(text)
 
 
 class _Items:

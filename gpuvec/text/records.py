@@ -1,5 +1,6 @@
 """Records, whatever they were read from: each is a document, with its text in one field and the others as metadata."""
 
+import functools
 import json
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -62,7 +63,7 @@ class Records(NamedTuple):
 
     def run(self, text: TextField, file: int, source: object, unit: str) -> Run:
         """A message calls the table `source`, and a record a `unit`."""
-        keys = Strings.of(json.dumps(name, ensure_ascii=False) + ': "' for name in self.fields)
+        keys = _as_keys(tuple(self.fields))
         key, title = (self.fields.index(name) if name in self.fields else -1 for name in (text.name, "title"))
         prefix = Strings.of([unit + " "]).data[:-1]
         cells = self.buffer, self.begins, self.ends, self.keys, self.firsts, self.numbers
@@ -75,6 +76,12 @@ class Records(NamedTuple):
         if without := len(self.numbers) - len(run.begins):
             run.facts["records with no text", ""] = without
         return run
+
+
+@functools.lru_cache(16)
+def _as_keys(fields: tuple[str, ...]) -> Strings:
+    """What comes before each field's value in the metadata."""
+    return Strings.of(json.dumps(name, ensure_ascii=False) + ': "' for name in fields)
 
 
 def choose_text(records: Sequence[Record], settings: IngestSettings, source: object) -> TextField:

@@ -29,15 +29,14 @@ class Sentences(NamedTuple):
 
 def mark_sentences(tokens: np.ndarray, opens: np.ndarray, hashes: np.ndarray, ends_inside: bool) -> Sentences:
     """Set SENTENCE_START on each token that `opens` one. `hashes` are those of the tokens' forms."""
-    sentences = Sentences(*_mark(tokens, opens, hashes))
+    sentences = Sentences(*_mark(tokens, opens, hashes, np.count_nonzero(opens) + 1))
     if ends_inside:
         sentences.hashes[-1:] = _CANNOT_REPEAT
     return sentences
 
 
 @kernel
-def _mark(tokens: np.ndarray, opens: np.ndarray, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    most = np.count_nonzero(opens) + 1
+def _mark(tokens: np.ndarray, opens: np.ndarray, hashes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     starts, mixes = np.empty(most, np.int64), np.empty(most, np.uint64)
     count, mixed = 0, np.uint64(0)
     # Both arrays are written at every token: a branch would be mispredicted at every sentence.

@@ -57,7 +57,7 @@ class Source:
         self.names = list(itertools.chain(*names)) or ["table" if is_table(self._text) else "token lists"]
         self.facts = Counter(("skipped", name) for name in skipped)
         self.settings = settings = _inherited(settings, self.corpora, given)
-        if settings.language:
+        if settings.language and self.sole_corpus is None:  # The check loads a dictionary.
             Normalizer(settings.normalize, settings.language).check()
         if settings.tagger:
             self.settings = settings = _for_tagger(settings, settings.tagger)

@@ -36,6 +36,8 @@ class Known(NamedTuple):
         """The number of each string, and the unknown strings. Those are numbered from `size` on, as they occur."""
         numbers = np.empty(len(starts), np.uint32)
         missing = _find(buffer, starts, stops, hashes, numbers, *self)
+        if not len(missing):
+            return numbers, np.zeros(0, np.uint8)
         others = Interner(min(1 << 18, 2 << len(missing).bit_length()))
         numbers[missing] = others.add(buffer, starts[missing], stops[missing]) + np.uint32(self.size)
         return numbers, others.strings().copy()

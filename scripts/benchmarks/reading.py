@@ -150,28 +150,30 @@ def added_on_two_ranks(folder: Path, name: str) -> Cost | None:
     return Cost(*json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout))
 
 
-def gil_share(text: Path) -> float | None:
-    """Of one thread's time in the pass over the text, by py-spy's samples with and without --gil."""
+def gil_share(folder: Path, name: str) -> float | None:
+    """Of one thread's added time, by py-spy's samples with and without --gil."""
     if not PY_SPY:
         return None
 
     def samples(*flags: str) -> int:
-        report = text.with_name("samples.txt")
-        record = [PY_SPY, "record", "--format=raw", "--rate=250", "--nonblocking", "-o", report, *flags]
-        subprocess.run(
-            [*record, "--", sys.executable, __file__, text, "--as-sampled"], capture_output=True, check=False
-        )
-        stacks = (line.rpartition(" ") for line in report.read_text().splitlines()) if report.exists() else ()
-        return sum(
-            int(count) for stack, _, count in stacks if re.search(r"_sampled .*\bwrite_(tokens|columns) ", stack)
-        )
+        report, counts = folder / "samples.txt", Counter[str]()
+        record = [PY_SPY, "record", "--format=raw", "--rate=500", "--nonblocking", "-o", report, *flags]
+        subprocess.run([*record, "--", sys.executable, __file__, folder, "--as-sampled", name], capture_output=True)
+        for line in report.read_text().splitlines() if report.exists() else ():
+            if found := re.search(r";_sample_(small|large) .*\bwrite_(?:tokens|columns) .* (\d+)$", line):
+                counts[found[1]] += int(found[2])
+        return counts["large"] - counts["small"]
 
     everything = samples()
-    return samples("--gil") / everything if everything else None
+    return samples("--gil") / everything if everything > 0 else None
 
 
-def _sampled(text: Path) -> None:
-    cost(text, 1)
+def _sample_small(folder: Path, name: str) -> None:
+    cost(folder / "small" / name, 1)
+
+
+def _sample_large(folder: Path, name: str) -> None:
+    cost(folder / "large" / name, 1)
 
 
 def best_peer(text: Path, texts_of: Callable[[Iterable[str]], Iterable[str]]) -> Peer:
@@ -196,7 +198,7 @@ def scaling(text: Path, folder: Path) -> Iterator[list[str]]:
     plain = 0.0
     for layout, (name, texts_of) in LAYOUTS.items():
         one, two, ranks = added(folder, name, 1), added(folder, name, 2), added_on_two_ranks(folder, name)
-        seconds, gil = one.seconds / one.words, gil_share(folder / "large" / name)
+        seconds, gil = one.seconds / one.words, gil_share(folder, name)
         plain, peer = plain or seconds, best_peer(folder / "small" / name, texts_of)
         yield [
             layout,
@@ -251,14 +253,15 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=harness.WORK, help=f"for 1 GB of texts (default: {harness.WORK})")
     parser.add_argument("--billion", nargs="?", const=10**9, type=int, metavar="WORDS", help="it needs 9 GB of disk")
     parser.add_argument("--as-rank", help=argparse.SUPPRESS)
-    parser.add_argument("--as-sampled", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--as-sampled", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.as_rank:
         found = added(args.text, args.as_rank, 1)
         world().on_root(lambda: print(json.dumps(found)))
     elif args.as_sampled:
-        cost(args.text.parents[1] / "small" / args.text.name, 1)  # Loads the kernels.
-        _sampled(args.text)
+        cost(args.text / "small" / args.as_sampled, 1)  # Loads the kernels.
+        _sample_small(args.text, args.as_sampled)
+        _sample_large(args.text, args.as_sampled)
     else:
         args.work.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=args.work) as folder:

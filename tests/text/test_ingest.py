@@ -132,3 +132,9 @@ def test_a_taggers_tags_join_the_forms_whatever_the_threads(ingest, monkeypatch)
     for threads in (1, 2):
         corpus = ingest("Run home. Home run. Run home.", tagger="first_is_verb", threads=threads, dedupe=True)
         assert list(corpus) == [["run-v", "home-n"], ["home-v", "run-n"]]
+
+
+def test_a_list_of_generators_loses_no_token_to_the_look_at_its_beginning():
+    words = [["one", "two"], ["three"]]
+    for lists in (list(map(iter, words)), [(iter(tokens), {"n": 1}) for tokens in words]):
+        assert list(gpuvec.ingest(lists, normalize="none")) == words
