@@ -462,6 +462,7 @@ def _public_normalizer(table: WordTable, is_public: np.ndarray) -> Normalizer:
         table.normalizer,
         verdicts={form: word for form, word in verdicts.items() if names.get(word, word) in public},
         names={word: name for word, name in names.items() if name in public},
+        origins={word: origin for word, origin in table.normalizer.origins.items() if word in public},
     )
 
 

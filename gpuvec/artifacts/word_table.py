@@ -17,6 +17,7 @@ from gpuvec.words.normalizer import Normalizer, clean
 PUNCTUATION = -1
 
 _FEW = 1000
+_DECISIONS = "verdicts", "names", "origins"
 _OUTLINES: weakref.WeakKeyDictionary[Strings, np.ndarray] = weakref.WeakKeyDictionary()
 
 
@@ -167,10 +168,10 @@ def has_capital(strings: Strings, indices: np.ndarray) -> np.ndarray:
 
 def write_spelling(file: h5py.Group, normalizer: Normalizer, tagged: bool) -> None:
     spelling = {"normalize": normalizer.mode, "language": normalizer.language, "tagged": tagged}
-    storage.write_json(file, "spelling", spelling | {"verdicts": normalizer.verdicts, "names": normalizer.names})
+    storage.write_json(file, "spelling", spelling | {name: getattr(normalizer, name) for name in _DECISIONS})
 
 
 def read_spelling(stored: storage.Stored) -> tuple[Normalizer, bool]:
     spelling = stored.json("spelling")
-    decided = spelling.get("verdicts", {}), spelling.get("names", {})
+    decided = (spelling.get(name, {}) for name in _DECISIONS)
     return Normalizer(spelling["normalize"], spelling["language"], *decided), spelling["tagged"]

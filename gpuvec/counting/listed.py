@@ -88,13 +88,7 @@ def _function_words(table: WordTable) -> list[int]:
             spellings |= {word.upper() for word in listed}
     if table.tagged:
         spellings = {tags.join(word, tag) for word in spellings for tag in ("", *"vjr")}
-    named = positions(table.words, spellings)
-    if table.tagged or normalizer.mode == "none":
-        return list(named.values())
-    # US may be called us in a text that never has the pronoun. Asking only about such words spares a dictionary.
-    unspelt = sorted(filter(str.isalpha, named.keys() - table.spellings_among(set(named))))
-    others = {word for word, normal in zip(unspelt, normalizer.many(unspelt), strict=True) if normal != word}
-    return [number for word, number in named.items() if word not in others]
+    return list(positions(table.words, spellings).values())
 
 
 def number_mask(table: WordTable) -> np.ndarray:

@@ -24,8 +24,7 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.text.usage import Read, Sample
 from gpuvec.text.word_table import renormalized
 from gpuvec.tokens import tokenize
-from gpuvec.words.function_words import function_words
-from gpuvec.words.lookup import parts, phrase_keys
+from gpuvec.words.lookup import parts
 from gpuvec.words.normalizer import ELIDING, Normalizer, clean
 
 # The fewest occurrences of a phrase that is found, whatever --min-count.
@@ -108,11 +107,12 @@ def find_phrases(
         sound = (tally.counts >= least) & (tally.variety >= _LEAST_VARIETY) & ~_pieces(sequences, tally.counts)
         kept[order[sound[order]][:limit]] = True
     order = order[kept[order]]
-    entries = _entries(table, tally, order, [typed.get(sequences[number]) for number in order], min_count)
+    sequences = [sequences[number] for number in order.tolist()]
+    entries = _entries(table, tally, order, _keys(untagged, sequences), list(map(typed.get, sequences)), min_count)
     # A text that came as lists of tokens may hold a phrase as one token, and that word keeps the name.
     taken = positions(table.words, entries.words)
     new = np.flatnonzero([name not in taken for name in entries.words])
-    entries, sequences = entries.take(new), [sequences[number] for number in order[new]]
+    entries, sequences = entries.take(new), [sequences[number] for number in new.tolist()]
 
     shown = ", ".join(entries.words[:_SHOWN]) + (", ..." if len(entries) > _SHOWN else ".")
     notes = [f"{len(entries):,} phrase{'' if len(entries) == 1 else 's'}: {shown}"] if len(entries) else []
@@ -147,13 +147,12 @@ def _classes(table: WordTable) -> np.ndarray:
 
     The corpus may have set rates apart from rate, but interest rates is still interest rate.
     """
-    normalizer, classes = table.normalizer, np.append(np.arange(len(table.words), dtype=np.int32), np.int32(NO_WORD))
-    decided = positions(table.words, [*normalizer.verdicts.values(), *normalizer.names.values()])
-    keys = phrase_keys([[word] for word in decided], normalizer)
-    chosen = {key: number for key, number in positions(table.words, keys).items() if key not in decided}
-    for key, number in zip(keys, decided.values(), strict=True):
-        if key not in function_words(normalizer.language):
-            classes[number] = chosen.setdefault(key, number)
+    origins = table.normalizer.origins
+    classes = np.append(np.arange(len(table.words), dtype=np.int32), np.int32(NO_WORD))
+    numbers = positions(table.words, [*origins, *origins.values()])
+    chosen = {word: number for word, number in numbers.items() if word not in origins}
+    for word in filter(numbers.__contains__, origins):
+        classes[numbers[word]] = chosen.setdefault(origins[word], numbers[word])
     return classes
 
 
@@ -196,7 +195,17 @@ def _pieces(sequences: list[tuple[int, ...]], counts: np.ndarray) -> np.ndarray:
     return np.array(inside) >= _PIECE * counts
 
 
-def _entries(table: WordTable, tally: Tally, order: np.ndarray, typed: list[str | None], min_count: int) -> Lexicon:
+def _keys(table: WordTable, sequences: list[tuple[int, ...]]) -> list[str]:
+    """What `phrase_keys` gives for any spelling of each."""
+    numbers = list(set(itertools.chain(*sequences)))
+    words = table.words.take(np.array(numbers, np.int64)).tolist()
+    keys = dict(zip(numbers, map(table.normalizer.origins.get, words, words), strict=True))
+    return [" ".join(map(keys.__getitem__, sequence)) for sequence in sequences]
+
+
+def _entries(
+    table: WordTable, tally: Tally, order: np.ndarray, keys: list[str], typed: list[str | None], min_count: int
+) -> Lexicon:
     """The rows of the sequences `order`. One that was `typed` is named so."""
     normalizer, moved = table.normalizer, np.full(len(tally.counts), -1, np.int32)
     moved[order] = np.arange(len(order))
@@ -208,11 +217,9 @@ def _entries(table: WordTable, tally: Tally, order: np.ndarray, typed: list[str 
     is_commonest[np.unique(rows[ranked], return_index=True)[1]] = True
     ranked = ranked[is_commonest | (counts[ranked] >= min_count)]
     spellings, rows, counts = _texts(table, tally.spellings[ranked, 1:]), rows[ranked], counts[ranked]
-    keys = phrase_keys(map(parts, spellings), normalizer)
 
     names = _names(spellings, keys, rows, counts >= _PLAIN_SHARE * tally.counts[order][rows], typed, normalizer)
     shared = np.flatnonzero(counts >= min_count)
-    aliases = dict(zip(keys[::-1], rows[::-1].tolist(), strict=True))
     return Lexicon(
         names,
         tally.counts[order],
@@ -220,9 +227,9 @@ def _entries(table: WordTable, tally: Tally, order: np.ndarray, typed: list[str 
         np.ones(len(order), bool),
         capitals,
         normalizer,
-        forms=Strings.of([*(spellings[number] for number in shared.tolist()), *aliases]),
-        form_rows=np.append(rows[shared], list(aliases.values())).astype(np.int32),
-        form_counts=np.append(counts[shared], np.zeros(len(aliases), np.int64)),
+        forms=Strings.of([*(spellings[number] for number in shared.tolist()), *keys]),
+        form_rows=np.append(rows[shared], np.arange(len(keys))).astype(np.int32),
+        form_counts=np.append(counts[shared], np.zeros(len(keys), np.int64)),
     )
 
 
@@ -242,7 +249,7 @@ def _names(
     for number, row in zip(np.flatnonzero(is_usual).tolist(), rows[is_usual].tolist(), strict=True):
         if lowers[number] != wished[row]:
             start, _, last = lowers[number].rpartition(" ")
-            if last == keys[number].rpartition(" ")[2] and start == wished[row].rpartition(" ")[0]:
+            if last == keys[row].rpartition(" ")[2] and start == wished[row].rpartition(" ")[0]:
                 wished[row] = lowers[number]
     names = []
     for row, (name, phrase) in enumerate(zip(wished, typed, strict=True)):

@@ -8,6 +8,7 @@ from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import WordTable, positions
 from gpuvec.text.forms import FormIndex, changed_forms, commonest_forms
 from gpuvec.text.word_table import revised
+from gpuvec.words.function_words import function_words
 from gpuvec.words.normalizer import clean
 
 # In a text with fewer spellings than this, that a lemma never occurs says nothing against it.
@@ -24,6 +25,8 @@ def find_namesakes(table: WordTable, spelt: FormIndex) -> dict[str, tuple[int, i
 def renamed(table: WordTable, spelt: FormIndex, taken: list[str]) -> WordTable:
     """A word is named by its commonest form if its name finds another word, or is one that the text never uses."""
     normalizer = table.normalizer
+    # US is not to be called us, and so stopped, even in a text that never has the pronoun.
+    taken = [*taken, *sorted(positions(table.words, function_words(normalizer.language)))]
     lost = [name for name, word in zip(taken, normalizer.many(taken), strict=True) if word != name]
     numbers = positions(table.words, lost) | _unused_lemmas(table, spelt)
     forms = commonest_forms(table, list(numbers.values()))
@@ -35,7 +38,7 @@ def renamed(table: WordTable, spelt: FormIndex, taken: list[str]) -> WordTable:
     # A name that the rules lead to another word could be in use, unless that word is respelt too.
     in_use = positions(table.words, names.values()).keys() - names.keys()
     names = {word: forms_of[word] if name in in_use else name for word, name in names.items()}
-    return revised(table, dataclasses.replace(normalizer, names=names), list(numbers.values()))
+    return revised(table, dataclasses.replace(normalizer, names=names).with_origins(), list(numbers.values()))
 
 
 def _unused_lemmas(table: WordTable, spelt: FormIndex) -> dict[str, int]:

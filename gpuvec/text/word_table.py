@@ -199,4 +199,7 @@ def kept_apart(table: WordTable, typed: Iterable[str]) -> WordTable:
     lowers = [normalizer.lower(word) for word, some in cases.items() if "'" not in word and some & in_text]
     words = zip(lowers, normalizer.rules().many(lowers), normalizer.many(lowers), strict=True)
     verdicts = {lower: lower for lower, proposal, word in words if lower not in (proposal, word)}
-    return with_verdicts(table, verdicts) if verdicts else table
+    if not verdicts:
+        return table
+    table = with_verdicts(table, verdicts)
+    return dataclasses.replace(table, normalizer=table.normalizer.with_origins())

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from gpuvec.words import tags
-from gpuvec.words.normalizer import Normalizer, clean
+from gpuvec.words.normalizer import ELIDING, Normalizer, clean
 
 # What clings to a word that is copied from a sentence.
 _MARKS = ".,;:!?\"'()“”«»"
@@ -62,10 +62,12 @@ def parts(query: str) -> list[str]:
 
 def phrase_keys(phrases: Iterable[list[str]], normalizer: Normalizer) -> list[str]:
     """What the spellings of one phrase share. A verdict on a word alone says nothing about it inside a phrase."""
+    if normalizer.language in ELIDING:
+        phrases = (" ".join(words).replace("'", "' ").split() for words in phrases)
     phrases = list(phrases)
     distinct = list(dict.fromkeys(itertools.chain(*phrases)))
-    lowers = distinct if normalizer.mode == "none" else map(normalizer.lower, distinct)
-    keys = dict(zip(distinct, normalizer.rules().many(lowers), strict=True))
+    normal = normalizer.many(distinct)
+    keys = dict(zip(distinct, map(normalizer.origins.get, normal, normal), strict=True))
     return [" ".join(map(keys.__getitem__, words)) for words in phrases]
 
 

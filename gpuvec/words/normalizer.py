@@ -38,12 +38,14 @@ class Normalizer:
 
     Rules propose a word from the spelling alone. `verdicts` are the spellings for which a corpus chose another word;
     one in lower case holds for the same letters in any case. `names` are the words that the corpus then respelt.
+    `origins` lead from the words that either made back to the rules' own, as from rates to rate.
     """
 
     mode: str
     language: str
     verdicts: Mapping[str, str] = dataclasses.field(default_factory=dict, hash=False, repr=False)
     names: Mapping[str, str] = dataclasses.field(default_factory=dict, hash=False, repr=False)
+    origins: Mapping[str, str] = dataclasses.field(default_factory=dict, hash=False, repr=False)
 
     def check(self) -> None:
         """Raise now if the language has no lemmas or stems."""
@@ -52,6 +54,14 @@ class Normalizer:
     def rules(self) -> "Normalizer":
         """Without what a corpus decided."""
         return Normalizer(self.mode, self.language)
+
+    def with_origins(self) -> "Normalizer":
+        """Worked out while the dictionary is at hand, so that counting phrases needs none."""
+        decided = list(dict.fromkeys([*self.verdicts.values(), *self.names.values()]))
+        pairs = zip(decided, self.rules().many(map(self.lower, decided)), strict=True)
+        listed = function_words(self.language)
+        origins = {word: origin for word, origin in pairs if origin != word and origin not in listed}
+        return dataclasses.replace(self, origins=origins)
 
     def lower(self, text: str) -> str:
         """Python's own lower case leaves the dot of İ as a second character, and knows no ı."""

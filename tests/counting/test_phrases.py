@@ -13,6 +13,7 @@ from gpuvec.counting.phrases import find_phrases, phrase_index
 from gpuvec.counting.sequences import SequenceIndex
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.resources import ResourceSettings
+from gpuvec.words.normalizer import Normalizer
 
 PLANTED = {
     "New York": 60,
@@ -116,6 +117,23 @@ def test_a_phrase_is_a_word_to_queries_exports_and_bases(corpus, tmp_path):
     assert b'\n"new york",' in (tmp_path / "model.csv").read_bytes()
     np.testing.assert_array_equal(gpuvec.as_model(tmp_path / "model.bin")["New York"], model["new york"])
     assert "new york" not in gpuvec.build(corpus, dims=8, phrases="none")
+
+
+def test_a_form_that_stands_apart_is_still_itself_in_a_phrase_and_no_dictionary_is_loaded(corpus, monkeypatch):
+    runtime = Runtime()
+    table = table_to_count(corpus, ["rates"], runtime)
+    assert len(set(table.find(["rate", "rates"]))) == 2
+    with monkeypatch.context() as patch:
+        patch.setattr(Normalizer, "dictionary", None)
+        gpuvec.count(corpus)
+        stop = stop_mask(table, "auto")
+        phrases = find_phrases("auto", table, corpus.tokens, corpus.token_count, stop, 30, 99, runtime)
+    lexicon = Lexicon.of_table(table, table.form_counts, np.arange(len(table.words)), stop).with_phrases(
+        phrases.entries
+    )
+    assert {lexicon.counts[lexicon.row(query)] for query in ("Interest rates", "interest rate", "interests rate")} == {
+        60
+    }
 
 
 def test_typed_phrases_are_found_among_tokens(corpus):

@@ -71,6 +71,10 @@ def test_acronyms_are_not_stop_words_but_headings_are(normalize, tmp_path):
     assert normalize == "none" or stop[table.find(["THE", "IS"])].all()
 
 
+def test_a_country_is_not_a_pronoun_that_the_text_lacks(tmp_path):
+    assert stopped(ingest({}, tmp_path, ["the US agreed"]).table) == {"it", "the"}
+
+
 def test_the_month_is_not_the_verb(tmp_path):
     table = table_to_count(ingest({"May": (0, 80), "may": (1, 80)}, tmp_path), [], Runtime())
     assert stopped(table) == {"it", "may"}
