@@ -107,8 +107,8 @@ def test_listed_phrases_count_however_rare_and_the_rest_are_named(corpus, tmp_pa
 def test_a_phrase_is_a_word_to_queries_exports_and_bases(corpus, tmp_path):
     gpuvec.build(corpus, tmp_path / "model.h5", basis=["Interest Rates"], dims=8)
     model = gpuvec.load(tmp_path / "model.h5")
-    assert model.dimensions[0] == "interest rate"
-    assert model.top_words("interest_rates", 1)[0][0] in ("interest rate", "interest", "rate")
+    assert model.dimensions[0] == "interest rates"
+    assert model.column("interest_rate") == 0
     assert model.forms("new_york") == [("New York", 90)]
     assert "new york" not in dict(model.similar("New York", 999))
     for suffix in ("vec", "bin", "csv"):
