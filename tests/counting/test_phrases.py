@@ -105,7 +105,7 @@ def test_listed_phrases_count_however_rare_and_the_rest_are_named(corpus, tmp_pa
 
 
 def test_a_phrase_is_a_word_to_queries_exports_and_bases(corpus, tmp_path):
-    gpuvec.build(corpus, tmp_path / "model.h5", basis=["Interest Rates"], dims=8)
+    gpuvec.build(corpus, tmp_path / "model.h5", basis=["Interest Rates"], dims=8, min_count=5)
     model = gpuvec.load(tmp_path / "model.h5")
     assert model.dimensions[0] == "interest rates"
     assert model.column("interest_rate") == 0
