@@ -32,9 +32,9 @@ class Anchored(NamedTuple):
 
 
 def default_dims(matrix: Matrix) -> int:
-    """A small corpus supports fewer: about 45 for 100,000 words, and all 500 from twelve million."""
+    """A small corpus supports fewer: about 70 for 100,000 words, and all 500 from five million."""
     occurrences = matrix.lexicon.counts[: content_words(matrix.lexicon)].sum()
-    return max(1, default_size(matrix.shape[1], min(ANCHORED_DIMS, round(np.sqrt(occurrences) / 5))))
+    return max(1, default_size(matrix.shape[1], min(ANCHORED_DIMS, round(np.sqrt(occurrences) / 3))))
 
 
 def anchored_vectors(

@@ -9,11 +9,13 @@ import numpy as np
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.words import tags
 
-# A word of this rank has half the squared prior, or weight, that its count could give it.
-_FAMILIAR_NAME, _FAMILIAR_WORD = 1500, 3000
+# A word of this rank has half the squared prior that its count could give it. A later rank gives names that say more,
+# and that change more from one build to the next.
+_FAMILIAR_RANK = 2500
 # What is left of the prior of each kind of word. Nouns and verbs inflect; adverbs, names and fragments do not.
 _UNINFLECTED, _ADVERB, _PROPER, _FRAGMENT = 0.9, 0.6, 0.5, 0.3
-_PROPER_WEIGHT = 0.3
+# How much it matters, besides, to explain a proper name or a phrase.
+_SLIGHT = 0.25
 # A smaller share of a word's occurrences is typing errors.
 _LEAST_SHARE = 0.002
 _ADVERB_ENDINGS = {
@@ -32,6 +34,13 @@ _ADVERB_ENDINGS = {
 _PLAIN = re.compile(r"[^\W\d_][^\d!-,./:-@\[-`{-~]*")
 
 
+class Merits(NamedTuple):
+    """From 0 to 1 for each word: its prior as a name, and its weight as a word to be explained."""
+
+    priors: np.ndarray
+    weights: np.ndarray
+
+
 class _Usage(NamedTuple):
     """For each word: its share of capitals, and whether it inflects, and whether it takes 's."""
 
@@ -40,8 +49,8 @@ class _Usage(NamedTuple):
     possesses: np.ndarray
 
 
-def priors(lexicon: Lexicon, rows: np.ndarray) -> np.ndarray:
-    """From 0 to 1 for each of these `rows`, most frequent first. A stop word has 0."""
+def merits(lexicon: Lexicon, rows: np.ndarray) -> Merits:
+    """Of these `rows`, most frequent first. A stop word has none."""
     words = [lexicon.words[row] for row in rows.tolist()]
     spellings, parts = zip(*(tags.split(word) if lexicon.tagged else (word, "") for word in words), strict=True)
     usage, lower = _usage(lexicon, rows, spellings), [spelling.lower() for spelling in spellings]
@@ -53,21 +62,16 @@ def priors(lexicon: Lexicon, rows: np.ndarray) -> np.ndarray:
     endings = _ADVERB_ENDINGS.get(lexicon.normalizer.language, ())
     adverb = np.array(parts) == "r" if lexicon.tagged else np.array([word.endswith(endings) for word in lower]) & fixed
     # In a script without capitals, such as Chinese, a whole word may be short.
-    letters = np.array([len(word) if word != word.upper() else 99 for word in lower])
+    # A phrase is judged by its longest word: de la.
+    letters = np.array([max(map(len, word.split(" "))) if word != word.upper() else 99 for word in lower])
     fragment = (letters < 3) | ((letters == 3) & fixed) | np.array([not _PLAIN.fullmatch(word) for word in lower])
 
     kinds = [lexicon.stop[rows], fragment, adverb, fixed]
     kept = np.minimum(np.select(kinds, [0, _FRAGMENT, _ADVERB, _UNINFLECTED], 1), 1 - (1 - _PROPER) * proper)
-    return (kept * _saturated(lexicon.counts[rows], _FAMILIAR_NAME)).astype(np.float32)
-
-
-def weights(lexicon: Lexicon, rows: np.ndarray) -> np.ndarray:
-    """From 0 to 1 for each of these `rows`, most frequent first: how much it matters that a name explains it."""
-    return _saturated(lexicon.counts[rows], _FAMILIAR_WORD) * (1 - (1 - _PROPER_WEIGHT) * lexicon.capitalised[rows])
-
-
-def _saturated(counts: np.ndarray, rank: int) -> np.ndarray:
-    return np.sqrt(counts / (counts + counts[min(rank, len(counts) - 1)]))
+    counts = lexicon.counts[rows]
+    familiar = np.sqrt(counts / (counts + counts[min(_FAMILIAR_RANK, len(rows) - 1)]))
+    weights = kept * np.where(lexicon.phrase[rows], _SLIGHT, 1 - (1 - _SLIGHT) * proper)
+    return Merits((kept * familiar).astype(np.float32), weights.astype(np.float32))
 
 
 def _usage(lexicon: Lexicon, rows: np.ndarray, spellings: tuple[str, ...]) -> _Usage:

@@ -5,21 +5,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.embedding import merit
 from gpuvec.embedding.cover import LEVELS, greedy_cover
+from gpuvec.embedding.merit import merits
 from gpuvec.linalg.lengths import normalize
 from gpuvec.linalg.tall import Tall
 from gpuvec.runtime.device import Array, Device, to_host
 
 # Names come from this many of the commonest words, and are chosen to explain this many.
-CANDIDATES, COVERED_WORDS = 6000, 15_000
+CANDIDATES, COVERED_WORDS = 5000, 8000
 LABEL_WORDS = 3
 # A prior times a cosine that is below this explains nothing.
 _FLOOR = 0.05
 # How much more an axis that the user named pulls on the rotation.
 _PINNED_PULL = 5
-_LABEL_CHOICES = 12
-# Words that begin with the same letters, this many, are taken for variants: compose, composer and composition.
+# How far an axis leans from its name towards the name's neighbours.
+_NEIGHBOURS_PULL = 0.5
+_LABEL_CHOICES = 16
+# A word that begins as another does, up to this many letters, is taken for its variant: compose and composition.
 _STEM_LETTERS = 5
 
 
@@ -52,28 +54,36 @@ def name_space(
     """
     xp, pinned = device.xp, np.asarray(pinned, np.int64)
     common = np.flatnonzero(~lexicon.stop | lexicon.stop.all())[: max(COVERED_WORDS, 2 * count)]
-    words = space[xp.asarray(common)]
-
     others = np.arange(len(lexicon)) if candidates is None else candidates
     others = others[np.argsort(lexicon.stop[others], kind="stable")]  # A stop word is the last resort.
     others = others[~np.isin(others, pinned)][: max(CANDIDATES, 2 * count)]
-    judged, priors = np.union1d(common[:CANDIDATES], others), np.zeros(len(lexicon), np.float32)
-    priors[judged] = merit.priors(lexicon, judged)
-    names = xp.asarray(pinned)
+    judged, (priors, weights) = np.union1d(common, others), np.zeros((2, len(lexicon)), np.float32)
+    priors[judged], weights[judged] = merits(lexicon, judged)
+
+    # What all words share, which is much in other tools' vectors, says nothing about which name suits which word.
+    words = space[xp.asarray(common)]
+    mean = words.mean(axis=0)
+    centred, names = _centred(words, mean, tall, xp), xp.asarray(pinned)
     if count > len(pinned):
         offered = np.concatenate([pinned, others])
         scales = LEVELS * np.concatenate([np.ones(len(pinned), np.float32), priors[others]])
-        levels = _levels(words, space[xp.asarray(offered)] * xp.asarray(scales[:, None]), tall, xp)
+        scaled = _centred(space[xp.asarray(offered)], mean, tall, xp) * xp.asarray(scales[:, None])
+        levels = _levels(centred, scaled, tall, xp)
         # A name does not explain itself.
         _, word_places, name_places = np.intersect1d(common, offered, assume_unique=True, return_indices=True)
         levels[xp.asarray(word_places), xp.asarray(name_places)] = 0
-        whole_weights = xp.asarray(np.rint(LEVELS * merit.weights(lexicon, common)).astype(np.int32))
+        whole_weights = xp.asarray(np.rint(LEVELS * weights[common]).astype(np.int32))
         picks = greedy_cover(levels, whole_weights, round(LEVELS * _FLOOR), len(pinned), count, device)
         del levels
         names = xp.concatenate([names, xp.sort(xp.asarray(offered)[picks[len(pinned) :]])])
 
     named = space[names]
-    axes = _axes_towards(named, words, len(pinned), tall, xp)
+    weighted = words * xp.asarray(weights[common, None])
+    targets = named + np.float32(_NEIGHBOURS_PULL) * _neighbours(
+        _centred(named, mean, tall, xp), centred, weighted, tall, xp
+    )
+    targets[: len(pinned)] *= _PINNED_PULL
+    axes = _nearest_orthonormal(targets.T, xp)
     leaders = _leaders(words[:CANDIDATES] * xp.asarray(priors[common[:CANDIDATES], None]), axes, tall, xp)
     vectors = space if count == space.shape[1] else xp.empty((len(space), count), np.float32)
     tall.fill(vectors, lambda block, lengths: block @ axes * lengths[:, None], space, xp.asarray(familiarity(lexicon)))
@@ -87,8 +97,12 @@ def familiarity(lexicon: Lexicon) -> np.ndarray:
 
     It changes no cosine. It lets the well-attested words head each axis: music, and not clarinet.
     """
-    half = lexicon.counts[len(lexicon) // 15]
+    half = lexicon.counts[min(len(lexicon) // 15, 10_000)]
     return np.sqrt(lexicon.counts / (lexicon.counts + half)).astype(np.float32)
+
+
+def _centred(rows: Array, mean: Array, tall: Tall, xp: Any) -> Array:
+    return tall.fill(xp.empty_like(rows), lambda block: normalize(block - mean * block.any(axis=1)[:, None], xp), rows)
 
 
 def _levels(words: Array, offered: Array, tall: Tall, xp: Any) -> Array:
@@ -102,18 +116,16 @@ def _levels(words: Array, offered: Array, tall: Tall, xp: Any) -> Array:
     return tall.fill(xp.empty((len(words), len(offered)), np.uint8), rounded, words)
 
 
-def _axes_towards(named: Array, words: Array, pinned: int, tall: Tall, xp: Any) -> Array:
-    """(rank, names): the orthonormal axes nearest to the rows `named`, of which the first `pinned` count most.
+def _neighbours(named: Array, words: Array, summed: Array, tall: Tall, xp: Any) -> Array:
+    """For each name, the direction of the rows `summed`, weighted by its squared cosines with `words`.
 
-    Each target is halfway between the word and its neighbours, so that an axis stands for more than one word's quirks.
+    An axis that leans this way stands for more than one word's quirks.
     """
 
-    def neighbours(rows: Array) -> Array:
-        return xp.square(xp.square(xp.maximum(named @ rows.T, 0))) @ rows
+    def share(block: Array, rows: Array) -> Array:
+        return xp.square(xp.maximum(named @ block.T, 0)) @ rows
 
-    targets = named + normalize(tall.sum(neighbours, words), xp)
-    targets[:pinned] *= _PINNED_PULL
-    return _nearest_orthonormal(targets.T, xp)
+    return normalize(tall.sum(share, words, summed), xp)
 
 
 def _nearest_orthonormal(columns: Array, xp: Any) -> Array:
@@ -135,7 +147,15 @@ def _leaders(words: Array, axes: Array, tall: Tall, xp: Any) -> Array:
 
 def _label(name: int, leaders: np.ndarray, lexicon: Lexicon) -> list[int]:
     """The first few leaders that are no variant of the name, or of one another."""
-    stems = {lexicon.words[name][:_STEM_LETTERS]: name}
+    kept = [name]
     for row in leaders.tolist():
-        stems.setdefault(lexicon.words[row][:_STEM_LETTERS], row)
-    return list(stems.values())[1 : LABEL_WORDS + 1]
+        if len(kept) <= LABEL_WORDS and not any(
+            _are_variants(lexicon.words[row], lexicon.words[other]) for other in kept
+        ):
+            kept.append(row)
+    return kept[1:]
+
+
+def _are_variants(word: str, other: str) -> bool:
+    shorter, longer = sorted([word.lower(), other.lower()], key=len)
+    return longer.startswith(shorter[:_STEM_LETTERS]) or longer.endswith(f" {shorter}")

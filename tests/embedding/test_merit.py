@@ -9,9 +9,10 @@ from gpuvec.embedding import merit
 
 
 def kept(lexicon):
-    """Each word's prior, had all been equally common, as a share of the highest."""
-    rows = np.arange(len(lexicon))
-    values = merit.priors(lexicon, rows) / merit._saturated(lexicon.counts, merit._FAMILIAR_NAME)
+    """Each word's prior, less the factor that its count gives it."""
+    values = merit.merits(lexicon, np.arange(len(lexicon))).priors / np.sqrt(
+        lexicon.counts / (lexicon.counts + lexicon.counts[-1])
+    )
     return {word.lower(): value for word, value in zip(lexicon.words, values.tolist(), strict=True)}
 
 

@@ -82,6 +82,15 @@ def test_pinned_words_come_first_and_their_clusters_get_no_second_name(rng, devi
     assert named(space, lexicon, 2, [239, 100], device=device).vectors.shape == (240, 2)
 
 
+def test_a_label_has_no_variant_of_its_name(rng):
+    space, lexicon = clusters(rng)
+    words = list(lexicon.words)
+    words[0:40:8] = "drug", "drugs", "drug abuse", "illegal drug", "Drugstore"
+    space[0:40:8] = space[0]
+    found = named(space, dataclasses.replace(lexicon, words=words), 8, [0])
+    assert len(found.labels[0]) == 3 and min(found.labels[0]) >= 40
+
+
 def test_names_come_from_the_candidates(rng):
     assert named(*clusters(rng), 8, candidates=np.arange(100, 140)).rows.min() >= 100
 
