@@ -233,9 +233,9 @@ class Lexicon:
         if not (self.least and table.is_settled) or len(self.digests):
             return False
         # This normaliser has lost its decisions on rare words. Any other that it lacks must be one of those.
-        lacking = (other.verdicts.items() - own.verdicts.items()) | (other.names.items() - own.names.items())
+        lacking = other.verdicts.keys() - own.verdicts.keys(), set(other.names.values()) - set(own.names.values())
         is_subset = own.verdicts.items() <= other.verdicts.items() and own.names.items() <= other.names.items()
-        return is_subset and not any(spelling in self._exact_rows for spelling, _ in lacking)
+        return is_subset and not any(spelling in self._exact_rows for spelling in itertools.chain(*lacking))
 
     def row(self, query: str) -> int:
         """As `find`, but an absent word is an error that says why it is absent."""

@@ -60,5 +60,5 @@ def commonest_forms(table: WordTable, words: list[int]) -> dict[int, str]:
     wanted[words] = True
     forms = np.flatnonzero(wanted[table.form_words])
     forms = forms[np.argsort(table.form_counts[forms], kind="stable")]
-    spellings = (clean(form.partition("\t")[0]).strip() for form in table.forms.take(forms))
+    spellings = (clean(form).strip() for form in table.forms.take(forms))
     return dict(zip(table.form_words[forms].tolist(), spellings, strict=True))

@@ -151,7 +151,7 @@ def _inflected(table: WordTable, share: float) -> dict[str, str]:
     return {
         form: word
         for form, word in zip(table.forms.take(forms), table.words.take(table.form_words[forms]), strict=True)
-        if "'" not in form and "\t" not in form and (form.isascii() or clean(form) == form)
+        if "'" not in form and (form.isascii() or clean(form) == form)
         if (small := lower(form)) != word and small not in listed
     }
 

@@ -130,10 +130,11 @@ def _spliced(strings: np.ndarray, is_kept: np.ndarray, others: np.ndarray) -> np
 
 
 def renormalized(table: WordTable, normalizer: Normalizer, mapping: Map = map) -> WordTable:
-    """The same forms under another normaliser, without tags."""
+    """The same forms under another normaliser, without tags. Two forms may then be equal."""
+    forms = Strings.of(map(written, table.forms)) if ord("\t") in table.forms.data else table.forms
     builder = WordTableBuilder(normalizer, keep_tags=False)
-    builder.add(table.forms, mapping)
-    return builder.table(table.forms, table.form_counts)
+    builder.add(forms, mapping)
+    return builder.table(forms, table.form_counts)
 
 
 def revised(table: WordTable, normalizer: Normalizer, words: np.ndarray | list[int]) -> WordTable:

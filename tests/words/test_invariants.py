@@ -19,7 +19,7 @@ from gpuvec.artifacts.word_table import written
 from gpuvec.counting.listed import stop_mask
 from gpuvec.runtime.resources import Runtime
 from gpuvec.text.veto import settled
-from gpuvec.text.word_table import WordTableBuilder, kept_apart
+from gpuvec.text.word_table import WordTableBuilder, kept_apart, renormalized
 from gpuvec.words.function_words import function_words
 from gpuvec.words.lemmas import lemmas
 from gpuvec.words.normalizer import Normalizer
@@ -76,7 +76,8 @@ def check(table, path):
     odd = "{}’s", "({})", "l'{}", "{}-n", "{0}-{0}", "{0} {0}", " {}", "{}\xad"
     typed = [*forms, *map(str.upper, forms), *map(str.title, forms), *map(str.format, itertools.cycle(odd), forms), ""]
     assert lexicon.find_many(typed).tolist() == [NO_ROW if (row := lexicon.find(one)) is None else row for one in typed]
-    assert lexicon.form_table_rows(table)[[word in rows for word in table.form_words]].tolist() == [*expected.values()]
+    counted = np.isin(table.form_words, numbers)
+    assert lexicon.form_table_rows(table)[counted].tolist() == [rows[word] for word in table.form_words[counted]]
     assert len(set(expected) - set(lexicon.forms) - set(lexicon.words)) or table.normalizer.mode == "none"
 
 
@@ -120,6 +121,17 @@ def test_a_tagged_corpus_finds_rare_spellings_that_no_rule_would(tmp_path):
     assert [table.words[number] for number in table.find(expected)] == list(expected.values())
     assert [lexicon.find(word) for word in lexicon.words] == list(range(len(lexicon)))
     assert not any(written(form).encode() in (tmp_path / "model.h5").read_bytes() for form in forms[3:5])
+
+
+@pytest.mark.parametrize(("mode", "pair"), [("lemma", ["Wales", "wales"]), ("stem", ["employer", "employ"])])
+def test_a_corpus_that_loses_its_tags_keeps_the_invariants(mode, pair, tmp_path):
+    forms = Strings.of(f"{form}\t\t{tag}" for form in [*pair, "Cats"] for tag in "nv")
+    builder = WordTableBuilder(Normalizer(mode, "en"), keep_tags=True)
+    builder.add(forms)
+    table = renormalized(builder.table(forms, np.array([9, 9, 9, 9, 3, 3])), Normalizer(mode, "en"))
+    table = settled(table, lambda start, stop: np.arange(6, dtype=np.uint32), 6, Runtime())
+    check(table, tmp_path / "model.h5")
+    assert len(set(table.find(pair))) == 2
 
 
 def test_a_model_of_version_1_answers_by_its_forms(tmp_path):
