@@ -23,6 +23,8 @@ from gpuvec.runtime.limits import allowed_cores, core_quota
 
 MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 BILLION = 10**9
+# In a smaller corpus the spread phases are mostly fixed costs, and scaling them up would flatter the share.
+LEAST_WORDS_TO_SCALE = 20_000_000
 
 # The functions that make up each phase. One that is called within another counts for its own phase only.
 UNSPREAD = {
@@ -132,11 +134,11 @@ def unspread_share(corpus: Path, alone: Job, many: Job) -> str:
     """What every rank repeats or one does alone, against the CPU time of one rank."""
     words = int(gpuvec.load(corpus).table.word_counts().sum())
     unspread, whole = many.slowest(UNSPREAD), alone.slowest(PHASES)
+    share = f"{unspread:.2f} s cannot be spread: {unspread / whole:.1%} of one rank's {whole:.2f} s, {words:,} words."
+    if words < LEAST_WORDS_TO_SCALE:
+        return share
     scaled = whole + alone.slowest(SPREAD_BY_TOKENS) * (BILLION / words - 1)
-    return (
-        f"{unspread:.2f} s cannot be spread: {unspread / whole:.1%} of one rank's {whole:.2f} s for {words:,} words, "
-        f"and {unspread / scaled:.1%} of the {scaled:.0f} s that this scales to for a billion with the same vocabulary."
-    )
+    return f"{share} Scaled to a billion words of the same vocabulary, it is {unspread / scaled:.1%} of {scaled:.0f} s."
 
 
 def main() -> None:
