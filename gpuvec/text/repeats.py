@@ -29,7 +29,7 @@ class Sentences(NamedTuple):
 
 def mark_sentences(tokens: np.ndarray, opens: np.ndarray, hashes: np.ndarray, ends_inside: bool) -> Sentences:
     """Set SENTENCE_START on each token that `opens` one. `hashes` are those of the tokens' forms."""
-    sentences = Sentences(*_mark(tokens, opens, hashes, np.count_nonzero(opens) + 1))
+    sentences = Sentences(*_mark(tokens, opens, hashes, int(np.count_nonzero(opens)) + 1))
     if ends_inside:
         sentences.hashes[-1:] = _CANNOT_REPEAT
     return sentences

@@ -105,12 +105,12 @@ def numbered_names(word: str, numbers: np.ndarray) -> np.ndarray:
 @helper
 def write_numbered(prefix: np.ndarray, number: int, out: np.ndarray, at: int) -> int:
     """Write the prefix and the number's digits at `at`, and return where they end."""
-    end, rest = move(prefix, 0, len(prefix), out, at) + 1, number
-    while rest >= 10:
-        end, rest = end + 1, rest // 10
-    rest = number
-    for place in range(end - 1, at + len(prefix) - 1, -1):
-        out[place], rest = 0x30 + rest % 10, rest // 10
+    first, rest = move(prefix, 0, len(prefix), out, at), np.uint64(number)
+    end, power = first + 1, 10
+    while power <= number:
+        end, power = end + 1, 10 * power
+    for place in range(end - 1, first - 1, -1):
+        out[np.uint64(place)], rest = np.uint64(0x30) + rest % np.uint64(10), rest // np.uint64(10)
     return end
 
 
