@@ -170,7 +170,7 @@ class Job:
         """Several ranks pass values through a folder beside the output, which every node can see."""
         ranks = self.runtime.ranks
         with contextlib.ExitStack() as stack:
-            if ranks.size > 1:
+            if ranks.size > 1 and any(stage not in self.outputs for stage in self._stages):
                 output = next(iter(self.outputs.values()), None)
                 self._shared = ranks.on_root(lambda: stack.enter_context(scratch_folder(output)))
             yield
