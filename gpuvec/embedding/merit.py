@@ -90,7 +90,9 @@ def _usage(lexicon: Lexicon, rows: np.ndarray, spellings: tuple[str, ...]) -> _U
     usual = dict(zip(places[::-1].tolist(), reversed(lower), strict=True))
     other = np.array([form != usual[place] for form, place in zip(lower, places.tolist(), strict=True)])
     merges = lexicon.normalizer.mode in ("lemma", "stem")
-    inflects = shares(other & ~possessive) > _LEAST_SHARE if merges else _have_kin(spellings)
+    # The dictionary gives a plural to many a fragment, so a short word needs more evidence.
+    least = np.array([_LEAST_SHARE if len(word) > 3 else 10 * _LEAST_SHARE for word in spellings])
+    inflects = shares(other & ~possessive) > least if merges else _have_kin(spellings)
     return _Usage(shares([form[:1].isupper() for form in forms]), inflects, shares(possessive) > 5 * _LEAST_SHARE)
 
 

@@ -1,5 +1,6 @@
 """Naming a space: choose words by greedy cover, and turn the space towards them. A rotation changes no cosine."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from gpuvec.runtime.device import Array, Device, to_host
 CANDIDATES, COVERED_WORDS = 5000, 8000
 LABEL_WORDS = 3
 # A prior times a cosine that is below this explains nothing.
-_FLOOR = 0.05
+_FLOOR = 0.1
 # How much more an axis that the user named pulls on the rotation.
 _PINNED_PULL = 5
 # How far an axis leans from its name towards the name's neighbours.
@@ -60,15 +61,14 @@ def name_space(
     judged, (priors, weights) = np.union1d(common, others), np.zeros((2, len(lexicon)), np.float32)
     priors[judged], weights[judged] = merits(lexicon, judged)
 
-    # What all words share, which is much in other tools' vectors, says nothing about which name suits which word.
-    words = space[xp.asarray(common)]
-    mean = words.mean(axis=0)
-    centred, names = _centred(words, mean, tall, xp), xp.asarray(pinned)
+    words, word_weights = space[xp.asarray(common)], xp.asarray(weights[common, None])
+    view = _view(words, word_weights, tall, xp)
+    seen, names = view(words), xp.asarray(pinned)
     if count > len(pinned):
         offered = np.concatenate([pinned, others])
         scales = LEVELS * np.concatenate([np.ones(len(pinned), np.float32), priors[others]])
-        scaled = _centred(space[xp.asarray(offered)], mean, tall, xp) * xp.asarray(scales[:, None])
-        levels = _levels(centred, scaled, tall, xp)
+        scaled = view(space[xp.asarray(offered)]) * xp.asarray(scales[:, None])
+        levels = _levels(seen, scaled, tall, xp)
         # A name does not explain itself.
         _, word_places, name_places = np.intersect1d(common, offered, assume_unique=True, return_indices=True)
         levels[xp.asarray(word_places), xp.asarray(name_places)] = 0
@@ -78,10 +78,7 @@ def name_space(
         names = xp.concatenate([names, xp.sort(xp.asarray(offered)[picks[len(pinned) :]])])
 
     named = space[names]
-    weighted = words * xp.asarray(weights[common, None])
-    targets = named + np.float32(_NEIGHBOURS_PULL) * _neighbours(
-        _centred(named, mean, tall, xp), centred, weighted, tall, xp
-    )
+    targets = named + np.float32(_NEIGHBOURS_PULL) * _neighbours(view(named), seen, words * word_weights, tall, xp)
     targets[: len(pinned)] *= _PINNED_PULL
     axes = _nearest_orthonormal(targets.T, xp)
     leaders = _leaders(words[:CANDIDATES] * xp.asarray(priors[common[:CANDIDATES], None]), axes, tall, xp)
@@ -101,8 +98,24 @@ def familiarity(lexicon: Lexicon) -> np.ndarray:
     return np.sqrt(lexicon.counts / (lexicon.counts + half)).astype(np.float32)
 
 
-def _centred(rows: Array, mean: Array, tall: Tall, xp: Any) -> Array:
-    return tall.fill(xp.empty_like(rows), lambda block: normalize(block - mean * block.any(axis=1)[:, None], xp), rows)
+def _view(words: Array, weights: Array, tall: Tall, xp: Any) -> Callable[[Array], Array]:
+    """The map to the unit rows by which names are chosen: less the mean of `words`, and stretched by their spread.
+
+    What all words share says nothing of any. The directions in which they vary least change most between builds.
+    """
+    mean = words.mean(axis=0)
+
+    def centred(block: Array) -> Array:
+        return block - mean * block.any(axis=1)[:, None]
+
+    def spread(block: Array, scales: Array) -> Array:
+        scaled = centred(block) * scales
+        return scaled.T @ scaled
+
+    covariance = tall.sum(spread, words, weights).astype(np.float64)
+    ridge = (1e-5 * covariance.trace() + 1e-12) * xp.eye(len(covariance))  # Rounding must not take it below zero.
+    stretch = xp.linalg.cholesky(covariance + ridge).astype(np.float32)
+    return lambda rows: tall.fill(xp.empty_like(rows), lambda block: normalize(centred(block) @ stretch, xp), rows)
 
 
 def _levels(words: Array, offered: Array, tall: Tall, xp: Any) -> Array:
