@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 LONG_COUNT = 1 << 27
 # Bytes in a token of plain text, how much a compressed file unpacks to, and a core's seconds to read a token.
 _TOKEN_BYTES, _INFLATION, _TOKEN_SECONDS = 5, 3.5, 7e-8
+# What the launches and decompositions of even the smallest build cost on a GPU.
+_GPU_BUILD_SECONDS = 0.2
 
 
 @dataclasses.dataclass
@@ -77,7 +79,8 @@ class Job:
         if tokens and self.recipe.effort:
             # Cells grow more slowly than the text does. The card should hold the tokens, and the dense arrays.
             seconds = self.recipe.effort * (tokens / 30e6) ** 0.8
-            self.runtime.settle_device(Workload(seconds, int(7 * tokens / self.runtime.ranks.size) + (1 << 30), lead))
+            memory = int(7 * tokens / self.runtime.ranks.size) + (1 << 30)
+            self.runtime.settle_device(Workload(seconds, memory, lead, _GPU_BUILD_SECONDS))
 
     def ingest(self) -> None:
         from gpuvec import text

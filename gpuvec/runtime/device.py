@@ -25,12 +25,14 @@ _CORES_PER_PROCESSOR = 0.6
 class Workload(NamedTuple):
     """About how long a job takes on one core, and the bytes below which a GPU would mostly wait for the host.
 
-    `lead` is the seconds of work that come before it, during which CUDA can start for free.
+    `lead` is the seconds of work that come before it, during which CUDA can start for free. `overhead` is
+    what its launches and copies cost, however small it is.
     """
 
     seconds: float
     memory: int = 0
     lead: float = 0
+    overhead: float = GPU_CALL_SECONDS
 
 
 @dataclass(frozen=True)
@@ -97,8 +99,9 @@ def choose(
     if request == "cpu":
         return Device(None, "as asked", memory)
     cpu_seconds = work.seconds / threads
-    delay = GPU_CALL_SECONDS if cuda.is_started() else max(GPU_START_SECONDS - work.lead, GPU_START_SECONDS / 2)
-    if request == "auto" and cpu_seconds < delay:
+    # Importing CuPy holds the GIL, so only half of the start can hide behind other work.
+    start = 0 if cuda.is_started() else max(GPU_START_SECONDS - work.lead, GPU_START_SECONDS / 2)
+    if request == "auto" and cpu_seconds < start + work.overhead:
         return Device(None, "the job is too small to gain from a GPU", memory)
     try:
         _, _, index = request.partition(":")
