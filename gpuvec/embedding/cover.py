@@ -43,9 +43,9 @@ def _cover(
         pick = step if step < pinned else int(np.argmax(gains))
         picks[step], gains[pick] = pick, _TAKEN
         column = levels[:, pick].astype(np.int32) ** 2
-        for word in np.flatnonzero(column > best):
-            _add_gains(gains, levels[word], -weights[word], best[word], column[word])
-            best[word] = column[word]
+        for raised in np.flatnonzero(column > best):
+            _add_gains(gains, levels[raised], -weights[raised], best[raised], column[raised])
+            best[raised] = column[raised]
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""How well a word would serve as a name, from its count and its spellings. It needs no tagger and no dictionary."""
+"""How well a word would serve as a name, from its count and its spellings. It needs no tagger."""
 
 import itertools
 import re
@@ -8,6 +8,7 @@ import numpy as np
 
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.words import tags
+from gpuvec.words.lemmas import lemmas
 
 # A word of this rank has half the squared prior that its count could give it. A later rank gives names that say more,
 # and that change more from one build to the next.
@@ -16,6 +17,7 @@ _FAMILIAR_RANK = 2500
 _UNINFLECTED, _ADVERB, _PROPER, _FRAGMENT = 0.9, 0.6, 0.5, 0.3
 # How much it matters, besides, to explain a proper name or a phrase.
 _SLIGHT = 0.25
+_EITHER_CASE = 0.3
 # A smaller share of a word's occurrences is typing errors.
 _LEAST_SHARE = 0.002
 _ADVERB_ENDINGS = {
@@ -54,11 +56,13 @@ def merits(lexicon: Lexicon, rows: np.ndarray) -> Merits:
     words = [lexicon.words[row] for row in rows.tolist()]
     spellings, parts = zip(*(tags.split(word) if lexicon.tagged else (word, "") for word in words), strict=True)
     usage, lower = _usage(lexicon, rows, spellings), [spelling.lower() for spelling in spellings]
-    fixed = ~usage.inflects
+    fixed, capitals = ~usage.inflects, usage.capitals
+    if capitals.mean() < _LEAST_SHARE and any(word != word.upper() for word in lower):
+        capitals = _dictionary_capitals(lower, lexicon.normalizer.language)
 
     # Where nouns have capitals, as in German, or every word has, a capital marks a name only if it never inflects.
-    capitals_tell = usage.capitals[usage.inflects].sum() < 0.25 * max(usage.inflects.sum(), 1)
-    proper = np.maximum(usage.capitals * (fixed | capitals_tell), usage.possesses & fixed)
+    capitals_tell = capitals[usage.inflects].sum() < 0.25 * max(usage.inflects.sum(), 1)
+    proper = np.maximum(capitals * (fixed | capitals_tell), usage.possesses & fixed)
     endings = _ADVERB_ENDINGS.get(lexicon.normalizer.language, ())
     adverb = np.array(parts) == "r" if lexicon.tagged else np.array([word.endswith(endings) for word in lower]) & fixed
     # In a script without capitals, such as Chinese, a whole word may be short.
@@ -96,9 +100,19 @@ def _usage(lexicon: Lexicon, rows: np.ndarray, spellings: tuple[str, ...]) -> _U
     return _Usage(shares([form[:1].isupper() for form in forms]), inflects, shares(possessive) > 5 * _LEAST_SHARE)
 
 
+def _dictionary_capitals(lower: list[str], language: str) -> np.ndarray:
+    """For text that was put in lower case: 1 for a word that is listed only with a capital, and less if either way."""
+    try:
+        listed = lemmas(language)
+    except KeyError:
+        return np.zeros(len(lower))
+    return np.array([0 if word.title() not in listed else _EITHER_CASE if word in listed else 1 for word in lower])
+
+
 def _have_kin(spellings: tuple[str, ...]) -> np.ndarray:
     """Where forms were not merged: whether another word differs only in a short ending, as family and families do."""
-    lower, found = [spelling.lower() for spelling in spellings], set()
+    lower = [spelling.lower() for spelling in spellings]
+    found: set[str] = set()
     for pair in itertools.pairwise(sorted({word for word in lower if "'" not in word})):
         short, long = sorted(pair, key=len)
         if len(long) <= len(short) + 2 and long.startswith(short[: max(len(short) - 1, 3)]):

@@ -57,8 +57,9 @@ def name(
         lexicon, space, history, notes = vectors.lexicon, vectors.vectors.copy(), vectors.history, []
         ranked = lexicon
     else:
-        source = (vectors.vectors, vectors.words) if isinstance(vectors, Model) else (vectors, words)
-        spellings, space = read_vectors(*source, copy=True)
+        if isinstance(vectors, Model):
+            vectors, words = vectors.vectors, vectors.words
+        spellings, space = read_vectors(vectors, words, copy=True)
         lexicon, history = _lexicon_of(spellings, settings.language), ()
         ranked = dataclasses.replace(lexicon, counts=_ZIPF_COUNT // np.arange(1, len(lexicon) + 1))
         notes = _remarks(lexicon)

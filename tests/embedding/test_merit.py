@@ -25,7 +25,8 @@ def lexicon_of(text, tmp_path, **options):
     "options, text, good, poor",
     [
         ({}, "dog dogs family families music quickly Emma est x h2o", "dog family music", "quickly emma est x h2o"),
-        ({}, "dog dogs music emma emma's", "dog music", "emma"),
+        ({}, "dog dogs music frodo frodo's", "dog music", "frodo"),
+        ({}, "dog dogs music david", "dog music", "david"),
         ({"normalize": "stem"}, "dog dogs music Emma", "dog music", "emma"),
         ({"normalize": "lower"}, "dog dogs family families quickly Emma", "dog family", "quickly emma"),
         ({"language": "de"}, "Hund Hunde Haus Häuser Goethe teilweise", "hund haus", "goethe teilweise"),
