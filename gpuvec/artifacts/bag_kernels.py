@@ -8,7 +8,7 @@ from gpuvec.words.negation import Role
 #: A negated word counts this much, and a negation reaches this many words that are no function words.
 NEGATED, REACH = -0.5, 2
 #: Stop words are half of any text and say little about it.
-STOP_WEIGHT = 0.5
+STOP_WEIGHT = 0.25
 
 
 @kernel
@@ -89,7 +89,7 @@ def _longest(
     edges: np.ndarray,
     children: np.ndarray,
     phrase_rows: np.ndarray,
-) -> tuple[int, int]:
+) -> tuple[np.int64, int]:
     """The row and the length of the longest phrase at token `start`, or else the token's own key and 1."""
     node = np.int64(keys[numbers[start]])
     row, length = node, 1

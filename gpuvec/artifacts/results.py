@@ -92,7 +92,7 @@ def _text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""
-        return f"{value:.1e}" if 0 < abs(value) < 0.0005 else f"{value:.3f}"
+        return f"{value:.1e}" if 0 < abs(float(value)) < 0.0005 else f"{value:.3f}"
     return "" if value is None else str(value)
 
 

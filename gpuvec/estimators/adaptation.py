@@ -14,6 +14,14 @@ from gpuvec.linalg.lengths import unit_rows
 PULL = 10.0
 #: A word's mean counts as if this many more of its texts were average, so that a rare word hardly moves.
 PRIOR_TEXTS = 20
+#: Fewer texts than this teach little.
+LEAST_TEXTS = 1000
+
+
+def is_worth_adapting(model: Model, texts: list[str]) -> bool:
+    """Only an anchored model as it was built: the values of the others have definitions to keep."""
+    last = [(step.stage, step.settings.get("method")) for step in model.history[-1:]]
+    return last == [("embed", "anchored")] and len(texts) >= LEAST_TEXTS
 
 
 def adapted(model: Model, texts: list[str]) -> Model:

@@ -13,23 +13,17 @@ from gpuvec.artifacts.checks import wrong_type
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
-from gpuvec.estimators.adaptation import adapted
-from gpuvec.settings.embed import ANCHORED_DIMS
-from gpuvec.settings.ingest import IngestSettings
-from gpuvec.settings.resources import ResourceSettings
-
-# Texts with this many words of this count get the most dimensions that `build` ever chooses.
-_COMMON_WORDS, _COMMON_COUNT = 4000, 25
+from gpuvec.estimators.adaptation import adapted, is_worth_adapting
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):
-    """Each text as `Model.transform` gives it.
+    """Each text as `model_.transform` gives it.
 
-    Without `model`, `fit` builds one from the texts: the other parameters and the entries of `options` are those of
-    `gpuvec.build`, and None leaves its default. With `model` (a Model or its file), `fit` learns nothing.
+    `model` is a Model or its file. Without one, `fit` builds it from the texts: the other parameters and the entries of
+    `options` are those of `gpuvec.build`, and None leaves its default.
 
-    `adapt` moves each word towards the training texts that hold it. By default only an anchored model that `fit`
-    builds is adapted. `model_` is the result.
+    With `adapt`, `model_` is a copy in which each word has moved towards the training texts that hold it. That is the
+    default for an anchored model that is not yet adapted, given 1,000 texts or more.
     """
 
     def __init__(
@@ -55,7 +49,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         self.seed = seed
         self.options = options
 
-    def fit(self, X: Iterable[str], y: object = None) -> Self:
+    def fit(self, X: Iterable[str] | None, y: object = None) -> Self:
         settings = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         model, adapt = settings.pop("model", None), settings.pop("adapt", None)
         if not isinstance(adapt, bool | np.bool_ | None):
@@ -66,13 +60,13 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         settings.update(options)
         if model is not None and settings:
             raise InputError(f"A built model cannot change its {', '.join(settings)}. Give `model` or settings.")
-        if adapt is None:
-            adapt = model is None and settings.get("method", "anchored") == "anchored"
-        texts = checked(X) if model is None or adapt else []
+        texts = [] if X is None else checked(X)
         if model is None:
             model = _build(texts, settings)
         elif not isinstance(model, Model):
             model = Model.load(model)
+        if adapt is None:
+            adapt = is_worth_adapting(model, texts)
         self.model_ = adapted(model, texts) if adapt else model
         return self
 
@@ -98,18 +92,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 
 def _build(texts: list[str], settings: dict[str, Any]) -> Model:
     from gpuvec.pipeline.build import build
-    from gpuvec.pipeline.stages import ingest
 
     if not any(texts):
         raise InputError("There is no text to build a model from. Give texts to fit(), or a built `model`.")
-    records = [{"text": text} for text in texts]
-    reading = {
-        name: settings[name] for name in (*IngestSettings.names(), *ResourceSettings.names()) if name in settings
-    }
-    if settings.keys() - {*reading, "seed", "method"} or settings.get("method", "anchored") != "anchored":
-        return build(records, **settings)
-    corpus = ingest(records, **reading)
-    # A classifier gains from finer dimensions than those that tell words apart in a corpus of this size.
-    if np.count_nonzero(corpus.table.word_counts() >= _COMMON_COUNT) >= _COMMON_WORDS:
-        settings = settings | {"dims": ANCHORED_DIMS}
-    return build(corpus, **settings)
+    return build([{"text": text} for text in texts], **settings)

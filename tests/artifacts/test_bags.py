@@ -44,7 +44,7 @@ def assert_weights(model, text, weights):
     ("text", "weights"),
     [
         ("Drug, drug, drug, DRUG: safe!", {"drug": 2, "safe": 1}),
-        ("The drug is not safe", {"the": 0.5, "drug": 1, "safe": -0.5}),
+        ("The drug is not safe", {"the": 0.25, "drug": 1, "safe": -0.5}),
         ("It isn’t a very safe zebra drug", {"safe": -0.5, "drug": 1}),
         ('No "safe" drug', {"safe": -0.5, "drug": -0.5}),
         ("No, a drug is safe", {"drug": 1, "safe": 1}),
@@ -53,7 +53,7 @@ def assert_weights(model, text, weights):
         ("A safe drug? Safe it is not.", {"drug": 1, "safe": 0.5}),
         ("New York City", {"new york": 1, "city": 1}),
         ("New York City Hall, new. York", {"new york city hall": 1, "new": 1, "york": 1}),
-        ("not the Bank of York or a bank in York", {"the": 0.5, "bank of york": -0.5, "bank": -0.5, "york": 1}),
+        ("not the Bank of York or a bank in York", {"the": 0.25, "bank of york": -0.5, "bank": -0.5, "york": 1}),
         ("a dr-\nug", {"drug": 1}),
         ("she is", {"she": 1}),
         ("the zebra", {}),
@@ -83,7 +83,7 @@ def test_the_kernel_reads_as_plain_python_does(parts):
             reach, previous = max(reach - 1, 0), place
     weights = collections.Counter()
     for (unit, flipped), times in collections.Counter((u, p in negated) for p, u in enumerate(units)).items():
-        weights[unit] += math.sqrt(times) * (-0.5 if flipped else 1) * (0.5 if unit in STOP else 1)
+        weights[unit] += math.sqrt(times) * (-0.5 if flipped else 1) * (0.25 if unit in STOP else 1)
     about_nothing = "zebra" in units and not set(units) & set(WORDS) - set(STOP)
     assert_weights(MODEL, " ".join(parts), {} if about_nothing else weights)
     words = [unit for unit in units if unit not in ",/"]

@@ -9,7 +9,6 @@ from sklearn.utils import estimator_checks
 
 import gpuvec
 from gpuvec import InputError, TextVectorizer
-from gpuvec.estimators import vectorizer as vectorizer_module
 from tests import topics
 from tests.models import model_of
 
@@ -88,18 +87,18 @@ def test_adapting_moves_a_word_by_the_mean_of_its_texts(rng):
         model.dimensions,
         model.labels,
     )
-    assert TextVectorizer(model).fit(texts).model_ is model
 
 
-def test_a_model_that_fit_builds_is_adapted_and_has_more_dimensions_if_the_texts_bear_them(monkeypatch):
-    texts = [" ".join(words) for words in topics.sentences(0, 300)]
-
-    def built(**options):
-        model = TextVectorizer(normalize="lower", **options).fit(texts).model_
-        return len(model.dimensions), model.history[-1].stage
-
-    usual = len(gpuvec.build(texts, normalize="lower").dimensions)
-    assert built() == (usual, "adapt") and built(adapt=False) == (usual, "embed")
-    monkeypatch.setattr(vectorizer_module, "_COMMON_WORDS", 5)
-    monkeypatch.setattr(vectorizer_module, "ANCHORED_DIMS", usual + 3)
-    assert built() == (usual + 3, "adapt") and built(dims=4) == (4, "adapt")
+def test_by_default_an_anchored_model_is_adapted_once_and_to_many_texts():
+    texts = [" ".join(words) for words in topics.sentences(0, 1000)]
+    model, explicit = (gpuvec.build(texts, method=method, normalize="lower") for method in ("anchored", "explicit"))
+    moved = TextVectorizer(model).fit(texts).model_
+    assert not np.allclose(moved.vectors, model.vectors)
+    np.testing.assert_allclose(TextVectorizer(normalize="lower").fit(texts).model_.vectors, moved.vectors, atol=1e-5)
+    for kept, given, adapt in (
+        (model, texts[1:], None),
+        (model, texts, False),
+        (moved, texts, None),
+        (explicit, texts, None),
+    ):
+        assert TextVectorizer(kept, adapt=adapt).fit(given).model_ is kept
