@@ -212,9 +212,9 @@ def _count_rows(
                     sums[column] = 0
                     bits &= bits - np.uint64(1)
         else:
-            for column in range(np.uint64(width)):
-                columns[size], counts[size] = column, sums[column]
-                size += np.uint64(sums[column] != 0)
+            for cell in range(np.uint64(width)):
+                columns[size], counts[size] = cell, sums[cell]
+                size += np.uint64(sums[cell] != 0)
             sums[:] = 0
         offsets[row + 1] = size
     return offsets, columns[:size], counts[:size]
@@ -263,4 +263,4 @@ def _list_pairs(
                 own = token >> shift & mask
                 pending[count] = (first + own) << 32 | weights[np.uint64(weight)]
                 count += np.uint64(own < width)
-    return occurrence, np.int64(count)
+    return occurrence, int(count)

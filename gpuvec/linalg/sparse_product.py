@@ -42,20 +42,24 @@ def add_product(block: Packed, dense: Array, first: int, sums: Array, device: De
     if device.is_gpu:
         _sparse_product((len(offsets) - 1, panels), (LANES // 4, 8), *block, dense, first, len(dense), sums)
         return
+    strips, rows, bounds, places, values = block[1:]
+    cells = len(values)
 
     def add(thread: int) -> None:
         """Panels of LANES columns all cost the same. A thread takes its share: some whole, and some rows of others."""
         start, stop = Fraction(thread * panels, runtime.threads), Fraction((thread + 1) * panels, runtime.threads)
         for panel in range(math.floor(start), math.ceil(stop)):
-            cells = [int(int(offsets[-1]) * share) for share in (max(start - panel, 0), min(stop - panel, 1))]
-            _add_panel(*block[1:], dense, first, sums, panel * LANES, *np.searchsorted(offsets, cells))
+            low, high = max(start - panel, Fraction(0)), min(stop - panel, Fraction(1))
+            top, bottom = np.searchsorted(offsets, [int(cells * low), int(cells * high)])
+            _add_panel(strips, rows, bounds, places, values, dense, first, sums, panel * LANES, top, bottom)
 
     list(runtime.map(add, range(runtime.threads)))
 
 
 def add_dealt(block: Packed, lanes: np.ndarray, signs: np.ndarray, sums: np.ndarray) -> None:
     """On the CPU: `add_product` with the matrix whose row i is zero but for `signs[i]` in column `lanes[i]`."""
-    _add_dealt(*block[1:], lanes, signs, sums)
+    _, strips, rows, bounds, places, values = block
+    _add_dealt(strips, rows, bounds, places, values, lanes, signs, sums)
 
 
 @kernel

@@ -14,7 +14,7 @@ from gpuvec.artifacts.storage import FORMAT_VERSION
 TEXT = "party,text\nRed,Dogs chase cats. The cats sleep.\nBlue,Dogs bark.\n"
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_stored_files_hold_what_their_text_says(version, tmp_path):
     folder = Path(__file__).parents[1] / "stored" / str(version)
     corpus, matrix, basis, model = (
