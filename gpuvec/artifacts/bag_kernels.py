@@ -89,10 +89,10 @@ def _longest(
     edges: np.ndarray,
     children: np.ndarray,
     phrase_rows: np.ndarray,
-) -> tuple[np.int64, int]:
+) -> tuple[int, int]:
     """The row and the length of the longest phrase at token `start`, or else the token's own key and 1."""
     node = np.int64(keys[numbers[start]])
-    row, length = node, 1
+    row, length = int(node), 1
     for at in range(start + 1, stop):
         key = keys[numbers[at]]
         if key < 0:

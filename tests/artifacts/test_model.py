@@ -99,7 +99,7 @@ def test_a_text_is_the_weighted_sum_of_its_known_words(small):
     expected = np.array([total / 3**0.5, np.array([1, 1, -1]) / 3**0.5])
     np.testing.assert_allclose(small.transform(iter(texts)), expected, rtol=1e-6)
     assert small.coverage(texts).tolist() == [3 / 5, 1]
-    assert [name for name, _ in small.explain_text(texts[0])] == ["<b>", "music", "bark"]
+    assert [name for name, _ in small.explain_text(texts[0])] == ["<b>", "bark", "music"]
     assert sum(value for _, value in small.explain_text(*texts)) == pytest.approx(expected[0] @ expected[1], abs=1e-6)
 
 
