@@ -33,9 +33,9 @@ def test_a_name_that_the_text_lacks_is_replaced_in_its_own_column(old, method):
     text = [[word for word in sentence if word != gone] for sentence in topics.sentences(1, 1500)]
     model = gpuvec.build(text, like=old, method=method, **OPTIONS)
     assert [column for column in range(12) if model.dimensions[column] != old.dimensions[column]] == [2]
-    for name in model.dimensions:
-        assert topics.topic(model.top_words(name, 1)[0][0]) == topics.topic(name)
-        assert topics.topic(model.labels[model.column(name)][0]) == topics.topic(name)
+    listed = gpuvec.build(text, basis=model.dimensions, dims=12, method=method, **OPTIONS)
+    assert np.corrcoef(model.vectors.T, listed.vectors.T)[:12, 12:].argmax(axis=1).tolist() == list(range(12))
+    assert all(set(label) & set(same) for label, same in zip(model.labels, listed.labels, strict=True))
     assert "11 of 12 dimensions" in " ".join(model.history[-1].notes)
 
 

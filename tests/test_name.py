@@ -49,6 +49,16 @@ def test_every_cosine_is_kept_and_each_topic_names_an_axis(keyed, tmp_path, file
     assert model.lexicon.stop.tolist() == [True] * 5 + [False] * 200
 
 
+def test_queries_the_estimator_and_the_page_work_on_named_vectors(keyed, tmp_path):
+    model, (word, other) = gpuvec.name(keyed), topics.WORDS[:2]
+    assert [near for near, _ in model.similar(word, 5)] == [near for near, _ in keyed.most_similar(word, topn=5)]
+    assert sum(part for _, part in model.explain(word, other)) == pytest.approx(keyed.similarity(word, other), abs=1e-5)
+    texts = [f"The {' '.join(topics.WORDS[topic:80:8])}." for topic in range(8)]
+    strongest = gpuvec.TextVectorizer(model).fit_transform(texts).argmax(axis=1)
+    assert [topics.topic(model.dimensions[column]) for column in strongest] == list(range(8))
+    assert gpuvec.write_report(model, tmp_path / "page.html") == len(model)
+
+
 def test_a_fasttext_model_gives_the_vectors_that_fasttext_does(tmp_path):
     trained = FastText(list(topics.sentences(0, 50)), vector_size=6, bucket=50, min_count=1, epochs=1, workers=1)
     save_facebook_model(trained, str(tmp_path / "cc.bin"))

@@ -29,7 +29,12 @@ def find_columns(matrix: Matrix, words: Sequence[str]) -> Found:
 
 
 def find_rows(lexicon: Lexicon, words: Sequence[str]) -> Found:
-    """As `find_columns`, for a method that can name an axis after any word or phrase that has a row."""
+    """As `find_columns`, for a method that can name an axis after any word or phrase that has a row.
+
+    No words give no rows, since such a method can choose its own.
+    """
+    if not words:
+        return Found(np.zeros(0, np.int64), [])
     found = [lexicon.find(word) for word in words]
     return _distinct(words, found, lexicon.words, ("in the vocabulary", "in the vocabulary"), "")
 

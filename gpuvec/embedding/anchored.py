@@ -45,9 +45,7 @@ def anchored_vectors(
     Without that, the model has only their axes, taken from a space of the usual rank: a space of four dimensions
     would know nothing.
     """
-    pinned, notes = np.zeros(0, np.int64), list[str]()
-    if words:
-        pinned, notes = find_rows(matrix.lexicon, words)
+    pinned, notes = find_rows(matrix.lexicon, words)
     check_room(len(pinned), settings.dims)
     rank = settings.dims or max(default_dims(matrix), len(pinned))
     count = len(pinned) if words and not settings.dims else rank

@@ -17,8 +17,8 @@ CANDIDATES, COVERED_WORDS = 5000, 8000
 LABEL_WORDS = 3
 # A prior times a cosine that is below this explains nothing.
 _FLOOR = 0.1
-# How much more an axis that the user named pulls on the rotation.
-_PINNED_PULL = 5
+# How much more an axis that the user named pulls on the rotation. Where most are named, the rest would get too little.
+_PINNED_PULL = 4
 # How far an axis leans from its name towards the name's neighbours.
 _NEIGHBOURS_PULL = 0.5
 _LABEL_CHOICES = 16
@@ -79,7 +79,7 @@ def name_space(
 
     named = space[names]
     targets = named + np.float32(_NEIGHBOURS_PULL) * _neighbours(view(named), seen, words * word_weights, tall, xp)
-    targets[: len(pinned)] *= _PINNED_PULL
+    targets[: len(pinned)] *= 1 + _PINNED_PULL * (1 - len(pinned) / count)
     axes = _nearest_orthonormal(targets.T, xp)
     leaders = _leaders(words[:CANDIDATES] * xp.asarray(priors[common[:CANDIDATES], None]), axes, tall, xp)
     vectors = space if count == space.shape[1] else xp.empty((len(space), count), np.float32)

@@ -69,7 +69,7 @@ def name(
     count = min(space.shape)
     if count > MAX_ANCHORED_DIMS:
         raise InputError(f"At most {MAX_ANCHORED_DIMS:,} dimensions can be named, and these vectors have {count:,}.")
-    pinned, unfound = find_rows(lexicon, listed) if listed else (np.zeros(0, np.int64), [])
+    pinned, unfound = find_rows(lexicon, listed)
     if len(pinned) > count:
         raise InputError(f"The basis has {len(pinned):,} words, and the vectors {count:,} dimensions. List fewer.")
     notes += unfound

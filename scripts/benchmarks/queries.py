@@ -126,6 +126,9 @@ def _files(subject: Subject) -> Iterable[Row]:
         peer = subject.peer("save_word2vec_format", functools.partial(_save, vectors, theirs, binary), scale)
         call = functools.partial(gpuvec.export, model, ours)
         yield feature(f"export, word2vec {kind}", call, ["export", subject.path], ours, peer, floor)
+        if kind == "binary":
+            named = subject.folder / "named.h5"
+            yield feature("name, word2vec binary", functools.partial(gpuvec.name, ours, named), ["name", ours], named)
         load = functools.partial(KeyedVectors.load_word2vec_format, theirs, binary=binary)
         seconds = timed(functools.partial(gpuvec.as_model, ours))
         yield Row(f"as_model, word2vec {kind}", seconds, subject.peer("load_word2vec_format", load, scale), floor)
