@@ -5,8 +5,9 @@ Each model is scored on the items that all cover. Differences from skip-gram hav
 
 import argparse
 import importlib.util
+import subprocess
+import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ def main() -> None:
 
     workspace = Workspace(args.work)
     corpus = gpuvec.load(args.text) if args.text.suffix == ".h5" else gpuvec.ingest(args.text, args.work / "corpus.h5")
-    anchored, anchored_seconds = timed(lambda: gpuvec.build(corpus))
+    anchored, anchored_seconds = built(args.text, args.work, "anchored")
     rows, dims = {"min_count": int(anchored.lexicon.counts.min())}, len(anchored.dimensions)
     matrix = gpuvec.count(corpus, args.work / "baseline.h5", weighting="flat", **rows)
     trainers = {
@@ -52,13 +53,13 @@ def main() -> None:
         models[name] = gpuvec.as_model(vectors, matrix.words, like=matrix)
     # Every model has the same words, so that an analogy has the same wrong answers to choose from.
     models["anchored"], seconds["anchored"] = gpuvec.as_model(anchored, like=matrix), anchored_seconds
-    models["explicit"], seconds["explicit"] = timed(lambda: gpuvec.build(corpus, method="explicit"))
+    models["explicit"], seconds["explicit"] = built(args.text, args.work, "explicit")
     first = matrix.contexts[:5000]
     models["window-10 PPMI"] = gpuvec.embed(matrix, gpuvec.Basis(first, [0.0] * len(first)))
 
     scores = gpuvec.evaluate(models, sets)
     columns = list(dict.fromkeys((score.set, score.measure, score.covered) for score in scores))
-    header = ["model", "dims", "CPU seconds", *(f"{name} {measure} ({count:,})" for name, measure, count in columns)]
+    header = ["model", "dims", "seconds", *(f"{name} {measure} ({count:,})" for name, measure, count in columns)]
     table = [
         [name, len(model.dimensions), round(seconds[name]) if name in seconds else None]
         + [
@@ -71,15 +72,21 @@ def main() -> None:
     tenth = np.sort(anchored.vectors, axis=0)[-10:][0]
     leading = np.mean([anchored[name][axis] >= tenth[axis] for axis, name in enumerate(anchored.dimensions)])
     caption = (
-        f"Scores x100, then the difference from {next(iter(models))}. CPU seconds are from tokens to vectors. "
+        f"Scores x100, then the difference from {next(iter(models))}. Seconds are the whole command for gpuvec, "
+        "and the training alone for a peer. "
         f"{leading:.0%} of the anchored names rank in the top 10 of their own axis."
     )
     write_table(args.output, header, table, caption)
 
 
-def timed(build: Callable[[], gpuvec.Model]) -> tuple[gpuvec.Model, float]:
-    start = time.process_time()
-    return build(), time.process_time() - start
+def built(text: Path, work: Path, method: str) -> tuple[gpuvec.Model, float]:
+    """The model, and the seconds of the command's second run: the first may have to compile."""
+    path = work / f"{method}.h5"
+    for _ in range(2):
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-m", "gpuvec", "build", text, "--method", method, "-qo", path], check=True)
+        seconds = time.perf_counter() - start
+    return gpuvec.load(path), seconds
 
 
 if __name__ == "__main__":

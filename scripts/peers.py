@@ -31,7 +31,7 @@ def write_sentences(sentences: Iterable[list[str]], path: Path) -> None:
 def gensim_vectors(
     kind: str, corpus: Corpus, matrix: Matrix, dims: int, workspace: Workspace
 ) -> tuple[np.ndarray, float]:
-    """Word2Vec's or FastText's vector for each row, trained on all cores, and the CPU seconds of the training.
+    """Word2Vec's or FastText's vector for each row, trained on all cores, and the seconds of the training.
 
     It sees every token, stop words too, down to the count of the matrix's rarest word.
     """
@@ -45,9 +45,9 @@ def gensim_vectors(
         def train() -> tuple[np.ndarray, float]:
             model = getattr(gensim.models, kind)(workers=Runtime().threads, **settings)
             model.build_vocab(corpus_file=str(text))
-            start = time.process_time()
+            start = time.perf_counter()
             model.train(corpus_file=str(text), total_words=model.corpus_total_words, epochs=model.epochs)
-            return model.wv[matrix.words], time.process_time() - start
+            return model.wv[matrix.words], time.perf_counter() - start
 
         return _cached(workspace, kind, [fingerprint(text), matrix.words, json.dumps(settings)], train)
 
@@ -56,8 +56,8 @@ def cbow_vectors(matrix: Matrix, workspace: Workspace) -> tuple[np.ndarray, floa
     """The word2vec of the rules and of the paper's table 8: CBOW under gensim's defaults, on the matrix's words."""
 
     def train() -> tuple[np.ndarray, float]:
-        start = time.process_time()
-        return trained_vectors(matrix, SelectSettings(), Runtime(), None), time.process_time() - start
+        start = time.perf_counter()
+        return trained_vectors(matrix, SelectSettings(), Runtime(), None), time.perf_counter() - start
 
     return _cached(workspace, "cbow", matrix.fingerprint, train)
 
@@ -67,9 +67,9 @@ def svd_vectors(matrix: Matrix, dims: int, workspace: Workspace) -> tuple[np.nda
     from sklearn.utils.extmath import randomized_svd
 
     def train() -> tuple[np.ndarray, float]:
-        start = time.process_time()
+        start = time.perf_counter()
         left, values, _ = randomized_svd(matrix.ppmi, dims, n_iter=4, random_state=0)
-        return left * np.sqrt(values), time.process_time() - start
+        return left * np.sqrt(values), time.perf_counter() - start
 
     return _cached(workspace, "svd", [matrix.fingerprint, dims], train)
 
@@ -79,7 +79,7 @@ def sinr_vectors(corpus: Corpus, matrix: Matrix, workspace: Workspace) -> tuple[
     from sinr.graph_embeddings import SINr
 
     def train() -> tuple[np.ndarray, float]:
-        start, size = time.process_time(), len(matrix.words)
+        start, size = time.perf_counter(), len(matrix.words)
         with tempfile.TemporaryDirectory() as folder:
             options = {"weighting": "flat", "window": 5, "vocabulary": size, "contexts": size}
             pairs = gpuvec.count(corpus, Path(folder, "pairs.h5"), **options)
@@ -90,7 +90,7 @@ def sinr_vectors(corpus: Corpus, matrix: Matrix, workspace: Workspace) -> tuple[
         vectors = np.zeros((size, shares.shape[1]), np.float32)
         known = [row for row, word in enumerate(matrix.words) if word in rows]
         vectors[known] = shares[[rows[matrix.words[row]] for row in known]].astype(np.float32).toarray()
-        return vectors, time.process_time() - start
+        return vectors, time.perf_counter() - start
 
     return _cached(workspace, "sinr", [fingerprint(corpus.path), matrix.words, SINR_GAMMA], train)
 

@@ -63,7 +63,9 @@ def _default(field: dataclasses.Field[Any], methods: Iterable[str]) -> str:
             shown.setdefault(_own_default((fields or [field])[0]), []).append(method)
     if len(shown) < 2 or field.name in BuildSettings.names():
         return _own_default(field) if len(shown) != 1 else next(iter(shown))
-    return "; ".join(f"{value or 'off'} ({', '.join(names)})" for value, names in shown.items())
+    return "; ".join(
+        f"{value or ('off' if field.type is bool else 'unset')} ({', '.join(names)})" for value, names in shown.items()
+    )
 
 
 def _own_default(field: dataclasses.Field[Any]) -> str:

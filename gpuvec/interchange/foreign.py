@@ -41,7 +41,7 @@ def as_model(source: Any, words: Sequence[str] | None = None, like: Model | Matr
             return source
         words, vectors, dimensions = source.words, source.vectors, source.dimensions
     else:
-        words, vectors = read_vectors(source, words)
+        words, vectors = read_vectors(source, words, copy=like is None)
         dimensions = [str(column) for column in range(vectors.shape[1])]
     if like is None:
         return Model(Lexicon.of_words(words), dimensions, vectors, ())

@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+import gpuvec
 from gpuvec.artifacts import model as model_module
 from gpuvec.artifacts.model import Model
 from gpuvec.errors import InputError, UnknownWordError
@@ -150,3 +151,11 @@ def test_assigned_vectors_get_their_own_norms(model):
 def test_a_list_of_words_gives_their_rows(small):
     assert small[["Cats", "dog"]].tolist() == [[0, 2, 0], [3, 0, 4]]
     assert small[[]].shape == (0, 3)
+
+
+def test_a_model_of_an_array_does_not_follow_later_changes_to_it(rng):
+    vectors = rng.standard_normal((5, 3), np.float32)
+    model = gpuvec.as_model(vectors, list("abcde"))
+    before = model.similar("a")
+    vectors *= np.arange(1, 6)[:, None]
+    assert model.similar("a") == before
