@@ -17,7 +17,8 @@ _FAMILIAR_RANK = 2500
 _UNINFLECTED, _ADVERB, _PROPER, _FRAGMENT = 0.9, 0.6, 0.5, 0.3
 # How much it matters, besides, to explain a proper name or a phrase.
 _SLIGHT = 0.25
-_EITHER_CASE = 0.3
+# The share of capitals that is assumed for a word that a dictionary lists in both cases, and in neither.
+_EITHER_CASE, _UNLISTED = 0.3, 0.8
 # A smaller share of a word's occurrences is typing errors.
 _LEAST_SHARE = 0.002
 _ADVERB_ENDINGS = {
@@ -58,11 +59,15 @@ def merits(lexicon: Lexicon, rows: np.ndarray) -> Merits:
     usage, lower = _usage(lexicon, rows, spellings), [spelling.lower() for spelling in spellings]
     fixed, capitals = ~usage.inflects, usage.capitals
     if capitals.mean() < _LEAST_SHARE and any(word != word.upper() for word in lower):
-        capitals = _dictionary_capitals(lower, lexicon.normalizer.language)
+        capitals = _dictionary_capitals(lower, fixed & ~lexicon.phrase[rows], lexicon.normalizer.language)
 
     # Where nouns have capitals, as in German, or every word has, a capital marks a name only if it never inflects.
     capitals_tell = capitals[usage.inflects].sum() < 0.25 * max(usage.inflects.sum(), 1)
     proper = np.maximum(capitals * (fixed | capitals_tell), usage.possesses & fixed)
+    # A phrase is as much a name as any of its words: said alice.
+    of_word = dict(zip(lower[::-1], proper[::-1].tolist(), strict=True))
+    for place in np.flatnonzero(lexicon.phrase[rows]).tolist():
+        proper[place] = max(proper[place], *(of_word.get(word, 0) for word in lower[place].split()))
     endings = _ADVERB_ENDINGS.get(lexicon.normalizer.language, ())
     adverb = np.array(parts) == "r" if lexicon.tagged else np.array([word.endswith(endings) for word in lower]) & fixed
     # In a script without capitals, such as Chinese, a whole word may be short.
@@ -100,13 +105,17 @@ def _usage(lexicon: Lexicon, rows: np.ndarray, spellings: tuple[str, ...]) -> _U
     return _Usage(shares([form[:1].isupper() for form in forms]), inflects, shares(possessive) > 5 * _LEAST_SHARE)
 
 
-def _dictionary_capitals(lower: list[str], language: str) -> np.ndarray:
-    """For text that was put in lower case: 1 for a word that is listed only with a capital, and less if either way."""
+def _dictionary_capitals(lower: list[str], fixed: np.ndarray, language: str) -> np.ndarray:
+    """For text that was put in lower case: 1 for a word that is listed only with a capital, and less if either way.
+
+    One that is not listed, and has one form, is most likely a name too.
+    """
     try:
         listed = lemmas(language)
     except KeyError:
         return np.zeros(len(lower))
-    return np.array([0 if word.title() not in listed else _EITHER_CASE if word in listed else 1 for word in lower])
+    small, capital = np.array([(word in listed, word.title() in listed) for word in lower]).T
+    return np.select([small & capital, capital, ~small & fixed], [_EITHER_CASE, 1, _UNLISTED], 0)
 
 
 def _have_kin(spellings: tuple[str, ...]) -> np.ndarray:

@@ -26,7 +26,7 @@ def lexicon_of(text, tmp_path, **options):
     [
         ({}, "dog dogs family families music quickly Emma est x h2o", "dog family music", "quickly emma est x h2o"),
         ({}, "dog dogs music frodo frodo's", "dog music", "frodo"),
-        ({}, "dog dogs music david", "dog music", "david"),
+        ({}, "dog dogs music david boulnois", "dog music", "david boulnois"),
         ({"normalize": "stem"}, "dog dogs music Emma", "dog music", "emma"),
         ({"normalize": "lower"}, "dog dogs family families quickly Emma", "dog family", "quickly emma"),
         ({"language": "de"}, "Hund Hunde Haus Häuser Goethe teilweise", "hund haus", "goethe teilweise"),
@@ -38,6 +38,14 @@ def lexicon_of(text, tmp_path, **options):
 def test_names_adverbs_and_fragments_rank_well_below_other_words(tmp_path, options, text, good, poor):
     shares = kept(lexicon_of(text, tmp_path, **options))
     assert min(shares[word] for word in good.split()) > 1.3 * max(shares[word] for word in poor.split())
+
+
+def test_a_phrase_that_holds_a_name_counts_as_one(tmp_path):
+    corpus = gpuvec.ingest(
+        [["said", "Alice", "to", "dogs", "of", "the", "green", "tea", "dog"]] * 5, tmp_path / "corpus.h5"
+    )
+    shares = kept(gpuvec.count(corpus, phrases=["said Alice", "green tea"]).lexicon)
+    assert shares["green tea"] > 1.3 * shares["said alice"]
 
 
 def test_a_vocabulary_without_forms_is_judged_by_its_own_spellings():
