@@ -149,8 +149,11 @@ def preview(text: Text, settings: IngestSettings, count: int = 8) -> tuple[list[
     all_forms, tokens = _joined(batches)
     if not len(tokens):
         raise InputError("The text holds no words. Check --format or --text-field.")
-    builder, sentences = WordTableBuilder(normalizer, keep_tags=True), []
+    counts, sentences = np.bincount(tokens & FORM_MASK, minlength=len(all_forms)), []
+    proposed, _ = _words(all_forms, counts, normalizer, map)
+    table = settled(proposed, lambda start, stop: tokens[start:stop], len(tokens), Runtime())
     for sentence in np.split(tokens, np.flatnonzero(tokens >= SENTENCE_START)[1 : count + 1])[:count]:
-        forms = all_forms.take(sentence[:200] & FORM_MASK).tolist()
-        sentences.append((as_text(forms), list(filter(None, map(builder.word, forms)))))
+        forms = sentence[:200] & FORM_MASK
+        words = table.form_words[forms]
+        sentences.append((as_text(table.forms.take(forms).tolist()), table.words.take(words[words >= 0]).tolist()))
     return notes.source_notes(sum((batch.facts for batch in batches), Counter(source.facts))), sentences

@@ -138,3 +138,9 @@ def test_a_list_of_generators_loses_no_token_to_the_look_at_its_beginning():
     words = [["one", "two"], ["three"]]
     for lists in (list(map(iter, words)), [(iter(tokens), {"n": 1}) for tokens in words]):
         assert list(gpuvec.ingest(lists, normalize="none")) == words
+
+
+def test_preview_mends_broken_words_as_ingest_does(tmp_path):
+    (tmp_path / "a.txt").write_text("The govern-\nment is well-\nknown.\n")
+    _, sentences = preview(tmp_path / "a.txt", IngestSettings(normalize="lower"))
+    assert sentences == [("The government is well-known.", ["the", "government", "is", "well-known"])]
