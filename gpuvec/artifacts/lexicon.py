@@ -291,11 +291,17 @@ class Lexicon:
         return tags.split(self.words[row])[1] if self.tagged and not self.phrase[row] else ""
 
     def merged_forms(self, row: int) -> list[tuple[str, int]]:
-        """The spellings that were counted as this word, and how often each occurred."""
+        """The spellings that were counted as this word, and how often each occurred.
+
+        Rare spellings are not kept. Where all are rare, the word itself stands for them.
+        """
         found: dict[str, int] = {}
         for index in np.flatnonzero((self.form_rows == row) & (self.form_counts > 0)).tolist():
             form = clean(self.forms[index])
             found[form] = found.get(form, 0) + int(self.form_counts[index])
+        if not found and self.counts[row]:
+            word = self.words[row]
+            return [(tags.split(word)[0] if self.tag(row) else word, int(self.counts[row]))]
         return sorted(found.items(), key=lambda item: -item[1])
 
     def readable(self) -> "Lexicon":

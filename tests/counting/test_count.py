@@ -168,3 +168,9 @@ def test_a_corpus_with_nothing_to_count_is_an_error(count, tmp_path, text, messa
     with pytest.raises(InputError, match=message):
         count(text)
     assert not (tmp_path / "matrix.h5").exists()
+
+
+def test_a_word_whose_spellings_are_all_rare_stands_for_them():
+    corpus = gpuvec.ingest([["walked", "dog", "walks", "dog"], ["Walks", "dog"]])
+    lexicon = gpuvec.count(corpus, min_count=3).lexicon
+    assert lexicon.merged_forms(lexicon.row("walk")) == [("walk", 3)]
