@@ -44,7 +44,7 @@ class Basis(Result):
         return len(self.words)
 
     def __repr__(self) -> str:
-        return f"<gpuvec.Basis: {len(self):,} words ({', '.join(self.words[:5])}{', …' * (len(self) > 5)})>"
+        return f"<gpuvec.Basis: {len(self):,} words ({', '.join(self.words[:5])}{', …' if len(self) > 5 else ''})>"
 
     def save(self, path: PathLike) -> None:
         history = json.dumps([dataclasses.asdict(step) for step in privacy.scrubbed(self.history)])

@@ -1,55 +1,31 @@
-"""The vocabulary of a matrix or a model: which row a query means, or why it has none."""
+"""The vocabulary of a matrix or a model, and which row a query means."""
 
 import dataclasses
-import difflib
-import enum
 import functools
 import hashlib
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-import h5py
 import numpy as np
 
-from gpuvec.artifacts import storage
+from gpuvec.artifacts.absence import Absence, why_absent
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import (
     PUNCTUATION,
     WordTable,
-    has_capital,
-    positions,
-    read_spelling,
-    write_spelling,
     written,
 )
 from gpuvec.errors import UnknownWordError
 from gpuvec.words import tags
-from gpuvec.words.lookup import Kind, are_plain, parts, readings
+from gpuvec.words.lookup import Kind, are_plain, readings
 from gpuvec.words.normalizer import Normalizer, clean
 
-# Where the vocabulary's size leaves words out, spellings that occur less often than this go too, whatever --min-count.
-_PRIVATE_BELOW = 5
-_SUGGESTED_WORDS = 200_000
 NO_ROW = -1
+_OF_ROWS = "counts", "stop", "phrase", "capitals"
 
 K = TypeVar("K")
 V = TypeVar("V")
-
-
-class Absence(enum.IntEnum):
-    RARE = 0
-    STOP_WORD = 1
-    NO_VECTOR = 2
-
-
-_EXPLANATIONS = {
-    Absence.RARE: "is too rare for the vocabulary ({count}). Name it in a --keep file, or lower --min-count, or "
-    "raise --vocabulary",
-    Absence.STOP_WORD: "is a stop word ({count}). Name it in a --keep file, or use --stopwords none",
-    Absence.NO_VECTOR: "has no vector ({count}): it is associated with none of the dimension words. Use more "
-    "dimensions or more text",
-}
 
 
 def _none(dtype: type) -> Callable[[], np.ndarray]:
@@ -83,43 +59,6 @@ class Lexicon:
     absent_reasons: np.ndarray = dataclasses.field(default_factory=_none(np.uint8))
     digests: np.ndarray = dataclasses.field(default_factory=_none(np.uint64))
     digest_rows: np.ndarray = dataclasses.field(default_factory=_none(np.int32))
-
-    @classmethod
-    def of_table(
-        cls, table: WordTable, form_counts: np.ndarray, numbers: np.ndarray, stop: np.ndarray, min_count: int = 1
-    ) -> "Lexicon":
-        """The words `numbers` of a corpus, or of the part of it that has these `form_counts`. `stop` is a mask."""
-        counts = table.word_counts(form_counts)
-        rows = np.full(len(counts) + 1, NO_ROW, np.int32)  # The extra place is punctuation's.
-        rows[numbers] = np.arange(len(numbers))
-        form_rows = rows[table.form_words]
-        counted = np.flatnonzero((form_rows >= 0) & (form_counts > 0))
-        capitals = np.bincount(
-            form_rows[counted], form_counts[counted] * has_capital(table.forms, counted), len(numbers)
-        )
-        left_out = np.flatnonzero(rows[:-1] < 0)
-        least, least_form = _thresholds(min_count, counts[left_out[~stop[left_out]]])
-        # A file's own lemmas and tags follow no rule, so there the rare forms are needed until they are digested.
-        forms = _commonest(form_counts, counted if table.tagged else counted[form_counts[counted] >= least_form])
-        spellings = table.forms.take(forms)
-        absent = _commonest(counts, left_out[counts[left_out] >= least])
-        lexicon = cls(
-            table.words.take(numbers).tolist(),
-            counts[numbers],
-            stop[numbers],
-            np.zeros(len(numbers), bool),
-            capitals.astype(np.int64),
-            _public_normalizer(table, (counts >= least_form) | (rows[:-1] >= 0)),
-            table.tagged,
-            least,
-            Strings.of(map(written, spellings)) if ord("\t") in spellings.data else spellings,
-            form_rows[forms],
-            form_counts[forms],
-            table.words.take(absent),
-            counts[absent],
-            np.full(len(absent), Absence.STOP_WORD, np.uint8),
-        )
-        return lexicon._digested(least_form)
 
     @classmethod
     def of_words(cls, words: list[str]) -> "Lexicon":
@@ -165,7 +104,7 @@ class Lexicon:
             return self.rows[text] if text in self.rows else self._other_names.get(text)
         row = self._form_rows.get(text)
         if row is None and len(self.digests):
-            digest = _digests([text])[0]
+            digest = digests_of([text])[0]
             place = min(int(np.searchsorted(self.digests, digest)), len(self.digests) - 1)
             return int(self.digest_rows[place]) if self.digests[place] == digest else None
         return row
@@ -241,37 +180,13 @@ class Lexicon:
         """As `find`, but an absent word is an error that says why it is absent."""
         row = self.find(query)
         if row is None:
-            raise UnknownWordError(self.why_absent(query))
+            raise UnknownWordError(why_absent(self, query))
         return row
 
     def count_of(self, spelling: str) -> int:
         """How often the word that a spelling means occurred, or 0."""
         row = self.find(spelling)
         return 0 if row is None else int(self.counts[row])
-
-    def why_absent(self, query: str) -> str:
-        for kind, text in readings(query, self.normalizer, self.tagged):
-            words = [text] if kind is not Kind.BARE else [tags.join(text, tag) for tag in ("", *tags.TAGS)]
-            if places := [
-                place for word in words if "\0" not in word and (place := self.absent.find(word)) is not None
-            ]:
-                count = int(self.absent_counts[min(places)])
-                occurrences = f"{count:,} occurrence{'' if count == 1 else 's'}"
-                return (
-                    f"{query!r} {_EXPLANATIONS[Absence(self.absent_reasons[min(places)])].format(count=occurrences)}."
-                )
-        close = difflib.get_close_matches(self.normalizer.lower(query), self.words[:_SUGGESTED_WORDS], n=3, cutoff=0.7)
-        hint = f" Did you mean {', '.join(close)}?" if close else ""
-        if not self.counts.any():
-            return f"{query!r} is unknown: these vectors do not have it.{hint}"
-        if len(parts(query)) > 1:
-            return f"{query!r} is unknown: it is not among the phrases.{hint} A --phrases file gives one a vector."
-        if self.least > 1:
-            return (
-                f"{query!r} is unknown: it was never seen in the corpus, or is too rare (under {self.least:,} "
-                f"occurrences).{hint} For a rare word, use a --keep file, a lower --min-count or a larger --vocabulary."
-            )
-        return f"{query!r} is unknown: it was never seen in the corpus.{hint}"
 
     @functools.cached_property
     def capitalised(self) -> np.ndarray:
@@ -371,61 +286,6 @@ class Lexicon:
             absent_reasons=np.concatenate([np.full(len(dropped), Absence.NO_VECTOR, np.uint8), self.absent_reasons]),
         )
 
-    def without_rare(self, min_count: int) -> "Lexicon":
-        """Less the rare words and forms that a file of version 1 holds."""
-        if self.least or not self.counts.any():
-            return self
-        least, least_form = _thresholds(min_count, self.absent_counts[self.absent_reasons == Absence.RARE])
-        absent = np.flatnonzero((self.absent_counts >= least) | (self.absent_reasons == Absence.NO_VECTOR))
-        return dataclasses.replace(
-            self._digested(least_form),
-            least=least,
-            absent=self.absent.take(absent),
-            absent_counts=self.absent_counts[absent],
-            absent_reasons=self.absent_reasons[absent],
-        )
-
-    def _digested(self, least: int) -> "Lexicon":
-        is_rare = (self.form_counts > 0) & (self.form_counts < least)
-        if not is_rare.any():
-            return self
-        rare, forms = np.flatnonzero(is_rare), np.flatnonzero(~is_rare)
-        digests, firsts = np.unique(_digests(map(clean, self.forms.take(rare))), return_index=True)
-        return dataclasses.replace(
-            self,
-            forms=self.forms.take(forms),
-            form_rows=self.form_rows[forms],
-            form_counts=self.form_counts[forms],
-            digests=digests,
-            digest_rows=self.form_rows[rare[firsts]],
-        )
-
-    def write(self, file: h5py.Group) -> None:
-        write_spelling(file, self.normalizer, self.tagged)
-        file["words"], file["min_count"] = Strings.of(self.words).data, self.least
-        file["word_stop"], file["word_phrase"] = self.stop.astype(np.uint8), self.phrase.astype(np.uint8)
-        file["forms"], file["absent/words"] = self.forms.data, self.absent.data
-        for name, dataset in _DATASETS.items():
-            file[dataset] = getattr(self, name)
-
-    @classmethod
-    def read(cls, stored: storage.Stored) -> "Lexicon":
-        normalizer, tagged = read_spelling(stored)
-        with stored.open() as file:
-            words, forms, absent = (Strings(file[name][()]) for name in ("words", "forms", "absent/words"))
-            if stored.version > 1:
-                arrays = {name: file[dataset][()] for name, dataset in _DATASETS.items()}
-                arrays |= {name: file[f"word_{name}"][()].astype(bool) for name in ("stop", "phrase")}
-                arrays["least"] = int(file["min_count"][()])
-            else:
-                arrays = {name: file[dataset][()] for name, dataset in _DATASETS.items() if dataset in file}
-                arrays |= dict.fromkeys(("stop", "phrase"), np.zeros(len(words), bool))
-                capital_counts = arrays["form_counts"] * has_capital(forms, np.arange(len(forms)))
-                arrays["capitals"] = np.bincount(arrays["form_rows"].astype(int), capital_counts, len(words)).astype(
-                    np.int64
-                )
-        return cls(words.tolist(), normalizer=normalizer, tagged=tagged, forms=forms, absent=absent, **arrays)
-
 
 def word_numbers(table: WordTable, queries: Sequence[str]) -> list[int]:
     """As `table.find`, but a word that the corpus lacks is an error."""
@@ -434,48 +294,8 @@ def word_numbers(table: WordTable, queries: Sequence[str]) -> list[int]:
         counts = table.word_counts()
         common = table.most_frequent(counts, np.flatnonzero(counts), 50_000)
         lexicon = dataclasses.replace(Lexicon.of_words(table.words.take(common).tolist()), counts=counts[common])
-        raise UnknownWordError(lexicon.why_absent(queries[found.index(None)]))
+        raise UnknownWordError(why_absent(lexicon, queries[found.index(None)]))
     return [number for number in found if number is not None]
-
-
-_OF_ROWS = "counts", "stop", "phrase", "capitals"
-_DATASETS = {
-    "counts": "word_counts",
-    "capitals": "word_capitals",
-    "form_rows": "form_rows",
-    "form_counts": "form_counts",
-    "absent_counts": "absent/counts",
-    "absent_reasons": "absent/reasons",
-    "digests": "rare/digests",
-    "digest_rows": "rare/rows",
-}
-
-
-def _thresholds(min_count: int, rare_counts: np.ndarray) -> tuple[int, int]:
-    """The fewest occurrences of a word that may be named, and of a form, when words with these counts have no row."""
-    cut = int(rare_counts.max(initial=0)) + 1
-    return max(min_count, cut), max(min_count, min(cut, _PRIVATE_BELOW))
-
-
-def _public_normalizer(table: WordTable, is_public: np.ndarray) -> Normalizer:
-    """With only those of the corpus's decisions that lead to a word in the mask `is_public`."""
-    verdicts, names = table.normalizer.verdicts, table.normalizer.names
-    if table.tagged:  # Its only verdicts are the words that the user keeps.
-        return table.normalizer
-    decided = positions(table.words, [*verdicts.values(), *names.values()])
-    public = {word for word, number in decided.items() if is_public[number]}
-    return dataclasses.replace(
-        table.normalizer,
-        verdicts={form: word for form, word in verdicts.items() if names.get(word, word) in public},
-        names={word: name for word, name in names.items() if name in public},
-        origins={word: origin for word, origin in table.normalizer.origins.items() if word in public},
-    )
-
-
-def _commonest(counts: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """`indices`, most frequent first and otherwise in order."""
-    keys = (counts.max(initial=0) - counts[indices]).astype(np.uint64) << np.uint64(31) | indices.astype(np.uint64)
-    return (np.sort(keys) & np.uint64((1 << 31) - 1)).astype(np.int64)
 
 
 def _rows_in(rows: dict[str, int], texts: list[str]) -> np.ndarray:
@@ -490,6 +310,6 @@ def _joined(first: Strings, second: Strings) -> Strings:
     return Strings(np.concatenate([first.data, second.data]))
 
 
-def _digests(spellings: Iterable[str]) -> np.ndarray:
+def digests_of(spellings: Iterable[str]) -> np.ndarray:
     hashes = (hashlib.blake2b(spelling.encode(errors="replace"), digest_size=8).digest() for spelling in spellings)
     return np.frombuffer(b"".join(hashes), "<u8")

@@ -17,6 +17,7 @@ from gpuvec.artifacts import storage
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.frozen import FrozenList, read_only
 from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.lexicon_file import read_lexicon, write_lexicon
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.artifacts.rows import Rows, block_cells, stored_rows
@@ -139,7 +140,7 @@ class Matrix(Result):
 
     def describe_in(self, file: h5py.File, path: Path) -> None:
         """Write all but the cells into the file that will be `path`."""
-        self.lexicon.write(file)
+        write_lexicon(self.lexicon, file)
         storage.write_history(file, self.history)
         storage.write_json(file, "families", self.columns.widths)
         file["context_rows"] = self.context_rows
@@ -163,4 +164,4 @@ class Matrix(Result):
         corpus = stored.path.resolve().parent / origin["corpus"]
         parts: dict[Part, Rows] = {part: stored_rows(stored.open, part) for part in ("counts", "ppmi")}
         counted = Origin(corpus, origin["corpus_tokens"], tuple(origin["where"]))
-        return cls(Lexicon.read(stored), columns, parts, counted, history, stored.path)
+        return cls(read_lexicon(stored), columns, parts, counted, history, stored.path)

@@ -13,6 +13,7 @@ from gpuvec.artifacts.checks import listed, one_word
 from gpuvec.artifacts.frozen import FrozenList, read_only
 from gpuvec.artifacts.inference import Spellings
 from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.lexicon_file import read_lexicon, write_lexicon
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.query import Query, resolve, text_query
 from gpuvec.artifacts.ranking import TOP, Ranking, nonzero_ranking, rankings
@@ -312,7 +313,7 @@ class Model:
     def save(self, path: PathLike) -> None:
         lexicon, history = privacy.shareable(self)
         with storage.create(path, "model") as file:
-            lexicon.write(file)
+            write_lexicon(lexicon, file)
             storage.write_history(file, history)
             file["dimensions"], file["vectors"] = Strings.of(self.dimensions).data, self.vectors
             if self._given_labels is not None:
@@ -324,4 +325,4 @@ class Model:
         dimensions = stored.strings("dimensions").tolist()
         with stored.open() as file:
             labels = stored.json("labels") if "labels" in file else None
-        return cls(Lexicon.read(stored), dimensions, stored.array("vectors"), stored.history(), labels)
+        return cls(read_lexicon(stored), dimensions, stored.array("vectors"), stored.history(), labels)

@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
 import gpuvec.settings
+from gpuvec.artifacts.public_lexicon import without_rare
 from gpuvec.artifacts.storage import History, Step
 from gpuvec.settings.base import Settings
 
@@ -49,7 +50,7 @@ def private(text: object) -> str:
 def shareable(model: "Model") -> tuple["Lexicon", History]:
     """A model's vocabulary and history, as they may be shared."""
     min_count = max((step.settings.get("min_count") or 1 for step in model.history), default=1)
-    return model.lexicon.without_rare(min_count), scrubbed(model.history)
+    return without_rare(model.lexicon, min_count), scrubbed(model.history)
 
 
 def scrubbed(history: History) -> History:

@@ -11,7 +11,7 @@ import numpy as np
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.strings import Strings
 from gpuvec.words import tags
-from gpuvec.words.lookup import Kind, parts, readings
+from gpuvec.words.lookup import Kind, readings
 from gpuvec.words.normalizer import Normalizer, clean
 
 PUNCTUATION = -1
@@ -63,11 +63,6 @@ class WordTable:
                 found[place] = known[kind].get(text)
             pending = {place: pending[place] for place in asked if found[place] is None}
         return found
-
-    def find_sequence(self, query: str) -> list[int | None]:
-        """As `find` for one word, or else for each word of a phrase."""
-        whole = self.find([query])
-        return whole if whole != [None] or len(parts(query)) < 2 else self.find(parts(query))
 
     def spellings_among(self, wanted: set[str]) -> set[str]:
         """Those that are words of the text, exactly as they are written."""

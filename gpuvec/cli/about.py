@@ -70,5 +70,7 @@ def info(
     lines = [f"{path}: a {kind}, {summary}"]
     for step in history:
         scalars = (f"{name}={value}" for name, value in step.settings.items() if isinstance(value, str | int | float))
-        lines += [*display.step_lines([step]), *[f"  Settings: {', '.join(scalars)}"] * bool(step.settings)]
+        lines += display.step_lines([step])
+        if step.settings:
+            lines.append(f"  Settings: {', '.join(scalars)}")
     display.show(as_json, {"kind": kind, "stages": [vars(step) for step in history]}, lines)

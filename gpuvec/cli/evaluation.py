@@ -71,6 +71,6 @@ def _gaps(scores: list["Score"]) -> list[str]:
         if score.dropped:
             lines.append(f"{score.set}: dropped {score.dropped:,} questions in which two words are forms of one.")
         if score.missing:
-            examples = ", ".join(score.missing[:_EXAMPLES]) + ", ..." * (len(score.missing) > _EXAMPLES)
+            examples = ", ".join(score.missing[:_EXAMPLES]) + (", ..." if len(score.missing) > _EXAMPLES else "")
             lines.append(f"{score.set}: {score.model} lacks {len(score.missing):,} of its words ({examples}).")
     return list(dict.fromkeys(lines))

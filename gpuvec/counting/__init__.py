@@ -9,8 +9,8 @@ import numpy as np
 
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.corpus import Corpus
-from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import Matrix, Origin, Part
+from gpuvec.artifacts.public_lexicon import lexicon_of
 from gpuvec.artifacts.rows import Rows, block_cells, shelved_rows, write_rows
 from gpuvec.artifacts.subcorpus import Subcorpus, picked
 from gpuvec.artifacts.tables import read_words
@@ -58,7 +58,7 @@ def count(
     word_counts = table.word_counts(form_counts)
     kept_phrases = [word for word in keep if " " in word and table.find([word]) == [None]]
     vocabulary = choose_vocabulary(table, word_counts, settings, [word for word in keep if word not in kept_phrases])
-    words = functools.partial(Lexicon.of_table, table, form_counts, vocabulary.numbers, vocabulary.stop)
+    words = functools.partial(lexicon_of, table, form_counts, vocabulary.numbers, vocabulary.stop)
     lexicon = runtime.meanwhile(lambda: words(settings.min_count)) if runtime.ranks.is_root else None
     limits = settings.min_count, max(vocabulary.content // _WORDS_PER_PHRASE, 100)
     phrases = runtime.ranks.on_root(

@@ -62,7 +62,7 @@ def choose_vocabulary(
     notes = [
         f"{len(numbers):,} words by {len(context_rows):,} contexts; they are {counts[numbers].sum() / total:.0%} of "
         f"the text, and the rarest has a count of {counts[numbers[-1]]:,}.",
-        f"Left out: {(left_out & stop).sum():,} stop words{' and numbers' * (settings.stopwords == 'auto')} "
+        f"Left out: {(left_out & stop).sum():,} stop words{' and numbers' if settings.stopwords == 'auto' else ''} "
         f"({counts[left_out & stop].sum() / total:.0%} of the text) and {(left_out & ~stop).sum():,} rarer words "
         f"({counts[left_out & ~stop].sum() / total:.0%}).",
     ]

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gpuvec.artifacts.absence import Absence, why_absent
 from gpuvec.artifacts.checks import one_word, wrong_type
-from gpuvec.artifacts.lexicon import Absence
 from gpuvec.artifacts.model import TOP, Model
 from gpuvec.artifacts.ranking import best
 from gpuvec.artifacts.results import Result, Table
@@ -143,7 +143,7 @@ class Comparison(Result):
                 return self._change(self.words.index(spelling), top)
         for side, spelling, which in zip(self._sides, spellings, ("first", "second"), strict=True):
             if spelling not in side.words:
-                raise UnknownWordError(f"In the {which} model, {side.model.lexicon.why_absent(word)}")
+                raise UnknownWordError(f"In the {which} model, {why_absent(side.model.lexicon, word)}")
         raise UnknownWordError(f"{word!r} is {' in one model and '.join(spellings)} in the other. Build both alike.")
 
     def most_different(self, top: int = TOP, min_count: int = MIN_COUNT) -> Changes:

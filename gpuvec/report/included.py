@@ -28,6 +28,8 @@ def _shown(result: Any, sentences: bool) -> dict[str, Any]:
         study = json.loads(tables.read_text(result)) if is_file else result
         study = study if isinstance(study, Mapping) else study.as_json()
         parts, own = _OWN[study["kind"]]
+        if study["by"].lower() == "file" and not sentences:
+            raise InputError("This comparison's groups are file names, which a page holds only with --sentences.")
         words = [{name: word[name] for name in (*_OF_WORD, *own)} for word in study["words"]]
         for shown, word in zip(words, study["words"], strict=True):
             if sentences and "sentences" in word:

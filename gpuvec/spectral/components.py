@@ -43,7 +43,7 @@ def listed_components(terms: Terms, words: list[str], settings: SpectralSettings
     repeated = [word for word, number in found.items() if names[number] != word]
     for some, reason in ((absent, "not in the corpus"), (repeated, "the stem of an earlier word")):
         if some:
-            notes.append(f"Left out, {reason} ({len(some):,}): {', '.join(some[:10])}{', …' * (len(some) > 10)}.")
+            notes.append(f"Left out, {reason} ({len(some):,}): {', '.join(some[:10])}{', …' if some[10:] else ''}.")
     return Components(np.array(numbers), np.arange(len(numbers)), [names[number] for number in numbers], notes)
 
 
@@ -61,7 +61,7 @@ def ontology_components(terms: Terms, settings: SpectralSettings) -> Components:
         members.pop(UNCLASSIFIED, None)
     if not members:
         raise InputError(
-            f"No term of {source}{' in the six classes' * settings.pool} is in the corpus. "
+            f"No term of {source}{' in the six classes' if settings.pool else ''} is in the corpus. "
             "Give a list of component words with --basis, or lower --min-count."
         )
     wanted = settings.dims or DEFAULT_DIMS

@@ -107,7 +107,7 @@ def term_classes(files: Iterable[PathLike]) -> dict[str, str]:
 def split_term(term: str) -> list[str]:
     """The words of a term: USState gives us and state."""
     marked = "".join(
-        " " * (letter.isupper() and (previous.islower() or following.islower())) + letter
+        f" {letter}" if letter.isupper() and (previous.islower() or following.islower()) else letter
         for previous, letter, following in zip(" " + term, term, term[1:] + " ", strict=False)
     )
     return [word.lower() for word in _WORD_BREAK.split(marked) if len(word) > 1]

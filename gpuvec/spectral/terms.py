@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpuvec.artifacts.absence import why_absent
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, Corpus
 from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.public_lexicon import lexicon_of
 from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.word_table import WordTable
 from gpuvec.counting.listed import stop_mask
@@ -39,11 +41,11 @@ class Terms:
         number = find_words(self.table, [word]).get(word)
         if number is None or self.stop[number]:
             common = self.table.most_frequent(self.counts, np.flatnonzero(~self.stop), 20_000)
-            raise UnknownWordError(self.lexicon(common).why_absent(word))
+            raise UnknownWordError(why_absent(self.lexicon(common), word))
         return number
 
     def lexicon(self, numbers: np.ndarray, min_count: int = 1) -> Lexicon:
-        return Lexicon.of_table(self.table, self.table.form_counts, numbers, self.stop, min_count).readable()
+        return lexicon_of(self.table, self.table.form_counts, numbers, self.stop, min_count).readable()
 
     def form_terms(self, numbers: np.ndarray) -> np.ndarray:
         """For each form: its word's place in `numbers`, or UNTRACKED, or DROPPED."""
@@ -92,7 +94,8 @@ def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: I
     elif len(common):
         stop[common] = True
         words = table.words.take(table.most_frequent(counts, common, 10)).tolist()
-        notes.append(f"Dropped for an IDF below {settings.min_idf}: {', '.join(words)}{', …' * (len(common) > 10)}.")
+        more = ", …" if len(common) > 10 else ""
+        notes.append(f"Dropped for an IDF below {settings.min_idf}: {', '.join(words)}{more}.")
     if stop.all():
         raise InputError(f"Every word of {corpus.name} is a stop word. Use more text, or --stopwords none.")
     notes.append(f"{stop.sum():,} stop terms make up {counts[stop].sum() / counts.sum():.0%} of the words.")

@@ -20,7 +20,7 @@ def source_notes(facts: Facts) -> list[str]:
 
     def with_files(kind: str) -> str:
         return ", ".join(
-            f"{_LINES.get(value, value) if kind == 'lines' else value} ({count:,} file{'s' * (count > 1)})"
+            f"{_LINES.get(value, value) if kind == 'lines' else value} ({count:,} file{'s' if count > 1 else ''})"
             for value, count in listed(kind)
         )
 

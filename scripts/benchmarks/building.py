@@ -26,7 +26,7 @@ _PRODUCT_COLUMNS = 6
 def measure(args: argparse.Namespace) -> Iterable[Row]:
     corpus, matrix = (gpuvec.load(harness.artefact(args, kind)) for kind in ("corpus", "matrix"))
     step = max(1, round(corpus.table.word_counts().sum() / PEER_WORDS))
-    scaled, gensim = f" (1 in {step}, scaled)" * (step > 1), harness.importing("gensim")
+    scaled, gensim = f" (1 in {step}, scaled)" if step > 1 else "", harness.importing("gensim")
     with tempfile.TemporaryDirectory(dir=args.work) as name:
         folder = Path(name)
         output = folder / "out.h5"
@@ -55,10 +55,8 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
         yield stage("build, anchored, from corpus.h5", "build", corpus.path, None, counting + factorising)
         peer = Peer(f"skip-gram{scaled}", _skip_gram(corpus, folder, step, dims), gensim)
         yield stage("build, anchored", "build", args.text, peer, reading + counting + factorising)
-        for method in ("explicit", "spectral"):
-            yield stage(
-                f"build, {method}", "build", args.text, peer, reading + counting * (method == "explicit"), method=method
-            )
+        for method, floor in (("explicit", reading + counting), ("spectral", reading)):
+            yield stage(f"build, {method}", "build", args.text, peer, floor, method=method)
         work, options = "build, six-step, 1 epoch and 3 small swarms", {"epochs": 1, "runs": 3, "iterations": 2}
         options |= {"method": "six-step", "device": "cpu"}
         call = functools.partial(gpuvec.build, args.text, output, **options)

@@ -131,7 +131,7 @@ def feature(
         line = ["env", f"NUMBA_CACHE_DIR={cache}", *line]
         cold, _ = fresh(process, *line)
         runs = [fresh(process, *line) for _ in range(3 if cold < PATIENCE else 1)]
-    calls = [call, *[functools.partial(call, threads=1)] * (threaded and Runtime().threads > 1)]
+    calls = [call, functools.partial(call, threads=1)] if threaded and Runtime().threads > 1 else [call]
     seconds, *one_thread = side_by_side(*(functools.partial(fresh, once, each) for each in calls))
     command_seconds, peak = sorted(runs)[len(runs) // 2]
     return Row(work, seconds, peer, floor, *one_thread or [None], command_seconds, cold, peak)

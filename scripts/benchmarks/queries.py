@@ -42,7 +42,7 @@ class Subject:
     folder: Path
 
     def peer(self, name: str, work: Callable[[], object], scale: float = 1) -> Peer:
-        return Peer(name + " (scaled)" * (scale != 1), scale * timed(work), self.start)
+        return Peer(name if scale == 1 else f"{name} (scaled)", scale * timed(work), self.start)
 
 
 def measure(args: argparse.Namespace) -> Iterable[Row]:

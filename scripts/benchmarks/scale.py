@@ -42,7 +42,7 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
         yield Row("ten times the text", peer=Peer("ten times the time", 10 * once), command=seconds, peak_bytes=peak)
 
         rng = np.random.default_rng(0)
-        junk = (f"x{number:x}{'.' * (number % 20 == 0)}" for number in rng.integers(2**62, size=JUNK_TOKENS).tolist())
+        junk = (f"x{number:x}{'' if number % 20 else '.'}" for number in rng.integers(2**62, size=JUNK_TOKENS).tolist())
         (folder / "junk.txt").write_text(" ".join(junk))
         seconds, peak = build(copies[0], folder / "junk.txt")
         yield Row(f"the text and {JUNK_TOKENS:,} distinct junk tokens", command=seconds, peak_bytes=peak)

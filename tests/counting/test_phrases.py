@@ -6,7 +6,7 @@ import pytest
 
 import gpuvec
 from gpuvec.artifacts.corpus import SENTENCE_START
-from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.public_lexicon import lexicon_of
 from gpuvec.counting import spellings
 from gpuvec.counting.listed import stop_mask, table_to_count
 from gpuvec.counting.phrases import find_phrases, phrase_index
@@ -44,9 +44,7 @@ def found(corpus, choice="auto", threads=1, limit=100):
     stop, counts = stop_mask(table, "auto"), table.word_counts()
     phrases = find_phrases(choice, table, corpus.tokens, corpus.token_count, stop, 5, limit, runtime)
     numbers = table.most_frequent(counts, np.flatnonzero(counts >= 5), len(counts))
-    return phrases, Lexicon.of_table(table, table.form_counts, numbers, stop, 5).with_phrases(
-        phrases.entries
-    ).readable()
+    return phrases, lexicon_of(table, table.form_counts, numbers, stop, 5).with_phrases(phrases.entries).readable()
 
 
 @pytest.fixture(scope="module")
@@ -128,9 +126,7 @@ def test_a_form_that_stands_apart_is_still_itself_in_a_phrase_and_no_dictionary_
         gpuvec.count(corpus)
         stop = stop_mask(table, "auto")
         phrases = find_phrases("auto", table, corpus.tokens, corpus.token_count, stop, 30, 99, runtime)
-    lexicon = Lexicon.of_table(table, table.form_counts, np.arange(len(table.words)), stop).with_phrases(
-        phrases.entries
-    )
+    lexicon = lexicon_of(table, table.form_counts, np.arange(len(table.words)), stop).with_phrases(phrases.entries)
     assert {lexicon.counts[lexicon.row(query)] for query in ("Interest rates", "interest rate", "interests rate")} == {
         60
     }

@@ -52,6 +52,8 @@ def test_sentences_stay_out_unless_asked_for_and_another_file_is_refused(studies
     gpuvec.write_report(model, tmp_path / "page.html", include=[groups])
     sentence = groups.as_json()["words"][0]["sentences"]["New"][0]["text"]
     assert sentence not in (tmp_path / "page.html").read_text(encoding="utf-8")
+    with pytest.raises(gpuvec.InputError, match="file names"):
+        gpuvec.write_report(model, tmp_path / "page.html", include=groups.as_json() | {"by": "file"})
     (tmp_path / "other.json").write_text('{"output": []}')
     for other in (tmp_path / "other.json", model):
         with pytest.raises(gpuvec.InputError, match="not a comparison"):

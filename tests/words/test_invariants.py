@@ -11,8 +11,10 @@ import pytest
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 import gpuvec
+from gpuvec.artifacts.absence import why_absent
 from gpuvec.artifacts.lexicon import NO_ROW, Lexicon
 from gpuvec.artifacts.model import Model
+from gpuvec.artifacts.public_lexicon import lexicon_of
 from gpuvec.artifacts.storage import Step
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import written
@@ -59,7 +61,7 @@ def saved(table, min_count, path):
     """The rows' word numbers, and their vocabulary as a model's file gives it back."""
     counts = table.word_counts()
     numbers = table.most_frequent(counts, np.flatnonzero(counts >= min_count), len(counts))
-    lexicon = Lexicon.of_table(table, table.form_counts, numbers, stop_mask(table, "auto"), min_count).readable()
+    lexicon = lexicon_of(table, table.form_counts, numbers, stop_mask(table, "auto"), min_count).readable()
     Model(lexicon, ["d"], np.ones((len(lexicon), 1), np.float32), (Step("count", {}, []),)).save(path)
     return numbers, Model.load(path).lexicon
 
@@ -153,4 +155,4 @@ def test_another_tools_words_are_found_in_any_case_and_with_spaces(tmp_path):
     lexicon = Model.load(tmp_path / "model.h5").lexicon
     queries = ["apple", "Apple", "paris", "PARIS", "new york", "New York", "APPLE", "Paris."]
     assert [lexicon.find(query) for query in queries] == [2, 0, 1, 4, 3, 3, 2, 1]
-    assert "corpus" not in lexicon.why_absent("pear")
+    assert "corpus" not in why_absent(lexicon, "pear")
