@@ -4,6 +4,7 @@ Each name is imported when it is first used, so `import gpuvec` is quick.
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from gpuvec.errors import GpuvecError, InputError, ResourceError, UnknownWordError
@@ -30,6 +31,10 @@ if TYPE_CHECKING:
     from gpuvec.selection.leave_one_out import leave_one_out
 
 __version__ = "0.2.0"
+
+if "OMPI_COMM_WORLD_SIZE" in os.environ:
+    # Numba would start colorama, which writes an escape code on exit to the terminal that Open MPI gives each rank.
+    os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")
 
 _HOMES = {
     "artifacts.basis": ["Basis"],

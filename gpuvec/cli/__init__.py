@@ -51,8 +51,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe's encoding may lack a word's letters.
     # A scheduler ends a job with SIGTERM. Unwinding removes the temporary files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    # Numba would start colorama, which writes an escape code on exit to the terminal that Open MPI gives each rank.
-    os.environ.setdefault("NUMBA_DISABLE_ERROR_MESSAGE_HIGHLIGHTING", "1")
     try:
         if _takes_part(sys.argv[1:]):
             app(prog_name="gpuvec")
