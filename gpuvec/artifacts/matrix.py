@@ -36,9 +36,9 @@ Part = Literal["counts", "ppmi"]
 
 
 class Origin(NamedTuple):
-    """The text that was counted: a corpus or its file, that corpus's length, and the conditions on its documents."""
+    """What was counted: the corpus, or any file of it; its length; and the conditions on its documents."""
 
-    corpus: Corpus | Path
+    corpus: Corpus | Path | None
     tokens: int
     where: tuple[str, ...]
 

@@ -19,13 +19,14 @@ class Rows:
     """`read(start, stop)` gives a block, on the host or on the card that makes it. Any thread may call it.
 
     Those rows have at most `cells[stop] - cells[start]` cells. Where reading means counting, `work` adds up its cost
-    in the same way and unit, and the text takes up `held` bytes of the device.
+    in the same unit, and the text takes up `held` bytes of the device until the last reader calls `release`.
     """
 
     cells: np.ndarray
     read: Callable[[int, int], Block]
     work: np.ndarray | None = None
     held: int = 0
+    release: Callable[[], None] = lambda: None
 
     def ranges(self, cost: int, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, int]]:
         """Runs of rows whose cells and work come to `cost` at most, so that the commonest words spread over threads."""

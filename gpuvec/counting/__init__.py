@@ -120,6 +120,7 @@ def with_ppmi(
             return write_rows(file, part, blocks, width)
 
         counts = store("counts", summed(_on_host(source, Block.on_host, "Counting", device, runtime)), every_width)
+        source.release()
         if not column_sums.any():
             raise InputError(NO_PAIRS)
         factors = column_factors(column_sums, settings.smoothing, settings.shift)

@@ -88,6 +88,10 @@ class Stretch:
             *_count_rows(self._text, self._index, *rows, plan.scans, plan.weights, plan.symbol_bits, plan.width)
         )
 
+    def release(self) -> None:
+        """Free the text. No more can be counted."""
+        vars(self).clear()
+
     def _on_gpu(self, start: int, stop: int) -> Block:
         """A first pass marks the cells that occur, a bit for each. The second adds straight into their CSR places."""
         xp, plan, (scans, weights, symbol_rows, row_spans) = self._device.xp, self._plan, self._tables

@@ -18,8 +18,8 @@ from gpuvec.runtime.device import Device
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 
-# A token takes 4 bytes, and on the CPU up to 4 more in the index. The rest of the budget is for the cells.
-CPU_BYTES_PER_TOKEN, GPU_BYTES_PER_TOKEN = 13, 6.5
+# The text may take this share of the budget: 4 bytes a token, and on the CPU up to 4 more for the index.
+_TEXT_SHARE, _GPU_TOKEN_BYTES, _CPU_TOKEN_BYTES = 0.62, 4, 8
 # Positions are 32-bit.
 _LONGEST_STRETCH = 1 << 31
 # On the CPU, this many tokens scanned cost about what a cell does. On a GPU, the marks of this many columns take up
@@ -51,10 +51,13 @@ def count_rows(
     )
 
     memory = min(ranks.all_gather(device.memory))
-    longest = int(min(memory / (GPU_BYTES_PER_TOKEN if device.is_gpu else CPU_BYTES_PER_TOKEN), _LONGEST_STRETCH))
+    room = _TEXT_SHARE * memory
+    if corpus.path is None and not device.is_gpu:  # Such a corpus takes up to a quarter of the budget itself.
+        room -= min(4 * corpus.token_count, memory / 4)
+    longest = int(min(room / (_GPU_TOKEN_BYTES if device.is_gpu else _CPU_TOKEN_BYTES), _LONGEST_STRETCH))
     if ranks.size == 1 and corpus.token_count <= longest and not checkpoints.folder:
         stretch = load(range(corpus.token_count))
-        return Rows(cells, stretch.block, work, stretch.nbytes)
+        return Rows(cells, stretch.block, work, stretch.nbytes, stretch.release)
 
     def partition() -> list[np.ndarray]:
         parts = ranks.size * -(-corpus.token_count // (ranks.size * max(longest, 1)))
@@ -84,9 +87,9 @@ def count_rows(
     *earlier, last = parts or [range(0)]
     sums = None
     for part in earlier:
-        sums = shelved_rows(counted(part, sums), Shelf(runtime.memory // 8, scratch))
+        sums = shelved_rows(counted(part, sums), Shelf(runtime.memory // 32, scratch))
     totals = filter(None, (ranks.reduce(block, add) for block in counted(last, sums)))
-    sums = shelved_rows(totals, Shelf(runtime.memory // 4, scratch))
+    sums = shelved_rows(totals, Shelf(runtime.memory // 16, scratch))
     return sums if ranks.is_root else None
 
 

@@ -73,7 +73,9 @@ def associations(
         blocks = runtime.map(weighed, counts.ranges(block_size, start, stop), threads)
         return Bands(_grouped(blocks, band_size), matrix.columns.width, turned, shelf, device, runtime, packers)
 
-    return bands(0, training, True), bands(training, matrix.shape[0], False)
+    head, tail = bands(0, training, True), bands(training, matrix.shape[0], False)
+    counts.release()
+    return head, tail
 
 
 def _grouped(blocks: Iterable[Block], cells: int) -> Iterator[list[Block]]:

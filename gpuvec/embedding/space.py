@@ -34,6 +34,8 @@ SINGULAR_POWERS = {1_500_000: 0.3, 10_000_000: 0.0}
 WHITENING_WORDS, WHITENING_POWER = 20_000, -0.25
 _POWER_ITERATIONS = 2
 _OVERSAMPLING = 1.25
+# Of the budget, for the associations and either the text or the dense arrays. The rest is for blocks in flight.
+_SHARE = 0.6
 
 
 def content_words(lexicon: Lexicon) -> int:
@@ -55,11 +57,11 @@ def unit_space(
     xp, lexicon, height = device.xp, matrix.lexicon, matrix.shape[0]
     words, size = content_words(lexicon), padded(math.ceil(rank * _OVERSAMPLING))
     training = min(words, max(TRAINING_WORDS, 2 * size))
-    dense_bytes = 4 * size * (2 * matrix.columns.width + 2 * training + 2 * height)
+    dense_bytes = 4 * (size * (matrix.columns.width + 2 * training) + 2 * padded(rank) * height)
     if not device.is_gpu:
         runtime.require(dense_bytes, f"A space of {rank:,} dimensions", "Use fewer --dims, --contexts or --vocabulary.")
-    room = max(int(0.7 * device.memory) - matrix.parts["counts"].held - dense_bytes, 0)
-    with Shelf(int(0.7 * runtime.memory), scratch, room) if device.is_gpu else Shelf(room, scratch) as shelf:
+    room = max(int(_SHARE * device.memory) - max(matrix.parts["counts"].held, dense_bytes), 0)
+    with Shelf(int(_SHARE * runtime.memory), scratch, room) if device.is_gpu else Shelf(room, scratch) as shelf:
         head, tail = associations(matrix, training, settings, shelf, device, runtime)
         if not head.cells:
             raise InputError(NO_PAIRS)

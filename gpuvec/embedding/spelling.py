@@ -21,6 +21,7 @@ RUN_LENGTHS = 5, 7
 STEP, HALF_COUNT = 0.6, 600
 # A word whose runs add up to this length takes half of its step.
 HALF_LENGTH = 0.1
+_LEAST_RUNS = 1024
 _ROW_BITS = 22
 _MIXER = 0x9E3779B97F4A7C15
 
@@ -29,14 +30,8 @@ def add_spelling(space: Array, lexicon: Lexicon, tall: Tall, device: Device, run
     """In place, on the unit rows of the first words of `lexicon`."""
     xp, words = device.xp, lexicon.words[: len(space)]
     members = _shared_runs([tags.split(word)[0] for word in words] if lexicon.tagged else words, xp)
-    if not members.height:
-        return
-    sizes = xp.diff(members.offsets).astype(np.float32)[:, None]
-    room = 64 * len(members.values) + 16 * len(space)
-    runs = Bands([[members]], len(space), True, Shelf(room, gpu_memory=room), device, runtime)
-    sums = runs.times(space)
-    # In its first column, so that the same product adds up each word's weights.
-    weights = xp.zeros((len(sums), LANES), np.float32)
+    # Each word's weights add up in a first column, by the same product as its runs' vectors.
+    towards, own_weights = xp.zeros_like(space), xp.zeros((len(space), LANES), np.float32)
 
     def weigh(block: Array, sizes: Array, weights: Array) -> Array:
         # The word's own share of the sum is taken to be the mean share.
@@ -44,7 +39,15 @@ def add_spelling(space: Array, lexicon: Lexicon, tall: Tall, device: Device, run
         weights[:, :1] = run_weights(squares, sizes - 1)
         return block * weights[:, :1]
 
-    tall.fill(sums, weigh, sums, sizes, weights)
+    step = max(_LEAST_RUNS, device.memory // 16 // space[0].nbytes)
+    for start in range(0, members.height, step):
+        part = members.rows(start, start + step)
+        room = 64 * len(part.values) + 16 * len(space)
+        runs = Bands([[part]], len(space), True, Shelf(room, gpu_memory=room), device, runtime)
+        sums, weights = runs.times(space), xp.zeros((part.height, LANES), np.float32)
+        tall.fill(sums, weigh, sums, xp.diff(part.offsets).astype(np.float32)[:, None], weights)
+        runs.turned_times(sums, towards)
+        runs.turned_times(weights, own_weights)
     steps = xp.asarray(STEP * HALF_COUNT / (lexicon.counts[: len(space), None] + HALF_COUNT), np.float32)
 
     def move(own: Array, towards: Array, own_weights: Array, steps: Array) -> Array:
@@ -52,7 +55,7 @@ def add_spelling(space: Array, lexicon: Lexicon, tall: Tall, device: Device, run
         towards *= steps / (xp.sqrt(xp.square(towards).sum(axis=1, keepdims=True)) + np.float32(HALF_LENGTH))
         return normalize(own + towards * own.any(axis=1)[:, None], xp)
 
-    tall.fill(space, move, space, runs.turned_times(sums), runs.turned_times(weights), steps)
+    tall.fill(space, move, space, towards, own_weights, steps)
 
 
 def _shared_runs(words: list[str], xp: Any) -> Block:

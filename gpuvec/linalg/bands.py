@@ -48,9 +48,9 @@ class Bands:
             sparse_product.add_product(band, dense, first, sums[rows], self._device, self._runtime)
         return sums
 
-    def turned_times(self, dense: Array) -> Array:
-        """M.T @ dense"""
-        sums = self._zeros(self.width, dense.shape[1])
+    def turned_times(self, dense: Array, out: Array | None = None) -> Array:
+        """M.T @ dense, added to any `out`."""
+        sums = self._zeros(self.width, dense.shape[1]) if out is None else out
         for rows, band in self._streamed(1):
             sparse_product.add_product(band, dense[rows], 0, sums, self._device, self._runtime)
         return sums

@@ -22,6 +22,11 @@ class Block(NamedTuple):
     def height(self) -> int:
         return len(self.offsets) - 1
 
+    def rows(self, start: int, stop: int) -> "Block":
+        offsets = self.offsets[start : stop + 1]
+        first, last = int(offsets[0]), int(offsets[-1])
+        return Block(offsets - first, self.columns[first:last], self.values[first:last])
+
     def on_host(self) -> "Block":
         return Block(*map(to_host, self))
 

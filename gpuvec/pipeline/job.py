@@ -121,6 +121,8 @@ class Job:
             return matrix or (Matrix.load(output) if output else None)
 
         self.matrix = self._keeper("count").kept("matrix.h5", key, make, Matrix.load, ranks)
+        if reads_once and self.matrix:  # Nothing reads the text again, and the dense arrays need its room.
+            self.corpus, self.matrix.origin = None, self.matrix.origin._replace(corpus=corpus.path)
 
     def fill_basis(self) -> None:
         from gpuvec.selection.filling import filled

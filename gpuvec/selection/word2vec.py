@@ -88,7 +88,7 @@ def counted_corpus(matrix: Matrix, given: Path | None) -> Corpus:
     counted = matrix.origin.corpus
     if isinstance(counted, Corpus):
         return counted
-    if not counted.is_file():
+    if counted is None or not counted.is_file():
         raise InputError(f"word2vec needs the corpus of {matrix.path}, which is no longer at {counted}. {_REMEDY}")
     corpus = Corpus(counted)
     if corpus.token_count != matrix.origin.tokens:
