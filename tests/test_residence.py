@@ -1,11 +1,15 @@
 """Data stays where it was made: what `build` sends to a card, fetches from it, and writes to disk."""
 
+import gc
 import sys
 
 import numpy as np
 import pytest
 
 import gpuvec
+from gpuvec.artifacts.corpus import HeldCorpus
+from gpuvec.counting.cooccurrence import Stretch
+from gpuvec.embedding import space
 from tests import topics
 from tests.emulator.arrays import traffic
 
@@ -69,3 +73,17 @@ def test_with_room_build_writes_nothing_but_the_model(device, method, tmp_path):
     finally:
         _watched.clear()
     assert made and all(".model.h5." in name and name.endswith(".partial") for name in made), made
+
+
+def test_the_text_is_freed_before_the_dense_arrays_are_made(monkeypatch):
+    factorised, alive = space._factorised, []
+
+    def watching(*arguments):
+        alive.extend(thing for thing in gc.get_objects() if type(thing) in (HeldCorpus, Stretch) and vars(thing))
+        return factorised(*arguments)
+
+    gc.collect()
+    before = {id(thing) for thing in gc.get_objects() if type(thing) in (HeldCorpus, Stretch)}
+    monkeypatch.setattr(space, "_factorised", watching)
+    assert len(gpuvec.build(topics.sentences(0, 300), dims=8, device="cpu").dimensions) == 8
+    assert [thing for thing in alive if id(thing) not in before] == []

@@ -23,6 +23,7 @@ def load_stretch(
     corpus: Corpus, own: range, coding: Coding, find_phrases: PhraseFinder, device: Device, runtime: Runtime
 ) -> Stretch:
     """The tokens `own`, with enough on each side for all their contexts. Each thread decodes and sends pieces."""
+    runtime.tidy()
     plan, bounds = coding.plan, corpus.document_bounds
     overhang = int(plan.row_spans.max()) - 1
     first = _edge(corpus, own.start, -1, coding)

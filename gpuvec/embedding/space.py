@@ -62,7 +62,9 @@ def unit_space(
         runtime.require(dense_bytes, f"A space of {rank:,} dimensions", "Use fewer --dims, --contexts or --vocabulary.")
     room = max(int(_SHARE * device.memory) - max(matrix.parts["counts"].held, dense_bytes), 0)
     with Shelf(int(_SHARE * runtime.memory), scratch, room) if device.is_gpu else Shelf(room, scratch) as shelf:
+        runtime.tidy()
         head, tail = associations(matrix, training, settings, shelf, device, runtime)
+        runtime.tidy()
         if not head.cells:
             raise InputError(NO_PAIRS)
         advance = runtime.track("Factorising", 4)
@@ -71,6 +73,7 @@ def unit_space(
         _pull(space, matrix, head, tail, tall, xp)
         del head, tail
     advance(1)
+    runtime.tidy()
     add_spelling(space[:words], lexicon, tall, device, runtime)
     gram = _gram(space[: min(words, WHITENING_WORDS)], None, tall)
     whitening = _eigenmap(gram, rank, WHITENING_POWER, xp)

@@ -1,8 +1,10 @@
 """The cores and memory that this job really has: a container or a scheduler may grant less than the machine holds."""
 
 import contextlib
+import ctypes
 import math
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -51,6 +53,13 @@ def free_memory() -> int:
                 caches = sum(int(entries.get(prefix + name, 0)) for name in ("active_file", "inactive_file"))
                 rooms.append(int(limit) - max(int(used or 0) - caches, 0))
     return max(min(rooms), _LEAST_MEMORY)
+
+
+def shrink_above(size: int) -> None:
+    """If the process holds more than `size` bytes, hand back the freed ones, which glibc keeps for each thread."""
+    if sys.platform == "linux" and psutil.Process().memory_info().rss > size:
+        with contextlib.suppress(AttributeError):  # musl has no such call, and keeps none.
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 def _group_values(controller: str, name: str) -> Iterator[str]:

@@ -76,6 +76,10 @@ class Runtime:
         if size > free:
             raise ResourceError(f"{purpose} needs {format_size(size)}, and {format_size(free)} is free. {remedy}")
 
+    def tidy(self) -> None:
+        """Between two phases that each fill the budget, so that the first's freed memory does not count twice."""
+        limits.shrink_above(self.memory // 3)
+
     def map(self, work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:
         """`work` on each item in threads, results in order. Only a few items are in flight, so memory is bounded.
 
