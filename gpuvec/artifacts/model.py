@@ -21,6 +21,7 @@ from gpuvec.artifacts.results import Table, data_frame
 from gpuvec.artifacts.scale import Scale, Words
 from gpuvec.artifacts.strings import Strings
 from gpuvec.errors import InputError, UnknownWordError
+from gpuvec.words.spaces import without_spaces
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -301,12 +302,14 @@ class Model:
         return self.lexicon.merged_forms(self.row(word))
 
     def to_gensim(self) -> "KeyedVectors":
-        """A copy of the words, vectors and counts."""
+        """A copy of the words, vectors and counts. A phrase is spelt new_york, or gensim would save a broken file."""
         from gensim.models import KeyedVectors
 
         keyed = KeyedVectors(len(self.dimensions))
-        keyed.index_to_key, keyed.vectors = list(self.words), self.vectors.copy()
-        keyed.key_to_index = {word: row for row, word in enumerate(self.words)}
+        spellings = zip(self.words, without_spaces(self.words), self.lexicon.phrase.tolist(), strict=True)
+        keyed.index_to_key = [joined if is_phrase else word for word, joined, is_phrase in spellings]
+        keyed.vectors = self.vectors.copy()
+        keyed.key_to_index = {word: row for row, word in enumerate(keyed.index_to_key)}
         keyed.next_index, keyed.expandos["count"] = len(self), self.lexicon.counts.copy()
         return keyed
 

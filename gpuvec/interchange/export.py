@@ -12,6 +12,7 @@ from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike, check_output, replacing
 from gpuvec.artifacts.tables import spreadsheet_safe
 from gpuvec.errors import InputError
+from gpuvec.words.spaces import without_spaces
 
 SUFFIXES = {
     ".glove.txt": "glove",
@@ -52,21 +53,6 @@ def export(model: Model, path: PathLike, format: str | None = None) -> list[Path
             with replacing(paths[1]) as metadata:
                 metadata.write_bytes(_metadata(model).encode())
     return paths
-
-
-def without_spaces(words: list[str]) -> list[str]:
-    """Spaces end a word in these formats, so they become underscores. A word that then collides gets one more."""
-    if not _SPACE.search("".join(words)):
-        return words
-    taken, spelt = set(words), []
-    for word in words:
-        if _SPACE.search(word):
-            word = _SPACE.sub("_", word)
-            while word in taken:
-                word += "_"
-            taken.add(word)
-        spelt.append(word)
-    return spelt
 
 
 def _blocks(model: Model) -> list[slice]:

@@ -17,8 +17,8 @@ from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError, ResourceError
-from gpuvec.interchange.export import without_spaces
 from gpuvec.linalg.lengths import largest_magnitudes
+from gpuvec.words.spaces import without_spaces
 
 _BOM = b"\xef\xbb\xbf"
 _HEADER = re.compile(rb"(\d+)[ \t]+([1-9]\d*)\s*")

@@ -61,7 +61,7 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
 
 def _queries(subject: Subject) -> Iterable[Row]:
     path, model, keyed = subject.path, subject.model, subject.keyed
-    words = model.words[:: max(1, len(model) // _BATCH)][:_BATCH]
+    words = keyed.index_to_key[:: max(1, len(model) // _BATCH)][:_BATCH]
     a, b, c = words[1:4]
     one_pass = model.vectors.nbytes / harness.bandwidth()
     peer = subject.peer("most_similar", lambda: keyed.most_similar(a))
@@ -116,7 +116,7 @@ def _spearman(first: np.ndarray, second: np.ndarray, axis: int) -> np.ndarray:
 def _files(subject: Subject) -> Iterable[Row]:
     model, keyed = subject.model, subject.keyed
     part = KeyedVectors(keyed.vector_size)
-    part.add_vectors(model.words[::_SHARE], model.vectors[::_SHARE])
+    part.add_vectors(keyed.index_to_key[::_SHARE], model.vectors[::_SHARE])
     part.expandos["count"] = model.lexicon.counts[::_SHARE]
     for kind, suffix, vectors in ("text", ".txt", part), ("binary", ".bin", keyed):
         ours, theirs = subject.folder / f"ours{suffix}", subject.folder / f"theirs{suffix}"

@@ -8,6 +8,7 @@ from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gpuvec import build
 from gpuvec.errors import InputError, ResourceError
 from gpuvec.interchange import export as exporting
 from gpuvec.interchange import rows
@@ -172,3 +173,10 @@ def test_a_peer_takes_the_vocabulary_and_the_normalising_of_a_model():
     ours = model_of(np.eye(3), ["dog", "cat", "cow"], normalize="stem")
     peer = as_model([[1, 2], [3, 4], [5, 6]], ["cow", "the", "dog"], like=ours)
     assert peer.words == ["dog", "cow"] and peer["Dogs"].tolist() == [5, 6]
+
+
+def test_gensim_can_save_and_load_a_model_that_has_phrases(tmp_path):
+    model = build([["new", "york", "city", "hall"], ["city", "mayor"]] * 9, phrases=["new york"])
+    model.to_gensim().save_word2vec_format(str(tmp_path / "vectors.txt"))
+    loaded = KeyedVectors.load_word2vec_format(tmp_path / "vectors.txt")
+    np.testing.assert_array_equal(loaded["new_york"], model["new york"])
