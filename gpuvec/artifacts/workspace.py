@@ -93,8 +93,7 @@ def fingerprint(path: PathLike | None) -> str:
 
 @functools.lru_cache(maxsize=64)
 def _content_hash(path: Path, *stamp: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return fingerprints([path], map)[0]
 
 
 def fingerprints(paths: Sequence[Path], mapping: Map) -> list[str]:

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from gpuvec.runtime import cuda
 
 # A NumPy or a CuPy array, whichever the device works on.
 Array = Any
-T = TypeVar("T")
 
 # Importing CuPy, opening a context and loading CUDA's libraries take about this long.
 GPU_START_SECONDS = 2.4
@@ -64,16 +63,16 @@ class Device:
         """A host or GPU array, on this device."""
         return self.xp.asarray(array) if self.is_gpu else to_host(array)
 
-    def fill(self, target: Array, write: Callable[[np.ndarray], T]) -> T:
+    def fill(self, target: Array, write: Callable[[np.ndarray], None]) -> None:
         """Let `write` fill a host array that is, or then becomes, the vector `target`. Any thread may call this."""
         if not self.is_gpu:
-            return write(target)
+            write(target)
+            return
         with self.current():
             staged = cuda.pinned(len(target), target.dtype)
-            result = write(staged)
+            write(staged)
             target.set(staged)
             self.xp.cuda.get_current_stream().synchronize()  # Before the pool hands `staged` to another thread.
-        return result
 
     def stream(self, blocks: Iterable[tuple[Array, ...]]) -> Iterator[tuple[Array, ...]]:
         """Each block of arrays on this device; on a GPU the next is copied while the caller works."""
