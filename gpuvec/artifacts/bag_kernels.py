@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpuvec.runtime.intrinsics import inline, kernel, vector_kernel
+from gpuvec.runtime.intrinsics import hot_helper, kernel, vector_kernel
 from gpuvec.words.negation import Role
 
 #: A negated word counts this much, and a negation reaches this many words that are no function words.
@@ -80,7 +80,7 @@ def bags(
     return rows[:end], weights[:end], bounds, coverage
 
 
-@inline
+@hot_helper
 def _longest(
     numbers: np.ndarray,
     start: int,

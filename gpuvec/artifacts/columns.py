@@ -9,6 +9,7 @@ from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.privacy import private
 from gpuvec.errors import InputError
+from gpuvec.words.listing import first_few
 
 _SHOWN = 8
 
@@ -45,7 +46,7 @@ def _distinct(
     """`being` says what one word, and what several, must be to be found."""
     missing = list(dict.fromkeys(word for word, place in zip(words, found, strict=True) if place is None))
     places = list(dict.fromkeys(place for place in found if place is not None))
-    shown = ", ".join(missing[:_SHOWN]) + (", ..." if len(missing) > _SHOWN else "")
+    shown = first_few(missing, _SHOWN)
     if not places:
         cause = f"None of the words ({shown}) is {being[0]}.{remedy}" if words else "It has no words."
         raise InputError(f"The basis cannot be used. {cause}")

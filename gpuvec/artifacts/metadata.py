@@ -6,8 +6,7 @@ import unicodedata
 import numpy as np
 
 from gpuvec.artifacts.strings import Strings
-from gpuvec.runtime.intrinsics import kernel
-from gpuvec.tokens.bytewise import helper
+from gpuvec.runtime.intrinsics import helper, kernel
 from gpuvec.tokens.interning import Interner, padded
 
 _SLICE = 1 << 16

@@ -39,8 +39,15 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Path
 @contextlib.contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """A temporary path that becomes `path` if the block succeeds, and is removed if it does not."""
-    target = check_output(path).resolve()
-    _remove_leftovers(target)
+    _remove_leftovers(check_output(path).resolve())
+    with written_whole(path) as temporary:
+        yield temporary
+
+
+@contextlib.contextmanager
+def written_whole(path: PathLike) -> Iterator[Path]:
+    """As `replacing`, for one of many files in a folder of our own, which would be slow to check and sweep for each."""
+    target = Path(path).resolve()
     temporary = _temporary_name(target)
     try:
         yield temporary

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import secrets
+import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -11,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from gpuvec import __version__
-from gpuvec.artifacts.output import PathLike, replacing
+from gpuvec.artifacts.output import PathLike, written_whole
 from gpuvec.errors import InputError
 from gpuvec.runtime.ranks import Map, Ranks
 
@@ -64,18 +65,21 @@ class Workspace:
         return load(finished) if finished else make(path)
 
     def arrays(self, name: str, key: Key, make: Callable[[], Sequence[np.ndarray]]) -> Sequence[np.ndarray]:
-        """`kept`, for host arrays. `name` ends in .npz."""
+        """`kept`, for host arrays. `name` ends in .npz. What a power cut left damaged is made again."""
 
         def save(path: Path | None) -> Sequence[np.ndarray]:
             arrays = make()
             if path:
-                with replacing(path) as temporary, temporary.open("wb") as file:
+                with written_whole(path) as temporary, temporary.open("wb") as file:
                     np.savez(file, *arrays)
             return arrays
 
         def load(path: Path) -> Sequence[np.ndarray]:
-            with np.load(path) as saved:
-                return list(saved.values())
+            try:
+                with path.open("rb") as file, np.load(file) as saved:
+                    return list(saved.values())
+            except (EOFError, ValueError, zipfile.BadZipFile):
+                return save(path)
 
         return self.kept(name, key, save, load)
 

@@ -10,6 +10,7 @@ import typer
 from gpuvec.cli import display
 from gpuvec.cli.options import Json, Quiet
 from gpuvec.errors import InputError
+from gpuvec.words.listing import first_few
 
 if TYPE_CHECKING:
     from gpuvec.evaluation import Score
@@ -71,6 +72,6 @@ def _gaps(scores: list["Score"]) -> list[str]:
         if score.dropped:
             lines.append(f"{score.set}: dropped {score.dropped:,} questions in which two words are forms of one.")
         if score.missing:
-            examples = ", ".join(score.missing[:_EXAMPLES]) + (", ..." if len(score.missing) > _EXAMPLES else "")
+            examples = first_few(score.missing, _EXAMPLES)
             lines.append(f"{score.set}: {score.model} lacks {len(score.missing):,} of its words ({examples}).")
     return list(dict.fromkeys(lines))

@@ -53,9 +53,10 @@ class Association:
     def __call__(self, counts: Block) -> Block:
         device, xp = self._device, self._device.xp
         if not device.is_gpu:
-            block = Block(*_excesses(*counts, *self._tables))
-            np.log1p(block.values, out=block.values)
-            return block
+            offsets, columns = np.zeros_like(counts.offsets), np.empty_like(counts.columns)
+            excesses = np.empty(len(columns), np.float32)
+            _excesses(*counts, *self._tables, offsets, columns, excesses)
+            return Block(offsets, columns[: offsets[-1]].copy(), np.log1p(excesses[: offsets[-1]]))
         with device.current():
             ((offsets, columns, cells),) = device.stream([counts])
             values = xp.zeros(len(cells), np.float32)
@@ -73,22 +74,25 @@ def _excesses(
     discounts: np.ndarray,
     floors: np.ndarray,
     factors: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    kept_offsets = np.zeros_like(offsets)
-    kept_columns, excesses = np.empty(len(counts), np.int32), np.empty(len(counts), np.float32)
+    kept_offsets: np.ndarray,
+    kept_columns: np.ndarray,
+    excesses: np.ndarray,
+) -> None:
+    """Fill the last three with the cells that pass their floor, and by how much."""
     size = np.uint64(0)
     for row in range(len(offsets) - 1):
-        start = offsets[row]
+        start, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
         for family in range(len(floors)):
-            stop = start + np.searchsorted(columns[start : offsets[row + 1]], bounds[family + 1])
-            share, discount, floor = 1.0 / counts[start:stop].sum(), discounts[family], floors[family]
-            for cell in range(np.uint64(start), np.uint64(stop)):
+            stop, total = start, np.uint64(0)
+            while stop < end and columns[stop] < bounds[family + 1]:
+                stop, total = stop + np.uint64(1), total + counts[stop]
+            share, discount, floor = 1.0 / total, discounts[family], floors[family]
+            for cell in range(start, stop):
                 excess = (np.int64(counts[cell]) - discount) * share * factors[np.uint32(columns[cell])] - floor
                 kept_columns[size], excesses[size] = columns[cell], excess
                 size += np.uint64(excess > 0)  # No branch: about half of the cells fail, at random.
             start = stop
         kept_offsets[row + 1] = size
-    return kept_offsets, kept_columns[:size].copy(), excesses[:size].copy()
 
 
 @kernel

@@ -6,28 +6,27 @@ A mark is the token's column in the families that count tokens as written.
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe import numbers
 
 from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.cuda import Kernel
 from gpuvec.runtime.device import Array, Device
-from gpuvec.runtime.intrinsics import kernel, prefetch
+from gpuvec.runtime.intrinsics import helper, kernel, prefetch
 from gpuvec.runtime.resources import Runtime
+from gpuvec.tokens.bytewise import BLOCK, equal, lowest_bit
 
 SENTENCE_FLAG, DOCUMENT_FLAG = 1 << 31, 1 << 30
 
 # The columns of `Plan.scans`, as in kernels/count_pairs.cu.
 FIRST_COLUMN, WIDTH, SHIFT, MASK, STEPPERS, REACH, WEIGHTS, BARRIER, DIRECTION, JOINERS, CENTRES, SPAN = range(12)
 
-# The CPU lists about this many pairs before it adds them up.
-_PENDING = 1024
+# On the CPU, a token that is no context adds to one of these spare sums. With one, each add would wait for the last.
+_SPARE = 16
 # A thread block of kernels/count_pairs.cu.
 _BLOCK_THREADS, _BLOCK_CENTRES = 4 * 32, 4 * 4096
 
-_trailing_zeros: Any = numbers.trailing_zeros
 _U32, _U64, _I32, _I64 = np.uint32, np.uint64, np.int32, np.int64
 _count_pairs = Kernel(
     "count_pairs", [_U32], _I64, _I64, [_U32], [_I32], np.bool_, [_I32], [_I32], [_I64], _I32, [_U32], _I32, _I32, _I32,
@@ -53,6 +52,11 @@ class Plan(NamedTuple):
     row_spans: np.ndarray
     symbol_bits: int
     width: int
+
+    @property
+    def pairs(self) -> int:
+        """The most contexts that one occurrence has."""
+        return int(self.scans[:, REACH].sum())
 
 
 class Phrases(NamedTuple):
@@ -83,10 +87,13 @@ class Stretch:
             with self._device.current():
                 return self._on_gpu(start, stop)
         plan, bounds = self._plan, self._bounds[start : stop + 1]
-        rows = bounds, plan.row_spans[start:stop]
-        return Block(
-            *_count_rows(self._text, self._index, *rows, plan.scans, plan.weights, plan.symbol_bits, plan.width)
-        )
+        room = np.minimum(np.diff(bounds) * plan.pairs, plan.width).sum() + 1
+        offsets, columns, counts = np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room, np.uint64)
+        padded = -(-plan.width // BLOCK) * BLOCK + _SPARE
+        rows = self._index, bounds, plan.row_spans[start:stop]
+        row = np.zeros(padded, np.uint64), np.zeros(padded, np.uint8)
+        _count_rows(self._text, *rows, plan.scans, plan.weights, plan.symbol_bits, *row, offsets, columns, counts)
+        return Block(offsets, columns[: offsets[-1]], counts[: offsets[-1]])
 
     def release(self) -> None:
         """Free the text. No more can be counted."""
@@ -183,88 +190,66 @@ def _count_rows(
     scans: np.ndarray,
     weights: np.ndarray,
     symbol_bits: int,
-    width: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    sums: np.ndarray,
+    touched: np.ndarray,
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    counts: np.ndarray,
+) -> None:
     """Going word by word keeps the sums in one dense row, which fits the cache; only the text is read at random.
 
-    A bit marks each cell that a rare word touches, so that its row costs what its pairs do.
+    A byte marks each sum that a word touches, so that its row costs what its pairs do. The last three are filled.
     """
-    pairs = scans[:, REACH].sum()
-    room = np.minimum(np.diff(bounds) * pairs, width).sum() + 1
-    offsets, columns, counts = np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room, np.uint64)
-    sums, touched = np.zeros(width, np.uint64), np.zeros(-(-width // 64), np.uint64)
-    pending, size = np.empty(_PENDING + pairs + 1, np.uint64), np.uint64(0)
+    size = np.uint64(0)
     for row in range(len(bounds) - 1):
-        occurrence, stop = bounds[row], bounds[row + 1]
-        is_rare = (stop - occurrence) * pairs < width
-        while occurrence < stop:
-            occurrence, count = _list_pairs(
-                text, index, occurrence, stop, spans[row], scans, weights, symbol_bits, pending
-            )
-            for pair in pending[:count]:
-                sums[pair >> np.uint64(32)] += np.uint32(pair)
-            if is_rare:
-                for pair in pending[:count]:
-                    touched[pair >> np.uint64(38)] |= np.uint64(1) << (pair >> np.uint64(32) & np.uint64(63))
-        if is_rare:
-            for word in range(np.uint64(len(touched))):
-                bits, touched[word] = touched[word], 0
-                while bits:
-                    column = word * np.uint64(64) + np.uint64(_trailing_zeros(bits))
-                    columns[size], counts[size] = column, sums[column]
-                    size += np.uint64(sums[column] != 0)
-                    sums[column] = 0
-                    bits &= bits - np.uint64(1)
-        else:
-            for cell in range(np.uint64(width)):
-                columns[size], counts[size] = cell, sums[cell]
-                size += np.uint64(sums[cell] != 0)
-            sums[:] = 0
+        for occurrence in range(bounds[row], bounds[row + 1]):
+            ahead = np.int64(index[np.uint64(min(occurrence + 8, len(index) - 1))])
+            for line in range(-48, 49, 16):
+                prefetch(text, ahead + line)
+            centre = np.int64(index[np.uint64(occurrence)])
+            _add_around(text, centre, spans[row], scans, weights, symbol_bits, sums, touched)
+        for first in range(0, len(sums) - _SPARE, BLOCK):
+            bits = equal(touched, first, 1)
+            while bits:
+                column = np.uint64(first + lowest_bit(bits))
+                columns[size], counts[size] = column, sums[column]
+                size += np.uint64(sums[column] != 0)
+                sums[column] = touched[column] = 0
+                bits &= bits - np.uint64(1)
         offsets[row + 1] = size
-    return offsets, columns[:size], counts[:size]
 
 
-@kernel
-def _list_pairs(
+@helper
+def _add_around(
     text: np.ndarray,
-    index: np.ndarray,
-    occurrence: int,
-    stop: int,
+    centre: np.int64,
     span: int,
     scans: np.ndarray,
     weights: np.ndarray,
     symbol_bits: int,
-    pending: np.ndarray,
-) -> tuple[int, int]:
-    """Fill `pending` with column << 32 | weight. Returns the next occurrence, and the number of pairs.
-
-    Half of the tokens are no context, at random. Each is written and then kept or not, as a branch would be misjudged.
-    """
-    symbols, count = (1 << symbol_bits) - 1, np.uint64(0)
-    while occurrence < stop and count < _PENDING:
-        ahead = np.int64(index[min(occurrence + 10, len(index) - 1)])
-        for line in range(-48, 49, 16):
-            prefetch(text, ahead + line)
-        centre = np.int64(index[occurrence])
-        occurrence += 1
-        symbol = text[np.uint64(centre)] & symbols if span == 1 else -1
-        for scan in range(len(scans)):
-            if symbol >= scans[scan, CENTRES]:
-                continue
-            step, steppers, barrier = scans[scan, DIRECTION], scans[scan, STEPPERS], scans[scan, BARRIER]
-            later = max(step, 0)  # A flag stands on the later of two tokens.
-            at = centre + later * (span - 1)
-            if 0 < scans[scan, JOINERS] <= (text[np.uint64(at + step)] & (DOCUMENT_FLAG - 1)) >> symbol_bits:
-                continue
-            first, width = scans[scan, FIRST_COLUMN], scans[scan, WIDTH]
-            shift, mask = scans[scan, SHIFT], scans[scan, MASK]
-            weight, last = scans[scan, WEIGHTS], scans[scan, WEIGHTS] + scans[scan, REACH]
-            end = -1 if 0 <= symbol < steppers else at + step * scans[scan, SPAN]
-            while weight < last and at != end and not text[np.uint64(at + later)] & barrier:
-                at += step
-                token = np.int64(text[np.uint64(at)])
-                weight += (token & symbols) < steppers
-                own = token >> shift & mask
-                pending[count] = (first + own) << 32 | weights[np.uint64(weight)]
-                count += np.uint64(own < width)
-    return occurrence, int(count)
+    sums: np.ndarray,
+    touched: np.ndarray,
+) -> None:
+    """Half of the tokens are no context, at random. They are added to spare sums, as a branch would be misjudged."""
+    symbols, spare = (1 << symbol_bits) - 1, len(sums) - _SPARE
+    symbol = text[np.uint64(centre)] & symbols if span == 1 else -1
+    for scan in range(len(scans)):
+        if symbol >= scans[scan, CENTRES]:
+            continue
+        step, steppers, barrier = scans[scan, DIRECTION], scans[scan, STEPPERS], scans[scan, BARRIER]
+        later = max(step, 0)  # A flag stands on the later of two tokens.
+        at = centre + later * (span - 1)
+        if 0 < scans[scan, JOINERS] <= (text[np.uint64(at + step)] & (DOCUMENT_FLAG - 1)) >> symbol_bits:
+            continue
+        first, width = scans[scan, FIRST_COLUMN], scans[scan, WIDTH]
+        shift, mask = scans[scan, SHIFT], scans[scan, MASK]
+        weight, last = scans[scan, WEIGHTS], scans[scan, WEIGHTS] + scans[scan, REACH]
+        end = -1 if 0 <= symbol < steppers else at + step * scans[scan, SPAN]
+        while weight < last and at != end and not text[np.uint64(at + later)] & barrier:
+            at += step
+            token = np.int64(text[np.uint64(at)])
+            weight += (token & symbols) < steppers
+            own = token >> shift & mask
+            column = np.uint64(first + own if own < width else spare + (at & _SPARE - 1))
+            sums[column] += weights[np.uint64(weight)]
+            touched[column] = 1

@@ -72,4 +72,4 @@ def _edge(corpus: Corpus, position: int, direction: int, coding: Coding) -> int:
 def _encode(tokens: np.ndarray, form_codes: np.ndarray, out: np.ndarray) -> None:
     for position in range(len(out)):
         token = tokens[position]
-        out[position] = form_codes[np.uint64(token & 0x7FFFFFFF)] | token & SENTENCE_FLAG
+        out[position] = form_codes[np.uint64(token & FORM_MASK)] | token & SENTENCE_FLAG

@@ -43,7 +43,7 @@ def count_rows(
     in stretches that fit its memory, and the sums wait on a shelf. `checkpoints` keeps each block that is counted.
     """
     ranks, width, threads = runtime.ranks, coding.plan.width, 1 if device.is_gpu else runtime.threads
-    pairs = occurrences * coding.pairs
+    pairs = occurrences * coding.plan.pairs
     work = np.full(len(pairs), width // _COLUMNS_PER_CELL) if device.is_gpu else pairs // _SCANS_PER_CELL
     cells, work = (np.append(0, np.cumsum(sizes)) for sizes in (np.minimum(pairs, width), work))
     load = functools.partial(

@@ -24,6 +24,7 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.text.usage import Read, Sample
 from gpuvec.text.word_table import renormalized
 from gpuvec.tokens import tokenize
+from gpuvec.words.listing import first_few
 from gpuvec.words.lookup import parts
 from gpuvec.words.normalizer import ELIDING, Normalizer, clean
 
@@ -114,7 +115,7 @@ def find_phrases(
     new = np.flatnonzero([name not in taken for name in entries.words])
     entries, sequences = entries.take(new), [sequences[number] for number in new.tolist()]
 
-    shown = ", ".join(entries.words[:_SHOWN]) + (", ..." if len(entries) > _SHOWN else ".")
+    shown = first_few(entries.words, _SHOWN, ".")
     notes = [f"{len(entries):,} phrase{'' if len(entries) == 1 else 's'}: {shown}"] if len(entries) else []
     if choice != "auto":
         names = dict(zip(sequences, entries.words, strict=True))

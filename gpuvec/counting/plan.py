@@ -9,7 +9,7 @@ import numpy as np
 
 from gpuvec.artifacts.matrix import COUNT_UNIT, Columns
 from gpuvec.artifacts.word_table import WordTable, written
-from gpuvec.counting.cooccurrence import DOCUMENT_FLAG, REACH, SENTENCE_FLAG, Plan
+from gpuvec.counting.cooccurrence import DOCUMENT_FLAG, SENTENCE_FLAG, Plan
 from gpuvec.counting.vocabulary import Vocabulary
 from gpuvec.settings.count import FLAT_WINDOW, LONGEST_WINDOW, CountSettings
 from gpuvec.settings.families import FAMILIES, NEAR, Family
@@ -26,11 +26,6 @@ class Coding(NamedTuple):
     plan: Plan
     form_codes: np.ndarray
     columns: Columns
-
-    @property
-    def pairs(self) -> int:
-        """The most contexts that one occurrence has."""
-        return int(self.plan.scans[:, REACH].sum())
 
 
 def distance_weights(decay: float, reach: int, nearest: int = 1) -> list[int]:

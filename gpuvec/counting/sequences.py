@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START
-from gpuvec.runtime.intrinsics import inline, kernel
+from gpuvec.runtime.intrinsics import helper, kernel
 
 NO_WORD = -1
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -40,23 +40,32 @@ class SequenceIndex:
 
     def occurrences(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each occurrence's start, stop and sequence (int32), in order of start. One may lie inside another."""
-        return _occurrences(tokens, self._roles, self._table, self._ends)
+        starts = np.empty(len(tokens) + 1, np.int32)
+        starts = starts[: _likely_starts(tokens, self._roles, starts)]
+        room = len(starts) + 16
+        while True:
+            found = np.empty((3, room), np.int32)
+            size = _follow(tokens, starts, self._roles, self._table, self._ends, found)
+            if size <= room:
+                return found[0, :size].copy(), found[1, :size].copy(), found[2, :size].copy()
+            room = size  # So many lie inside others that there was no room.
 
 
-@kernel
 def hash_table(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For `value_of`. Keys are distinct and positive."""
-    size = 16
-    while size < 8 * len(keys):
-        size *= 2
-    table = np.zeros((size, 2), np.int64)
-    for number in range(len(keys)):
-        slot = _slot(table, keys[number])
-        table[slot, 0], table[slot, 1] = keys[number], values[number]
+    table = np.zeros((max(16, 1 << (8 * len(keys) - 1).bit_length()), 2), np.int64)
+    _fill_table(keys, values, table)
     return table
 
 
-@inline
+@kernel
+def _fill_table(keys: np.ndarray, values: np.ndarray, table: np.ndarray) -> None:
+    for number in range(len(keys)):
+        slot = _slot(table, keys[number])
+        table[slot, 0], table[slot, 1] = keys[number], values[number]
+
+
+@helper
 def _slot(table: np.ndarray, key: int) -> int:
     slot = np.int64((np.uint64(key) * _MIX) >> np.uint64(36)) & (len(table) - 1)
     while table[slot, 0] != 0 and table[slot, 0] != key:
@@ -64,37 +73,40 @@ def _slot(table: np.ndarray, key: int) -> int:
     return slot  # type: ignore[return-value]
 
 
-@inline
+@helper
 def value_of(table: np.ndarray, key: int) -> int:
     """0 for a key that is absent."""
     return table[_slot(table, key), 1]
 
 
 @kernel
-def _occurrences(
-    tokens: np.ndarray, roles: np.ndarray, table: np.ndarray, ends: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    # First the places where a sequence could start, without a branch, which would be mispredicted at every word.
-    starts, count, previous = np.empty(len(tokens) + 1, np.int32), 0, 0
+def _likely_starts(tokens: np.ndarray, roles: np.ndarray, starts: np.ndarray) -> int:
+    """List the places where a sequence could start, without a branch, which would be mispredicted at every word."""
+    count = previous = 0
     for at in range(len(tokens)):
         role = np.int64(roles[tokens[at] & FORM_MASK])
         starts[count] = at - 1
         count += previous & (role >> 1) & (tokens[at] < SENTENCE_START)
         previous = role  # type: ignore[assignment]
-    found, size = np.empty((count + 16, 3), np.int32), 0
-    while True:
-        for start in starts[:count]:
-            node: Any = np.int64(roles[tokens[start] & FORM_MASK] >> 2)
-            stop = start + 1
-            while stop < len(tokens) and tokens[stop] < SENTENCE_START:
-                node = value_of(table, node << 32 | np.int64(roles[tokens[stop]] >> 2))
-                if node == 0:
-                    break
-                stop += 1
-                if ends[node] >= 0:
-                    row = min(size, len(found) - 1)
-                    found[row, 0], found[row, 1], found[row, 2] = start, stop, ends[node]
-                    size += 1
-        if size <= len(found):
-            return found[:size, 0].copy(), found[:size, 1].copy(), found[:size, 2].copy()
-        found, size = np.empty((size, 3), np.int32), 0  # So many lie inside others that there was no room.
+    return count
+
+
+@kernel
+def _follow(
+    tokens: np.ndarray, starts: np.ndarray, roles: np.ndarray, table: np.ndarray, ends: np.ndarray, found: np.ndarray
+) -> int:
+    """The number of occurrences. `found` gets a column for each, if it has room for all."""
+    size = 0
+    for start in starts:
+        node: Any = np.int64(roles[tokens[start] & FORM_MASK] >> 2)
+        stop = start + 1
+        while stop < len(tokens) and tokens[stop] < SENTENCE_START:
+            node = value_of(table, node << 32 | np.int64(roles[tokens[stop]] >> 2))
+            if node == 0:
+                break
+            stop += 1
+            if ends[node] >= 0:
+                at = min(size, found.shape[1] - 1)
+                found[0, at], found[1, at], found[2, at] = start, stop, ends[node]
+                size += 1
+    return size

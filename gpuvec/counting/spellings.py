@@ -6,7 +6,7 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK
 from gpuvec.counting.sequences import SequenceIndex
-from gpuvec.runtime.intrinsics import inline, kernel
+from gpuvec.runtime.intrinsics import helper, kernel
 from gpuvec.runtime.resources import Runtime
 from gpuvec.text.usage import Read
 
@@ -34,7 +34,8 @@ def tally_spellings(
     def spell(
         tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray, numbers: np.ndarray
     ) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
-        rows, neighbours = _spelt(tokens, starts, stops, numbers, longest, len(sequences))
+        rows, neighbours = np.full((len(starts), longest + 1), NO_FORM, np.uint32), np.zeros_like(seen)
+        _spell(tokens, starts, stops, numbers, rows, neighbours)
         return _distinct(rows, np.ones(len(rows), np.int64)), neighbours
 
     def scan(start: int) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray, np.ndarray, np.ndarray]:
@@ -58,13 +59,17 @@ def tally_spellings(
     return Tally(np.bincount(rows[:, 0], counts, len(seen)).astype(np.int64), np.bitwise_count(seen), rows, counts)
 
 
-@kernel
 def _distinct(rows: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row once, in the order in which they first occur, with the sum of its counts."""
-    size = 16
-    while size < 2 * len(rows):
-        size *= 2
-    slots, firsts, sums, count = np.full(size, -1, np.int32), np.empty(len(rows), np.int64), np.zeros_like(counts), 0
+    slots = np.full(2 << len(rows).bit_length(), -1, np.int32)
+    firsts, sums = np.empty(len(rows), np.int64), np.zeros_like(counts)
+    count = _merge_rows(rows, counts, slots, firsts, sums)
+    return rows[firsts[:count]], sums[:count].copy()
+
+
+@kernel
+def _merge_rows(rows: np.ndarray, counts: np.ndarray, slots: np.ndarray, firsts: np.ndarray, sums: np.ndarray) -> int:
+    size, count = len(slots), 0
     for row in range(len(rows)):
         mixed = 0
         for value in rows[row]:
@@ -77,10 +82,10 @@ def _distinct(rows: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndar
             slots[slot], firsts[count] = count, row
             count += 1
         sums[slots[slot]] += counts[row]
-    return rows[firsts[:count]], sums[:count].copy()
+    return count
 
 
-@inline
+@helper
 def _are_equal(row: np.ndarray, other: np.ndarray) -> bool:
     differences = 0
     for column in range(len(row)):
@@ -89,11 +94,10 @@ def _are_equal(row: np.ndarray, other: np.ndarray) -> bool:
 
 
 @kernel
-def _spelt(
-    tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray, numbers: np.ndarray, longest: int, sequences: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """A row for each occurrence, and for each sequence a bit for each pair of neighbours, by their hash."""
-    rows, seen = np.full((len(starts), longest + 1), NO_FORM, np.uint32), np.zeros(sequences, np.uint64)
+def _spell(
+    tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray, numbers: np.ndarray, rows: np.ndarray, seen: np.ndarray
+) -> None:
+    """Fill a row for each occurrence, and for each sequence set a bit for each pair of neighbours, by their hash."""
     for row in range(len(starts)):
         start, stop = starts[row], stops[row]
         rows[row, 0] = numbers[row]
@@ -102,4 +106,3 @@ def _spelt(
         before = np.int64(tokens[start - 1]) if start > 0 and tokens[start] <= FORM_MASK else -1
         after = np.int64(tokens[stop]) if stop < len(tokens) and tokens[stop] <= FORM_MASK else -1
         seen[numbers[row]] |= np.uint64(1) << np.uint64((((before * 31 + after) & 0xFFFFFFF) * 0x9E3779B1 >> 26) & 63)
-    return rows, seen

@@ -11,6 +11,7 @@ from gpuvec.embedding.explicit import explicit_vectors
 from gpuvec.embedding.like import in_old_columns
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.embed import EmbedSettings
+from gpuvec.words.listing import first_few
 
 
 def embed(
@@ -41,8 +42,7 @@ def embed(
     history += [step for basis in bases for step in basis.history if step.stage not in ("ingest", "count")]
     history.append(Step("embed", settings.as_dict(), notes))
     model = Model.of_rows(lexicon, dimensions, found.vectors, tuple(history), labels)
-    summary = f"{len(model.words):,} words by {len(dimensions):,} dimensions: {', '.join(dimensions[:6])}"
-    notes.insert(0, summary + (", ..." if len(dimensions) > 6 else "."))
+    notes.insert(0, f"{len(model.words):,} words by {len(dimensions):,} dimensions: {first_few(dimensions, 6, '.')}")
     if dropped := len(lexicon) - len(model.words):
         notes.append(f"Left out {dropped:,} words that are associated with no dimension.")
     return model

@@ -3,7 +3,7 @@
 import itertools
 import math
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from gpuvec.artifacts.rows import block_cells
 from gpuvec.counting.association import Association, Scale, column_factors
 from gpuvec.linalg.bands import Bands
 from gpuvec.linalg.blocks import Block
+from gpuvec.runtime.batching import grouped
 from gpuvec.runtime.device import Device
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
@@ -71,21 +72,9 @@ def associations(
 
     def bands(start: int, stop: int, turned: bool) -> Bands:
         blocks = runtime.map(weighed, counts.ranges(block_size, start, stop), threads)
-        return Bands(_grouped(blocks, band_size), matrix.columns.width, turned, shelf, device, runtime, packers)
+        groups = grouped(blocks, lambda block: len(block.values), band_size)
+        return Bands(groups, matrix.columns.width, turned, shelf, device, runtime, packers)
 
     head, tail = bands(0, training, True), bands(training, matrix.shape[0], False)
     counts.release()
     return head, tail
-
-
-def _grouped(blocks: Iterable[Block], cells: int) -> Iterator[list[Block]]:
-    """Runs of blocks that have at least so many cells, and then the rest."""
-    group, size = [], 0
-    for block in blocks:
-        group.append(block)
-        size += len(block.values)
-        if size >= cells:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group

@@ -4,7 +4,7 @@ import numpy as np
 
 from gpuvec.runtime.cuda import Kernel
 from gpuvec.runtime.device import Array, Device
-from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.intrinsics import helper, kernel
 
 # Covers and weights are whole numbers up to this, so that a gain is exact whatever the order of its terms.
 LEVELS = 255
@@ -40,15 +40,25 @@ def _cover(
     for word in range(len(levels)):
         _add_gains(gains, levels[word], weights[word], best[word], LEVELS * LEVELS)
     for step in range(len(picks)):
-        pick = step if step < pinned else int(np.argmax(gains))
+        pick = step if step < pinned else _first_highest(gains)
         picks[step], gains[pick] = pick, _TAKEN
-        column = levels[:, pick].astype(np.int32) ** 2
-        for raised in np.flatnonzero(column > best):
-            _add_gains(gains, levels[raised], -weights[raised], best[raised], column[raised])
-            best[raised] = column[raised]
+        for word in range(len(levels)):
+            cover = np.int64(levels[word, pick]) * levels[word, pick]
+            if cover > best[word]:
+                _add_gains(gains, levels[word], -weights[word], best[word], cover)
+                best[word] = cover
 
 
-@kernel
+@helper
+def _first_highest(gains: np.ndarray) -> int:
+    found, highest = 0, gains[0]
+    for candidate in range(len(gains)):
+        if gains[candidate] > highest:
+            found, highest = candidate, gains[candidate]
+    return found
+
+
+@helper
 def _add_gains(gains: np.ndarray, levels: np.ndarray, weight: int, low: int, high: int) -> None:
     """Add to each candidate's gain the part of its cover of one word that lies between `low` and `high`."""
     # Numba widens every integer result to 64 bits, which would halve the lanes of each vector instruction.

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.artifacts.model import LABEL_WORDS
 from gpuvec.embedding.cover import LEVELS, greedy_cover
 from gpuvec.embedding.merit import merits
 from gpuvec.linalg.lengths import normalize
@@ -14,7 +15,6 @@ from gpuvec.runtime.device import Array, Device, to_host
 
 # Names come from this many of the commonest words, and are chosen to explain this many.
 CANDIDATES, COVERED_WORDS = 5000, 8000
-LABEL_WORDS = 3
 # A prior times a cosine that is below this explains nothing.
 _FLOOR = 0.1
 # How much more an axis that the user named pulls on the rotation. Where most are named, the rest would get too little.

@@ -90,19 +90,22 @@ def _factorised(matrix: Matrix, head: Bands, tail: Bands, rank: int, size: int, 
     squares, hashes = xp.asarray(weights[:, None] ** 2), column_hashes(matrix)
     # The start deals the contexts out by their spelling. With a random one, names would not survive a rebuild.
     rows = head.dealt((hashes // 2 % size).astype(np.int32), np.where(hashes % 2, weights, -weights), size)
+    left, right = xp.empty_like(rows), xp.empty((head.width, size), np.float32)
     for _ in range(_POWER_ITERATIONS):
         orthonormal = _eigenmap(_gram(rows, row_weights, tall), size, -0.5, xp)
-        left = tall.fill(rows, lambda block, scales, turn=orthonormal: block @ turn * scales**2, rows, row_weights)
-        right = head.turned_times(left)
-        tall.fill(right, operator.mul, right, squares)
-        rows = head.times(right)
+        tall.fill(left, lambda block, scales, turn=orthonormal: block @ turn * scales**2, rows, row_weights)
+        tall.fill(right, operator.mul, head.turned_times(left, _cleared(right, tall)), squares)
+        head.times(right, 0, _cleared(rows, tall))
+    head.drop_transpose()
     occurrences = lexicon.counts[: content_words(lexicon)].sum()
     power = float(np.interp(np.log(occurrences), np.log([*SINGULAR_POWERS]), [*SINGULAR_POWERS.values()]))
     products = tall.sum(lambda first, second: (first.T @ second).astype(np.float64), left, rows)
+    del left
     turn = xp.zeros((size, padded(rank)), np.float32)
     turn[:, :rank] = _eigenmap((products + products.T) / 2, rank, power / 2 - 1, xp)
     space = xp.zeros((matrix.shape[0], padded(rank)), np.float32)
     tall.fill(space[: head.height], lambda block: block @ turn, rows)
+    del rows
     if tail.height:
         right = tall.fill(xp.empty((len(right), padded(rank)), np.float32), lambda block: block @ turn, right)
         tail.times(right, 0, space[head.height :])
@@ -124,13 +127,18 @@ def _pull(space: Array, matrix: Matrix, head: Bands, tail: Bands, tall: Tall, xp
     tall.fill(contexts, functools.partial(centred, mean=centre(space)), contexts)
     for family, first, width in families(matrix):
         if family.pull:
-            tall.fill(means, lambda block: np.float32(0), means)
+            _cleared(means, tall)
             head.times(contexts[:width], first, means[: head.height])
             tail.times(contexts[:width], first, means[head.height :])
             mean = centre(tall.fill(means, lambda block: normalize(block, xp), means))
             step = np.float32(family.pull)
             tall.fill(space, lambda own, block, mean=mean, step=step: own + step * centred(block, mean), space, means)
     tall.fill(space, lambda block: normalize(block, xp), space)
+
+
+def _cleared(array: Array, tall: Tall) -> Array:
+    """Zeros in an array that is already paged in, which a new one would not be."""
+    return tall.fill(array, lambda block: np.float32(0), array)
 
 
 def _gram(rows: Array, scales: Array | None, tall: Tall) -> Array:

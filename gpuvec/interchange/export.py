@@ -28,7 +28,6 @@ SUFFIXES = {
 }
 
 _BLOCK_CELLS = 1 << 18
-_SPACE = re.compile(r"\s")
 
 
 def targets(path: PathLike, format: str | None = None) -> tuple[str, list[Path]]:
@@ -140,7 +139,7 @@ def _metadata(model: Model) -> str:
     """The Projector knows no quoting, and can colour points by any column."""
 
     def cell(text: str) -> str:
-        return spreadsheet_safe(_SPACE.sub(" ", text))
+        return spreadsheet_safe(re.sub(r"\s", " ", text))
 
     rows = zip(model.words, model.lexicon.counts.tolist(), model.vectors.argmax(axis=1).tolist(), strict=True)
     names = list(map(cell, model.dimensions))

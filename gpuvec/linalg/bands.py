@@ -55,6 +55,10 @@ class Bands:
             sparse_product.add_product(band, dense[rows], 0, sums, self._device, self._runtime)
         return sums
 
+    def drop_transpose(self) -> None:
+        """Free its memory. `turned_times` can then no longer be called."""
+        self._bands = [sides[:1] for sides in self._bands]
+
     def dealt(self, lanes: np.ndarray, signs: np.ndarray, size: int) -> Array:
         """M's columns dealt out to `size` sums: column i, times `signs[i]`, goes to the sum `lanes[i]`."""
         if self._device.is_gpu:

@@ -12,7 +12,7 @@ from gpuvec.linalg.blocks import Block
 from gpuvec.linalg.panels import LANES, continue_sums
 from gpuvec.runtime.cuda import Kernel
 from gpuvec.runtime.device import Array, Device
-from gpuvec.runtime.intrinsics import kernel, prefetch
+from gpuvec.runtime.intrinsics import helper, kernel, prefetch
 from gpuvec.runtime.resources import Runtime
 
 # The CPU takes this many rows of LANES dense columns at a time, 512 KiB, so that they stay in the second-level cache.
@@ -33,7 +33,7 @@ def padded(columns: int) -> int:
 
 def pack(block: Block, width: int, device: Device) -> Packed:
     """For the CPU, cells go in the order of their strips: a product then reads them straight through, twice as fast."""
-    return tuple(block) if device.is_gpu else (block.offsets, *_by_strip(*block, -(-width // _STRIP)))
+    return tuple(block) if device.is_gpu else (block.offsets, *_by_strip(block, -(-width // _STRIP)))
 
 
 def add_product(block: Packed, dense: Array, first: int, sums: Array, device: Device, runtime: Runtime) -> None:
@@ -48,10 +48,13 @@ def add_product(block: Packed, dense: Array, first: int, sums: Array, device: De
     def add(thread: int) -> None:
         """Panels of LANES columns all cost the same. A thread takes its share: some whole, and some rows of others."""
         start, stop = Fraction(thread * panels, runtime.threads), Fraction((thread + 1) * panels, runtime.threads)
+        # A row of the copy that straddled five cache lines would take a quarter longer to read.
+        spare = np.empty(_STRIP * LANES + 16, np.float32)
+        copy = spare[-spare.ctypes.data % 64 // 4 :]
         for panel in range(math.floor(start), math.ceil(stop)):
             low, high = max(start - panel, Fraction(0)), min(stop - panel, Fraction(1))
             top, bottom = np.searchsorted(offsets, [int(cells * low), int(cells * high)])
-            _add_panel(strips, rows, bounds, places, values, dense, first, sums, panel * LANES, top, bottom)
+            _add_panel(strips, rows, bounds, places, values, dense, first, sums, panel * LANES, top, bottom, copy)
 
     list(runtime.map(add, range(runtime.threads)))
 
@@ -62,20 +65,41 @@ def add_dealt(block: Packed, lanes: np.ndarray, signs: np.ndarray, sums: np.ndar
     _add_dealt(strips, rows, bounds, places, values, lanes, signs, sums)
 
 
-@kernel
-def _by_strip(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+def _by_strip(block: Block, count: int) -> tuple[np.ndarray, ...]:
     """Strip s has the runs strips[s]:strips[s + 1]. Run r is the cells bounds[r]:bounds[r + 1], of the row rows[r]."""
-    strips, next_cell = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
+    sizes = np.zeros((2, count + 1), np.int64)
+    _tally_runs(block.offsets, block.columns, *sizes[:, 1:])
+    strips, cells = np.cumsum(sizes, axis=1)
+    # NumPy asks for huge pages, and Numba does not. Faults on small ones would take longer than the work.
+    runs = np.empty(strips[-1], np.int32), np.zeros(strips[-1] + 1, np.int64)
+    moved = np.empty(cells[-1], np.uint16), np.empty(cells[-1], np.float32)
+    _move_runs(*block, strips.copy(), cells, *runs, *moved)
+    return strips, *runs, *moved
+
+
+@kernel
+def _tally_runs(offsets: np.ndarray, columns: np.ndarray, runs: np.ndarray, cells: np.ndarray) -> None:
     for row in range(len(offsets) - 1):
         cell = offsets[row]
         while cell < offsets[row + 1]:
             strip, end = _run_at(columns, cell, offsets[row + 1])
-            strips[strip + 1] += 1
-            next_cell[strip + 1] += end - cell
+            runs[strip] += 1
+            cells[strip] += end - cell
             cell = end
-    strips, next_cell = np.cumsum(strips), np.cumsum(next_cell)
-    next_run, rows, bounds = strips.copy(), np.empty(strips[-1], np.int32), np.zeros(strips[-1] + 1, np.int64)
-    places, moved = np.empty(len(values), np.uint16), np.empty(len(values), np.float32)
+
+
+@kernel
+def _move_runs(
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    next_run: np.ndarray,
+    next_cell: np.ndarray,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    places: np.ndarray,
+    moved: np.ndarray,
+) -> None:
     for row in range(len(offsets) - 1):
         cell = offsets[row]
         while cell < offsets[row + 1]:
@@ -87,10 +111,9 @@ def _by_strip(offsets: np.ndarray, columns: np.ndarray, values: np.ndarray, coun
             rows[next_run[strip]], bounds[next_run[strip] + 1] = row, next_cell[strip]
             next_run[strip] += 1
             cell = end
-    return strips, rows, bounds, places, moved
 
 
-@kernel
+@helper
 def _run_at(columns: np.ndarray, cell: int, stop: int) -> tuple[int, int]:
     """The strip of a cell, and the end of the cells before `stop` that share it."""
     strip = columns[cell] // _STRIP
@@ -112,20 +135,20 @@ def _add_panel(
     lane: int,
     start: int,
     stop: int,
+    panel: np.ndarray,
 ) -> None:
-    """The rows `start` to `stop` of the product, in LANES columns from `lane`."""
-    # A row of the panel that straddled five cache lines would take a quarter longer to read.
-    spare = np.empty(_STRIP * LANES + 16, np.float32)
-    panel, width = spare[-np.int64(spare.ctypes.data) % 64 // 4 :], dense.shape[1]
+    """The rows `start` to `stop` of the product, in LANES columns from `lane`. `panel` takes each strip of those."""
+    width = dense.shape[1]
     for strip in range(first // _STRIP, -(-(first + len(dense)) // _STRIP)):
-        own = rows[strips[strip] : strips[strip + 1]]
-        begin, end = strips[strip] + np.searchsorted(own, start), strips[strip] + np.searchsorted(own, stop)
+        begin = _first_at_least(rows, strips[strip], strips[strip + 1], start)
+        end = _first_at_least(rows, begin, strips[strip + 1], stop)
         if begin == end:
             continue
         for place in range(_STRIP):
             source, target = strip * _STRIP + place - first, panel[place * LANES : (place + 1) * LANES]
             if 0 <= source < len(dense):
-                prefetch(dense, (source + 8) * width + lane)
+                for line in range(0, LANES + 1, 16):
+                    prefetch(dense, (source + 8) * width + lane + line)
                 for offset, value in enumerate(dense[source, lane : lane + LANES]):
                     target[offset] = value
             else:
@@ -134,6 +157,14 @@ def _add_panel(
             for line in range(0, LANES + 1, 16):
                 prefetch(sums, rows[min(run + 4, end - 1)] * width + lane + line)
             continue_sums(sums, rows[run] * width + lane, panel, places, values, bounds[run], bounds[run + 1])
+
+
+@helper
+def _first_at_least(ascending: np.ndarray, low: int, high: int, value: int) -> int:
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ascending[middle] < value else (low, middle)
+    return low
 
 
 @kernel

@@ -25,6 +25,7 @@ from gpuvec.settings.base import refuse_unknown
 from gpuvec.settings.embed import MAX_ANCHORED_DIMS
 from gpuvec.settings.name import NameSettings
 from gpuvec.words.function_words import function_words, likeliest_language
+from gpuvec.words.listing import first_few
 
 # The commonest word's count where rank stands for frequency, by Zipf's law.
 _ZIPF_COUNT = 1 << 40
@@ -77,8 +78,7 @@ def name(
     with tall.blas():
         named = name_space(tall.fill(space, unit_rows, space), ranked, count, pinned, runtime.choose_device(0), tall)
     dimensions = [lexicon.words[row] for row in named.rows]
-    shown = ", ".join(dimensions[:6]) + (", ..." if count > 6 else ".")
-    notes.insert(0, f"{len(lexicon):,} words by {count:,} dimensions: {shown}")
+    notes.insert(0, f"{len(lexicon):,} words by {count:,} dimensions: {first_few(dimensions, 6, '.')}")
     notes.append("Every cosine is as it was. A vector's length now says how common its word is.")
     labels = [[lexicon.words[row] for row in label] for label in named.labels]
     model = Model(lexicon, dimensions, named.vectors, (*history, Step("name", settings.as_dict(), notes)), labels)

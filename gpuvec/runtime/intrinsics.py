@@ -7,12 +7,18 @@ import numba.extending
 from llvmlite import ir
 
 # Kernels release the GIL and run in the runtime's threads. Numba's own pool is global state, and unsafe under fork.
-kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
+# The first run compiles them, so they keep to plain loops: one assignment to a slice, or a call such as np.sum or
+# np.diff, takes longer to compile than a whole kernel.
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+kernel = numba.njit(**_OPTIONS)
 # Reordering sums is what lets a reduction use vector instructions.
-vector_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+vector_kernel = numba.njit(**_OPTIONS, fastmath=True)
+# Part of a kernel. It allocates nothing, so Numba need not count references to its arrays, which is slow.
+helper = numba.extending.register_jitable(error_model="numpy", _nrt=False)
+# One that the compiler would judge too long to inline, in a loop where the call would cost as much as the work.
+hot_helper = numba.extending.register_jitable(error_model="numpy", _nrt=False, forceinline=True)
 # Untyped, because a caller passes one argument fewer than the decorated function takes.
 intrinsic: Any = numba.extending.intrinsic
-inline = numba.njit(inline="always", error_model="numpy")
 
 
 def address(context: Any, builder: Any, signature: Any, arguments: Any, pointee: Any) -> Any:

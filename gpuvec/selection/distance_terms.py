@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from gpuvec.linalg import panels
 from gpuvec.runtime import cuda
 from gpuvec.runtime.device import Array, Device
-from gpuvec.runtime.intrinsics import inline, kernel, vector_kernel
+from gpuvec.runtime.intrinsics import hot_helper, kernel, vector_kernel
 
 SERIES_REACH = 0.15
 # 1 / (1 + sqrt(1 − u))² for u up to the reach, within 3e-5 relative. A score, being a root, has half that error.
@@ -153,7 +153,7 @@ def _by_column(cells: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.n
     return offsets, rows, values
 
 
-@inline
+@hot_helper
 def _term(square: np.float32, weight: np.float32, c1: np.float32, c2: np.float32) -> np.float32:
     share = square * weight
     return square * share * (_C0 + share * (c1 + share * c2))

@@ -11,6 +11,7 @@ from gpuvec.errors import InputError
 from gpuvec.settings.spectral import DEFAULT_DIMS, MAX_DIMS, SpectralSettings
 from gpuvec.spectral.ontology import CLASSES, UNCLASSIFIED, Claim, term_classes, word_classes
 from gpuvec.spectral.terms import Terms, find_words
+from gpuvec.words.listing import first_few
 from gpuvec.words.tags import quotas
 
 
@@ -43,7 +44,7 @@ def listed_components(terms: Terms, words: list[str], settings: SpectralSettings
     repeated = [word for word, number in found.items() if names[number] != word]
     for some, reason in ((absent, "not in the corpus"), (repeated, "the stem of an earlier word")):
         if some:
-            notes.append(f"Left out, {reason} ({len(some):,}): {', '.join(some[:10])}{', …' if some[10:] else ''}.")
+            notes.append(f"Left out, {reason} ({len(some):,}): {first_few(some, 10, '.')}")
     return Components(np.array(numbers), np.arange(len(numbers)), [names[number] for number in numbers], notes)
 
 

@@ -19,6 +19,7 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.spectral import BinSettings
 from gpuvec.spectral.binning import DROPPED, UNTRACKED
 from gpuvec.text.veto import table_under
+from gpuvec.words.listing import first_few
 from gpuvec.words.normalizer import Normalizer
 
 # By document, IDF would be 0 for every word of a one-file corpus. A passage is about a sentence; it divides CHUNK.
@@ -93,9 +94,8 @@ def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: I
         notes.append("No term was dropped for its IDF: those below --min-idf make up most of the text.")
     elif len(common):
         stop[common] = True
-        words = table.words.take(table.most_frequent(counts, common, 10)).tolist()
-        more = ", …" if len(common) > 10 else ""
-        notes.append(f"Dropped for an IDF below {settings.min_idf}: {', '.join(words)}{more}.")
+        words = table.words.take(table.most_frequent(counts, common, len(common))).tolist()
+        notes.append(f"Dropped for an IDF below {settings.min_idf}: {first_few(words, 10, '.')}")
     if stop.all():
         raise InputError(f"Every word of {corpus.name} is a stop word. Use more text, or --stopwords none.")
     notes.append(f"{stop.sum():,} stop terms make up {counts[stop].sum() / counts.sum():.0%} of the words.")

@@ -4,18 +4,13 @@ Signal s is `cells[starts[s] : stops[s]]`: rows of a position and a positive int
 Its length is 2^levels.
 """
 
-from typing import Any
-
 import numpy as np
 from numba import int64, uint64
-from numba.cpython.unsafe import numbers
 
 from gpuvec.runtime.intrinsics import kernel, vector_kernel
+from gpuvec.tokens.bytewise import highest_bit, lowest_bit
 
 _LANES = 4
-# Typed as their definitions, intrinsics would seem to take one more argument.
-leading_zeros: Any = numbers.leading_zeros
-trailing_zeros: Any = numbers.trailing_zeros
 
 
 @kernel
@@ -46,11 +41,11 @@ def haar_l1(cells: np.ndarray, starts: np.ndarray, stops: np.ndarray, levels: in
         waiting, cancelled = 0, 0.0  # A bit for each level whose left block waits for its right one.
         for cell in range(starts[signal], last + 1):
             following = cells[uint64(cell + 1), 0] if cell < last else 1 << levels
-            level = 63 - leading_zeros(cells[uint64(cell), 0] ^ following)
+            level = highest_bit(uint64(cells[uint64(cell), 0] ^ following))
             total, complete = cells[uint64(cell), 1], waiting & ((1 << level) - 1)
             waiting ^= complete | 1 << level
             while complete:
-                lower = uint64(trailing_zeros(complete))
+                lower = uint64(lowest_bit(uint64(complete)))
                 cancelled += scales[lower] * min(total, left_sums[lower])
                 total += left_sums[lower]
                 complete &= complete - 1

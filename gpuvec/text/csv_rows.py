@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.intrinsics import helper, kernel
 from gpuvec.text.searching import NEWLINE, QUOTE, RETURN, SPACE, TAB, count, find, move, next_line, stripped
-from gpuvec.tokens.bytewise import helper
 
 FINE, UNCLOSED, UNDOUBLED = range(3)
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from gpuvec.runtime.intrinsics import kernel, load_word
+from gpuvec.runtime.intrinsics import helper, kernel, load_word
 from gpuvec.text.records import NESTED, NULL
 from gpuvec.text.searching import BACKSLASH, NEWLINE, QUOTE, RETURN, SPACE, TAB, count, find, move, stripped
-from gpuvec.tokens.bytewise import BLOCK, between, equal, helper, lowest_bit
+from gpuvec.tokens.bytewise import BLOCK, between, equal, lowest_bit
+from gpuvec.tokens.characters import write
 
 _OPEN, _CLOSE, _OPEN_LIST, _CLOSE_LIST, _COMMA, _COLON, _MINUS, _PLUS, _POINT, _ZERO = b"{}[],:-+.0"
 _DEEPEST = 900
@@ -36,12 +37,7 @@ def _hexadecimal(data: np.ndarray, at: int) -> int:
 @helper
 def _write_code(code: int, data: np.ndarray, at: int) -> int:
     """As UTF-8. NUL becomes a space, and a lone surrogate a question mark."""
-    code = SPACE if code == 0 else 0x3F if 0xD800 <= code < 0xE000 else code
-    width = 1 if code < 0x80 else 2 if code < 0x800 else 3 if code < 0x10000 else 4
-    for offset in range(width - 1, 0, -1):
-        data[at + offset], code = 0x80 | code & 0x3F, code >> 6
-    data[at] = code if width == 1 else code | 0xF00 >> width & 0xFF
-    return at + width
+    return write(data, at, SPACE if code == 0 else 0x3F if 0xD800 <= code < 0xE000 else code)
 
 
 @helper

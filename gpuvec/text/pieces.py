@@ -11,6 +11,7 @@ import numpy as np
 
 from gpuvec.artifacts.strings import Strings
 from gpuvec.errors import InputError
+from gpuvec.runtime.batching import grouped
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text.files import TextFile
 from gpuvec.text.runs import DOCUMENTS, INSIDE, RUN_BYTES, SENTENCES, Facts, Run
@@ -91,15 +92,7 @@ def split_documents(texts: Iterable[str], marker: re.Pattern[str]) -> Iterator[P
 
 def gathered(pieces: Iterable[Piece], layout: str, file: int) -> Iterator[Run]:
     """`layout` is wrapped, paragraph or sentence for running text, or names the columns of one token a line."""
-    group, size = [], 0
-    for piece in pieces:
-        group.append(piece)
-        size += len(piece.text) + 100
-        if size >= RUN_BYTES:
-            yield _run(group, layout, file)
-            group, size = [], 0
-    if group:
-        yield _run(group, layout, file)
+    return (_run(group, layout, file) for group in grouped(pieces, lambda piece: len(piece.text) + 100, RUN_BYTES))
 
 
 def _run(pieces: list[Piece], layout: str, file: int) -> Run:

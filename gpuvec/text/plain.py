@@ -8,12 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpuvec.artifacts.strings import Strings
-from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.intrinsics import helper, kernel
 from gpuvec.text.blocks import Block, Parser
 from gpuvec.text.pieces import TOKEN_LIMIT
 from gpuvec.text.runs import DOCUMENTS, INSIDE, LINE_ENDS, SENTENCES, Run, numbered_names
 from gpuvec.text.searching import NEWLINE, QUOTE, RETURN, SPACE, count, find, first_line_start, next_line
-from gpuvec.tokens.bytewise import helper
 from gpuvec.tokens.cuts import REACH, next_cut
 
 _BROKEN_WORD = re.compile(r"[-‐¬\xad](?<=[^\W\d_]{2}.)[ \t]*\n\s*([^\W\d_])")
@@ -103,7 +102,7 @@ def _articles(data: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.n
     """The bounds of the text before the first marker and after each, and their titles as strings."""
     most = count(data, 0, size, NEWLINE) + 2
     begins, ends, titles = np.zeros(most, np.int64), np.empty(most, np.int64), np.empty(size + 1, np.uint8)
-    piece, written, marker = 0, 0, _next_marker(data, 0, size)
+    piece, written, marker = 0, 0, _next_marker(data, begins[0], size)
     while marker >= 0:
         ends[piece], piece, titles[written], written = marker, piece + 1, 0, written + 1
         begins[piece] = marker + len(_CLOSING)

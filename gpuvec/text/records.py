@@ -9,12 +9,11 @@ import numpy as np
 
 from gpuvec.artifacts.strings import Strings
 from gpuvec.errors import InputError
-from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.intrinsics import helper, kernel
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text.plain import guess_lines
 from gpuvec.text.runs import Run, write_numbered
 from gpuvec.text.searching import BACKSLASH, QUOTE, SPACE, move, stripped
-from gpuvec.tokens.bytewise import helper
 
 # A longer value is no label that anyone would filter by.
 METADATA_LIMIT = 200

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.strings import Strings
-from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.intrinsics import helper, kernel
 from gpuvec.text.searching import move
 from gpuvec.tokens import scanning
-from gpuvec.tokens.bytewise import helper
 from gpuvec.tokens.interning import PADDING
 
 # The work that a thread takes at a time. It is fixed, so that no cut depends on the threads or the memory.

@@ -5,8 +5,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from gpuvec.runtime.intrinsics import intrinsic, kernel
-from gpuvec.tokens.bytewise import BLOCK, below, between, equal, helper, lowest_bit
+from gpuvec.runtime.intrinsics import helper, intrinsic, kernel
+from gpuvec.tokens.bytewise import BLOCK, below, between, equal, lowest_bit
 
 TAB, NEWLINE, RETURN, SPACE, QUOTE, BACKSLASH = b'\t\n\r "\\'
 

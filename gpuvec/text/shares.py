@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar, cast
 
 from gpuvec.artifacts.corpus import Corpus
+from gpuvec.runtime.batching import grouped
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.text import blocks, formats
@@ -60,7 +61,7 @@ def _parts(
     ):
         if is_whole:
             files = cast(Iterator[tuple[int, TextFile]], alike)
-            yield from (_whole_files(group, settings) for group in _grouped(files, _weight, RUN_BYTES))
+            yield from (_whole_files(group, settings) for group in grouped(files, _weight, RUN_BYTES))
             continue
         for number, item in alike:
             if isinstance(item, Corpus):
@@ -107,7 +108,7 @@ def _row_groups(table: Parquet) -> Iterator[Part]:
         for number, job in enumerate(table.jobs(groups, advance)):
             yield job if number else job.noting(facts)
 
-    for group in _grouped(range(len(table.group_sizes)), table.group_sizes.__getitem__, 2 * RUN_BYTES):
+    for group in grouped(range(len(table.group_sizes)), table.group_sizes.__getitem__, 2 * RUN_BYTES):
         size, facts = sum(table.group_sizes[place] for place in group), Counter() if group[0] else table.reading.facts
         jobs = functools.partial(stream, range(group[0], group[-1] + 1), facts)
         yield Part(f"{table.reading.number}-from-{group[0]}", size, _EXPANSION * size, stream=jobs)
@@ -125,7 +126,7 @@ def _weight(numbered: tuple[int, TextFile]) -> int:
 def _whole_files(files: list[tuple[int, TextFile]], settings: IngestSettings) -> Part:
     def stream(advance: Advance) -> Iterator[Job]:
         jobs = (job for number, file in files for job in formats.read_file(file, number, settings, advance))
-        for group in _grouped(jobs, lambda job: job.size + _OPENING, RUN_BYTES):
+        for group in grouped(jobs, lambda job: job.size + _OPENING, RUN_BYTES):
             yield Job(sum(job.size for job in group), functools.partial(_runs, group))
 
     key, size, weight = str(files[0][0]), sum(file.size for _, file in files), sum(map(_weight, files))
@@ -136,15 +137,3 @@ def _whole_files(files: list[tuple[int, TextFile]], settings: IngestSettings) ->
 
 def _runs(jobs: Iterable[Job]) -> list[Run]:
     return [run for job in jobs for run in job.runs()]
-
-
-def _grouped(items: Iterable[T], weight: Callable[[T], int], enough: int) -> Iterator[list[T]]:
-    group, total = [], 0
-    for item in items:
-        group.append(item)
-        total += weight(item)
-        if total >= enough:
-            yield group
-            group, total = [], 0
-    if group:
-        yield group

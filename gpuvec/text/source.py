@@ -12,7 +12,7 @@ from pathlib import Path
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import is_hdf5
-from gpuvec.artifacts.workspace import fingerprints
+from gpuvec.artifacts.workspace import Workspace, fingerprints
 from gpuvec.errors import InputError
 from gpuvec.runtime.ranks import Map
 from gpuvec.runtime.resources import Runtime
@@ -118,7 +118,7 @@ class Source:
         if not self._items and runtime.ranks.is_root:
             parts = [Part("", 0, 0, stream=lambda _: self._from_python())]
         advance = runtime.track("Reading", sum(part.size for part in parts))
-        checkpoints = Checkpoints(resume, language) if resume and self.files else None
+        checkpoints = Checkpoints(Workspace(resume), language) if resume and self.files else None
         # However many streams are open, only so many threads are at work.
         free: queue.SimpleQueue[Scratch] = queue.SimpleQueue()
         for _ in range(runtime.threads):

@@ -7,7 +7,7 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START
 from gpuvec.artifacts.word_table import PUNCTUATION, WordTable, positions
-from gpuvec.runtime.intrinsics import kernel, prefetch, vector_kernel
+from gpuvec.runtime.intrinsics import helper, kernel, prefetch, vector_kernel
 from gpuvec.runtime.resources import Runtime
 from gpuvec.words.function_words import function_words
 
@@ -70,7 +70,9 @@ class Usage:
 
         def compare(pairs: np.ndarray) -> np.ndarray:
             text = self._uses, self._bounds, self._stream, self._background
-            return _likeness(forms[pairs], others[pairs], self._own, *text)
+            found, profiles = np.full(len(pairs), UNKNOWN, np.float32), np.empty((4, len(self._background)), np.float32)
+            _likeness(forms[pairs], others[pairs], self._own, *text, profiles, found)
+            return found
 
         order, found = np.argsort(others, kind="stable"), np.empty(len(forms), np.float32)  # Neighbours share work.
         found[order] = np.concatenate(list(self._runtime.map(compare, np.array_split(order, len(order) // 256 + 1))))
@@ -130,20 +132,26 @@ def _uses(tokens: np.ndarray, roles: np.ndarray, limits: np.ndarray) -> tuple[np
     return stream[:length].copy(), places[:count].copy()
 
 
-@kernel
 def _by_form(uses: np.ndarray, forms: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The uses in order of form, where each form's begin, and each form's 4 x 4 counts of neighbours' cases."""
-    neighbours = np.zeros((forms, 16), np.int32)
+    neighbours, ordered = np.zeros((forms, 16), np.int32), np.empty_like(uses)
+    _tally_cases(uses, neighbours)
+    bounds = np.append(0, np.cumsum(neighbours.sum(axis=1)))
+    _place_uses(uses, bounds.copy(), ordered)
+    return ordered, bounds, neighbours.reshape(forms, 4, 4)
+
+
+@kernel
+def _tally_cases(uses: np.ndarray, neighbours: np.ndarray) -> None:
     for use in uses:
         neighbours[use >> 40, use & 15] += 1
-    bounds = np.zeros(forms + 1, np.int64)
-    bounds[1:] = np.cumsum(neighbours.sum(axis=1))
-    ordered, filled = np.empty(len(uses), np.int64), bounds.copy()
+
+
+@kernel
+def _place_uses(uses: np.ndarray, next_free: np.ndarray, ordered: np.ndarray) -> None:
     for use in uses:
-        form = use >> 40
-        ordered[filled[form]] = use & (1 << 40) - 1
-        filled[form] += 1
-    return ordered, bounds, neighbours.reshape(forms, 4, 4)
+        ordered[next_free[use >> 40]] = use & (1 << 40) - 1
+        next_free[use >> 40] += 1
 
 
 @vector_kernel
@@ -176,13 +184,14 @@ def _likeness(
     bounds: np.ndarray,
     stream: np.ndarray,
     background: np.ndarray,
-) -> np.ndarray:
-    """The cosine of two forms' profiles, over a geometric mean of the cosine that each has with itself.
+    profiles: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Fill `found`: the cosine of two forms' profiles, over a geometric mean of the cosine that each has with itself.
 
     A profile is made from half of a form's uses. Few uses lower all these cosines, so one limit suits every count.
     """
-    found = np.full(len(forms), UNKNOWN, np.float32)
-    profiles, held = np.empty((4, len(background)), np.float32), -1
+    held = -1
     for pair in range(len(forms)):
         both = forms[pair], others[pair]
         sides = uses[bounds[both[0]] : bounds[both[0] + 1]], uses[bounds[both[1]] : bounds[both[1] + 1]]
@@ -199,10 +208,9 @@ def _likeness(
             first, second, across = first + a * b, second + c * d, across + (a + b) * (c + d)
         selves = (np.maximum(first, 0) + DOUBT) ** OWN_WEIGHT * (np.maximum(second, 0) + DOUBT) ** (1 - OWN_WEIGHT)
         found[pair] = (across / 4 + DOUBT) / selves
-    return found
 
 
-@kernel
+@helper
 def _is_telling(uses: np.ndarray) -> bool:
     seen = variety = 0
     for use in uses:

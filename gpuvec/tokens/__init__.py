@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpuvec.runtime.batching import grouped
 from gpuvec.runtime.scratch import Scratch
 from gpuvec.tokens.emoji import is_word
 
@@ -64,7 +65,8 @@ def numbered(texts: Iterable[str], language: str) -> Iterator[Numbered]:
     from gpuvec.tokens import scanning
     from gpuvec.tokens.interning import PADDING, Interner
 
-    for batch in _batches(texts):
+    encoded = (text.encode("utf-8", "replace") for text in texts)
+    for batch in grouped(encoded, lambda text: len(text) + 100, _BATCH_BYTES):
         buffer = np.frombuffer(bytearray().join([*batch, bytes(PADDING)]), np.uint8)
         bounds = np.cumsum([0, *map(len, batch)], dtype=np.int64)
         line_ends, continues = np.full(len(batch), scanning.PARAGRAPH), np.zeros(len(batch), np.bool_)
@@ -79,15 +81,3 @@ def tokenize(texts: Iterable[str], language: str) -> Iterator[list[str]]:
     for batch in numbered(texts, language):
         tokens = np.array(batch.forms.tobytes().decode().split("\0"), object)[batch.numbers].tolist()
         yield from (tokens[start:stop] for start, stop in itertools.pairwise(batch.firsts.tolist()))
-
-
-def _batches(texts: Iterable[str]) -> Iterator[list[bytes]]:
-    batch, size = [], 0
-    for text in texts:
-        batch.append(text.encode("utf-8", "replace"))
-        size += len(batch[-1]) + 100
-        if size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

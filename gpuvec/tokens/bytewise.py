@@ -1,17 +1,14 @@
-"""What the kernels here are built from: tests of 64 bytes at once, and helpers that count no references."""
+"""Tests of 64 bytes at once, for kernels."""
 
 from typing import Any
 
 import numba
-import numba.extending
 import numpy as np
 from llvmlite import ir
 
-from gpuvec.runtime.intrinsics import address, intrinsic
+from gpuvec.runtime.intrinsics import address, helper, intrinsic
 
 BLOCK = 64
-# Part of a kernel. It allocates nothing, so Numba need not count references to its arrays, which is slow.
-helper = numba.extending.register_jitable(error_model="numpy", _nrt=False)
 
 
 @intrinsic

@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from gpuvec.tokens.bytewise import helper
+from gpuvec.runtime.intrinsics import helper
 from gpuvec.tokens.emoji import EMOJI_RANGES
 
 # The first four continue a word; a mark cannot start one.

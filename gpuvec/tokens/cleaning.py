@@ -6,10 +6,10 @@ text moves left as far as the next space, where more spaces fill the gap, and th
 
 import numpy as np
 
-from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.intrinsics import helper, kernel
 from gpuvec.tokens import characters as ch
 from gpuvec.tokens import lists as ls
-from gpuvec.tokens.bytewise import BLOCK, between, equal, helper, lowest_bit
+from gpuvec.tokens.bytewise import BLOCK, between, equal, lowest_bit
 from gpuvec.tokens.characters import DIGIT, LOWER, MARK, SPACE, UPPER, read
 from gpuvec.tokens.lists import listed
 from gpuvec.tokens.markup import BREAK, NOTHING, markup_at

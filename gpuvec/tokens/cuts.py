@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.intrinsics import helper, kernel
 from gpuvec.tokens import characters as ch
 from gpuvec.tokens import lists as ls
-from gpuvec.tokens.bytewise import helper
 from gpuvec.tokens.markup import markup_at
 from gpuvec.tokens.scanning import WRAPPED
 

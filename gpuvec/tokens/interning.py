@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.runtime.intrinsics import kernel, load_word, prefetch
-from gpuvec.tokens.bytewise import helper
+from gpuvec.runtime.intrinsics import helper, hot_helper, kernel, load_word, prefetch
 
 # Text is read many bytes at a time, so every buffer has this many spare bytes at its end.
 PADDING = 128
@@ -141,6 +140,37 @@ def _hash(buffer: np.ndarray, starts: np.ndarray, stops: np.ndarray, hashes: np.
     return hashes
 
 
+@hot_helper
+def _probe(
+    buffer: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    hashes: np.ndarray,
+    index: int,
+    slots: np.ndarray,
+    offsets: np.ndarray,
+    data: np.ndarray,
+    count: int,
+) -> tuple[np.uint64, np.uint64]:
+    """The slot and the number of string `index`. If it is not among the first `count`: a gap, and a larger number."""
+    mask = np.uint64(len(slots) - 1)
+    prefetch(slots, 2 * np.int64(hashes[np.uint64(min(index + _AHEAD, len(starts) - 1))] >> _HALF & mask))
+    start, length = starts[index], stops[index] - starts[index]
+    head, tail = _key(buffer, start, length, hashes[index])
+    slot = hashes[index] >> _HALF & mask
+    while True:
+        entry = slots[slot, 1]
+        number = (entry & _LOW) - np.uint64(1)  # An empty slot wraps round.
+        if number >= np.uint64(count):
+            return slot, number
+        if (slots[slot, 0] ^ head) | (entry >> _HALF ^ tail) == 0 and (
+            length <= _INLINE
+            or _is_stored(buffer, start, length, data, offsets[number], offsets[number + np.uint64(1)] - 1)
+        ):
+            return slot, number
+        slot = (slot + np.uint64(1)) & mask
+
+
 @kernel
 def _find(
     buffer: np.ndarray,
@@ -154,27 +184,14 @@ def _find(
     count: int,
 ) -> np.ndarray:
     """Fill `numbers` for the known strings, and return the places of the others."""
-    missing, misses, mask = np.empty(len(starts), np.uint32), 0, np.uint64(len(slots) - 1)
+    missing, misses = np.empty(len(starts), np.uint32), 0
     for index in range(len(starts)):
-        prefetch(slots, 2 * np.int64(hashes[np.uint64(min(index + _AHEAD, len(starts) - 1))] >> _HALF & mask))
-        start = starts[index]
-        length = stops[index] - start
-        head, tail = _key(buffer, start, length, hashes[index])
-        slot = hashes[index] >> _HALF & mask
-        while True:
-            entry = slots[slot, 1]
-            number = (entry & _LOW) - np.uint64(1)  # An empty slot wraps round.
-            if number >= np.uint64(count):
-                missing[misses] = index
-                misses += 1
-                break
-            if (slots[slot, 0] ^ head) | (entry >> _HALF ^ tail) == 0 and (
-                length <= _INLINE
-                or _is_stored(buffer, start, length, data, offsets[number], offsets[number + np.uint64(1)] - 1)
-            ):
-                numbers[index] = number
-                break
-            slot = (slot + np.uint64(1)) & mask
+        _, number = _probe(buffer, starts, stops, hashes, index, slots, offsets, data, count)
+        if number < np.uint64(count):
+            numbers[index] = number
+        else:
+            missing[misses] = index
+            misses += 1
     return missing[:misses]
 
 
@@ -192,32 +209,18 @@ def _insert(
     count: int,
 ) -> tuple[int, int]:
     """Fill `numbers` from `first` until the table is full. Returns how far it came, and the new count."""
-    mask = np.uint64(len(slots) - 1)
     for index in range(first, len(starts)):
-        prefetch(slots, 2 * np.int64(hashes[min(index + _AHEAD, len(starts) - 1)] >> _HALF & mask))
-        start = starts[index]
-        length = stops[index] - start
-        head, tail = _key(buffer, start, length, hashes[index])
-        slot = hashes[index] >> _HALF & mask
-        while True:
-            entry = slots[slot, 1]
-            if entry == 0:
-                begin = offsets[count]
-                if count == len(offsets) - 1 or begin + length + PADDING >= len(data):
-                    return index, count
-                for offset in range(length):
-                    data[begin + offset] = buffer[start + offset]
-                data[begin + length] = 0
-                numbers[index] = count
-                count += 1
-                offsets[count] = begin + length + 1
-                slots[slot, 0], slots[slot, 1] = head, tail << _HALF | np.uint64(count)
-                break
-            number = np.int64(entry & _LOW) - 1
-            if (slots[slot, 0] ^ head) | (entry >> _HALF ^ tail) == 0 and (
-                length <= _INLINE or _is_stored(buffer, start, length, data, offsets[number], offsets[number + 1] - 1)
-            ):
-                numbers[index] = number
-                break
-            slot = (slot + np.uint64(1)) & mask
+        slot, number = _probe(buffer, starts, stops, hashes, index, slots, offsets, data, count)
+        if number >= np.uint64(count):
+            start, length, begin = starts[index], stops[index] - starts[index], offsets[count]
+            if count == len(offsets) - 1 or begin + length + PADDING >= len(data):
+                return index, count
+            for offset in range(length):
+                data[begin + offset] = buffer[start + offset]
+            data[begin + length] = 0
+            number, count = np.uint64(count), count + 1
+            offsets[count] = begin + length + 1
+            head, tail = _key(buffer, start, length, hashes[index])
+            slots[slot, 0], slots[slot, 1] = head, tail << _HALF | np.uint64(count)
+        numbers[index] = number
     return len(starts), count

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.tokens.bytewise import helper
+from gpuvec.runtime.intrinsics import helper
 
 # The lists. A word's value is 1 unless said here.
 ENTITY, TAG, DECLARATION, PLACEHOLDER, SWITCH, NAMESPACE, DOMAIN, CONJUNCTION = range(8)

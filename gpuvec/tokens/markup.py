@@ -7,9 +7,10 @@ import html
 
 import numpy as np
 
+from gpuvec.runtime.intrinsics import helper
 from gpuvec.tokens import characters as ch
 from gpuvec.tokens import lists as ls
-from gpuvec.tokens.bytewise import byte_at, helper
+from gpuvec.tokens.bytewise import byte_at
 from gpuvec.tokens.characters import is_alphanumeric, is_digit, is_letter
 from gpuvec.tokens.lists import listed
 

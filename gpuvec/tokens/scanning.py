@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.intrinsics import helper, kernel
 from gpuvec.tokens import characters as ch
 from gpuvec.tokens import lists as ls
-from gpuvec.tokens.bytewise import BLOCK, below, between, equal, helper, highest_bit, lowest_bit
+from gpuvec.tokens.bytewise import BLOCK, below, between, equal, highest_bit, lowest_bit
 from gpuvec.tokens.characters import CLOSER, DIGIT, EMOJI, LOWER, MARK, NEWLINE, PAUSE, PERIOD, TERMINAL, UPPER, read
 from gpuvec.tokens.lists import ALWAYS, BEFORE_CAPITAL, NEVER, UNLESS_DIGIT, listed
 from gpuvec.tokens.shapes import emoji_end, word_end

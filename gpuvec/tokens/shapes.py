@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from gpuvec.runtime.intrinsics import helper
 from gpuvec.tokens import characters as ch
 from gpuvec.tokens import lists as ls
-from gpuvec.tokens.bytewise import helper
 from gpuvec.tokens.characters import DIGIT, EMOJI, LOWER, MARK, NEWLINE, UPPER, is_alphanumeric, read
 from gpuvec.tokens.lists import listed
 

@@ -14,6 +14,7 @@ import gpuvec
 from gpuvec import InputError, ResourceError
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.output import check_output, replacing
+from gpuvec.artifacts.workspace import Workspace
 from tests import topics
 
 
@@ -124,3 +125,13 @@ def test_a_file_replaced_while_in_use_is_not_mixed_with_the_old(made, tmp_path):
     gpuvec.count(made / "corpus.h5", tmp_path / "matrix.h5", vocabulary=50)
     with pytest.raises(InputError, match="changed while"):
         matrix.block("ppmi", 0, 5)
+
+
+@pytest.mark.parametrize("length", [0, 3, 200])
+def test_kept_arrays_that_a_power_cut_damaged_are_made_again(tmp_path, length):
+    workspace, values = Workspace(tmp_path), np.arange(1000)
+    workspace.arrays("counts.npz", list, lambda: [values])
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(path.read_bytes()[:length])
+    np.testing.assert_array_equal(workspace.arrays("counts.npz", list, lambda: [values])[0], values)
+    np.testing.assert_array_equal(workspace.arrays("counts.npz", list, pytest.fail)[0], values)
