@@ -64,7 +64,7 @@ def _flights(task: Task, swarms: Swarms, runs: range) -> dict[int, Flight]:
 
     def fly(run: int) -> Flight:
         if run not in flown:
-            together = missing[missing.index(run) :][:batch]
+            together = [run, *(later for later in missing if later > run)][:batch]
             flown.update(zip(together, swarms.fly(together, advance), strict=True))
         return flown.pop(run)
 

@@ -9,6 +9,7 @@ from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START
 from gpuvec.artifacts.word_table import PUNCTUATION, WordTable, positions
 from gpuvec.runtime.intrinsics import helper, kernel, prefetch, vector_kernel
 from gpuvec.runtime.resources import Runtime
+from gpuvec.tokens.interning import hashed, terminated
 from gpuvec.words.function_words import function_words
 
 Read = Callable[[int, int], np.ndarray]
@@ -18,7 +19,8 @@ NONE, LOWER, CAPITALISED, CAPITALS = range(4)
 # Fewer uses than this say too little about a form's meaning.
 LEAST_USES = 30
 UNKNOWN = 9.0
-# A form's place in a watched list takes the top 17 bits of its role, and its place among the contexts the next 13.
+# From the top, a form's role holds a hash of its spelling (32 bits), its place in a watched list (17), its place among
+# the contexts (13) and its letter case (2).
 MOST_WATCHED = (1 << 17) - 1
 
 _CONTEXTS = 4096
@@ -54,8 +56,9 @@ class Usage:
         self._runtime = runtime
         context_of, self._background = _contexts(table)
         self._own = context_of[table.form_words[watched]] - 1
-        roles = context_of[table.form_words].astype(np.uint32) << 2 | _letter_cases(table)
-        roles[watched] |= np.arange(1, len(watched) + 1, dtype=np.uint32) << 15
+        spelt = hashed(*terminated(table.forms.data)).view(np.int64) >> 32 << 32
+        roles = spelt | context_of[table.form_words] << 2 | _letter_cases(table)
+        roles[watched] |= np.arange(1, len(watched) + 1) << 15
         chances = np.minimum(1, _MOST_USES / np.maximum(table.form_counts[watched] * sample.share, 1))
         limits = (chances * 0xFFFFFFFF).astype(np.uint32)
         parts = list(runtime.map(lambda start: _uses(sample.read(start, start + CHUNK), roles, limits), sample.starts))
@@ -110,24 +113,27 @@ def _uses(tokens: np.ndarray, roles: np.ndarray, limits: np.ndarray) -> tuple[np
 
     From the top, a use holds the form (17 bits), its place among those context words (32), a hash of its two
     neighbours (4), and their letter cases (2 each).
+
+    A use is drawn by a hash of the eight tokens that end with it. If its position drew it, one document fewer would
+    give another sample, and overturn the verdicts that are close.
     """
     stream, places = np.empty(len(tokens) + 1, np.uint16), np.empty(len(tokens) + 1, np.int64)
-    length = count = 0
+    length = count = recent = 0
     for at in range(len(tokens)):
         role = roles[tokens[at] & FORM_MASK]
         context = (role >> 2) & 0x1FFF
         stream[length], places[count] = context - 1, length << 32 | at
         # Both are written in any case and kept by moving on, because a branch here could not be predicted.
         length += context > 0
-        watched = np.int64(role >> 15)
-        count += (watched > 0) & ((at * _GOLDEN) & 0xFFFFFFFF <= limits[watched - 1])
+        watched, recent = role >> 15 & MOST_WATCHED, (recent << 4) + (role >> 32) & 0xFFFFFFFF
+        count += (watched > 0) & ((recent * _GOLDEN) & 0xFFFFFFFF <= limits[watched - 1])
     for use in range(count):
         length_before, at = places[use] >> 32, places[use] & 0xFFFFFFFF
         before, after = tokens[max(at - 1, 0)], tokens[min(at + 1, len(tokens) - 1)]
         left = NONE if at == 0 or tokens[at] >= SENTENCE_START else roles[before & FORM_MASK] & 3
         right = NONE if at + 1 == len(tokens) or after >= SENTENCE_START else roles[after] & 3
-        mixed = ((((np.int64(before) * 31 + np.int64(after)) & 0xFFFFFFF) * _GOLDEN) >> 28) & 15
-        form = np.int64(roles[tokens[at] & FORM_MASK] >> 15) - 1
+        mixed = (roles[before & FORM_MASK] >> 60 ^ roles[after & FORM_MASK] >> 56) & 15
+        form = (roles[tokens[at] & FORM_MASK] >> 15 & MOST_WATCHED) - 1
         places[use] = form << 40 | length_before << 8 | mixed << 4 | left << 2 | right
     return stream[:length].copy(), places[:count].copy()
 

@@ -19,7 +19,7 @@ from gpuvec.text.word_table import renormalized, with_verdicts, with_words_mende
 from gpuvec.words.function_words import function_words
 from gpuvec.words.normalizer import Normalizer, clean
 
-SAMPLE_CHUNKS = 128
+SAMPLE_CHUNKS = 256
 # A form whose contexts are less like its lemma's than this is a word of its own.
 LEAST_LIKENESS = 0.6
 # A spelling with less than this share of another's count is a stray one.

@@ -132,3 +132,15 @@ def test_likeness_is_the_corrected_cosine_of_plain_counts(tmp_path):
     used = usage.Usage(corpus.table, watched, usage.Sample.of(corpus.tokens, corpus.token_count, 9), Runtime())
     found = used.likeness(np.array([1, 2]), np.array([0, 0]))
     np.testing.assert_allclose(found, [likeness("qb", "qa"), likeness("qc", "qa")], atol=1e-4)
+
+
+def test_the_uses_that_are_drawn_do_not_depend_on_what_comes_before_them(tmp_path):
+    """Otherwise one document fewer would overturn the verdicts that are close."""
+    corpus = ingest({"dog": (2, 3000), "dogs": (2, 3000)}, tmp_path)
+    watched = np.array([corpus.table.forms.find(form) for form in ("dog", "dogs")])
+
+    def likeness(skipped):
+        sample = usage.Sample.of(lambda start, stop: corpus.tokens(start + skipped, stop), corpus.token_count, 1)
+        return usage.Usage(corpus.table, watched, sample, Runtime()).likeness(np.array([1]), np.array([0]))[0]
+
+    assert likeness(0) == likeness(11) == likeness(330) != usage.UNKNOWN
