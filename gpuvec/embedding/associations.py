@@ -4,6 +4,7 @@ import itertools
 import math
 import zlib
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from gpuvec.counting.association import Association, Scale, column_factors
 from gpuvec.linalg.bands import Bands
 from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.batching import grouped
-from gpuvec.runtime.device import Device
+from gpuvec.runtime.device import Array, Device
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.embed import EmbedSettings
@@ -21,6 +22,7 @@ from gpuvec.settings.families import FAMILIES, NEAR, Family
 
 # On the CPU, a band of more cells than this is no faster. Packing one takes this many bytes for each.
 _BAND_CELLS, _CELL_BYTES = 1 << 23, 40
+_LENGTH_STEPS = 1024
 
 
 def families(matrix: Matrix) -> Iterator[tuple[Family, int, int]]:
@@ -44,10 +46,11 @@ def column_hashes(matrix: Matrix) -> np.ndarray:
 
 def associations(
     matrix: Matrix, training: int, settings: EmbedSettings, shelf: Shelf, device: Device, runtime: Runtime
-) -> tuple[Bands, Bands]:
-    """The first `training` rows, with their transpose, and the others. Each count is read once, and then dropped.
+) -> tuple[Bands, Bands, Array]:
+    """The first `training` rows, with their transpose; the others; and the lengths of the first, by `column_weights`.
 
-    A context's probability comes from its frequency, which is known beforehand, and not from its column's sum.
+    Each count is read once, and then dropped. A context's probability comes from its frequency, which is known
+    beforehand, and not from its column's sum.
     """
     smoothing, near_shift = settings.association
     frequencies = {"words": matrix.lexicon.counts[matrix.context_rows], "tokens": matrix.columns.token_counts}
@@ -65,8 +68,12 @@ def associations(
         room = runtime.memory // 8 // _CELL_BYTES
         band_size, packers = min(_BAND_CELLS, room), max(1, min(threads, room // _BAND_CELLS // 2))
 
+    weights, lengths = device.upload(column_weights(matrix)), device.xp.empty(training, np.float32)
+
     def weighed(rows: tuple[int, int]) -> Block:
         block = associate(counts.read(*rows))
+        if rows[0] < training:
+            lengths[slice(*rows)] = _lengths(block, weights, device.xp)
         advance(block.height)
         return block
 
@@ -77,4 +84,11 @@ def associations(
 
     head, tail = bands(0, training, True), bands(training, matrix.shape[0], False)
     counts.release()
-    return head, tail
+    return head, tail, lengths
+
+
+def _lengths(block: Block, weights: Array, xp: Any) -> Array:
+    """The squares are added as whole numbers, so that no length depends on where the blocks were cut."""
+    sums = xp.zeros(len(block.values) + 1, np.int64)
+    sums[1:] = xp.square(block.values * weights.take(block.columns) * np.float32(_LENGTH_STEPS))
+    return xp.sqrt(xp.diff(xp.cumsum(sums)[block.offsets])) / _LENGTH_STEPS

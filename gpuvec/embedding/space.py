@@ -30,6 +30,8 @@ TRAINING_WORDS = 30_000
 # The power of the singular values, by the count of the vocabulary's words. The finer directions tell similar words
 # from merely related ones, but in a small corpus they are mostly noise.
 SINGULAR_POWERS = {1_500_000: 0.3, 10_000_000: 0.0}
+# This share of the directions, the weakest, fade out.
+FADING_SHARE = 0.4
 # The space is multiplied by the covariance of this many of the commonest words, to this power.
 WHITENING_WORDS, WHITENING_POWER = 20_000, -0.25
 _POWER_ITERATIONS = 2
@@ -63,12 +65,12 @@ def unit_space(
     room = max(int(_SHARE * device.memory) - max(matrix.parts["counts"].held, dense_bytes), 0)
     with Shelf(int(_SHARE * runtime.memory), scratch, room) if device.is_gpu else Shelf(room, scratch) as shelf:
         runtime.tidy()
-        head, tail = associations(matrix, training, settings, shelf, device, runtime)
+        head, tail, lengths = associations(matrix, training, settings, shelf, device, runtime)
         runtime.tidy()
         if not head.cells:
             raise InputError(NO_PAIRS)
         advance = runtime.track("Factorising", 4)
-        space = _factorised(matrix, head, tail, rank, size, tall, xp)
+        space = _factorised(matrix, head, tail, lengths, rank, size, tall, xp)
         advance(2)
         _pull(space, matrix, head, tail, tall, xp)
         del head, tail
@@ -83,10 +85,13 @@ def unit_space(
     return out
 
 
-def _factorised(matrix: Matrix, head: Bands, tail: Bands, rank: int, size: int, tall: Tall, xp: Any) -> Array:
+def _factorised(
+    matrix: Matrix, head: Bands, tail: Bands, lengths: Array, rank: int, size: int, tall: Tall, xp: Any
+) -> Array:
     """Subspace iteration on the weighted training rows, and every row's place in its result, padded with zeros."""
     lexicon, weights = matrix.lexicon, column_weights(matrix)
     row_weights = xp.asarray(1 - (1 - NAME_WEIGHT) * lexicon.capitalised[: head.height, None], np.float32)
+    row_weights *= xp.sqrt(lengths / lengths.max())[:, None]  # A word with strong associations says most of the axes.
     squares, hashes = xp.asarray(weights[:, None] ** 2), column_hashes(matrix)
     # The start deals the contexts out by their spelling. With a random one, names would not survive a rebuild.
     rows = head.dealt((hashes // 2 % size).astype(np.int32), np.where(hashes % 2, weights, -weights), size)
@@ -102,7 +107,7 @@ def _factorised(matrix: Matrix, head: Bands, tail: Bands, rank: int, size: int, 
     products = tall.sum(lambda first, second: (first.T @ second).astype(np.float64), left, rows)
     del left
     turn = xp.zeros((size, padded(rank)), np.float32)
-    turn[:, :rank] = _eigenmap((products + products.T) / 2, rank, power / 2 - 1, xp)
+    turn[:, :rank] = _eigenmap((products + products.T) / 2, rank, power / 2 - 1, xp) * xp.asarray(_fading(rank))
     space = xp.zeros((matrix.shape[0], padded(rank)), np.float32)
     tall.fill(space[: head.height], lambda block: block @ turn, rows)
     del rows
@@ -110,6 +115,11 @@ def _factorised(matrix: Matrix, head: Bands, tail: Bands, rank: int, size: int, 
         right = tall.fill(xp.empty((len(right), padded(rank)), np.float32), lambda block: block @ turn, right)
         tail.times(right, 0, space[head.height :])
     return tall.fill(space, lambda block: normalize(block, xp), space)
+
+
+def _fading(rank: int) -> np.ndarray:
+    """Each direction's weight. With a sharp cut, a little more text would swap the last directions for others."""
+    return np.sqrt(np.minimum(1, np.arange(rank, 0, -1) / (FADING_SHARE * rank)), dtype=np.float32)
 
 
 def _pull(space: Array, matrix: Matrix, head: Bands, tail: Bands, tall: Tall, xp: Any) -> None:

@@ -18,7 +18,9 @@ from gpuvec.words.runs import END, START, run_weights
 
 RUN_LENGTHS = 5, 7
 # The longest step, and the count at which a word takes half of it.
-STEP, HALF_COUNT = 0.6, 600
+STEP, HALF_COUNT = 0.9, 5000
+# A name takes this share of its step: Austria is no kind of Australia.
+NAME_SHARE = 0.3
 # A word whose runs add up to this length takes half of its step.
 HALF_LENGTH = 0.1
 _LEAST_RUNS = 1024
@@ -48,7 +50,8 @@ def add_spelling(space: Array, lexicon: Lexicon, tall: Tall, device: Device, run
         tall.fill(sums, weigh, sums, xp.diff(part.offsets).astype(np.float32)[:, None], weights)
         runs.turned_times(sums, towards)
         runs.turned_times(weights, own_weights)
-    steps = xp.asarray(STEP * HALF_COUNT / (lexicon.counts[: len(space), None] + HALF_COUNT), np.float32)
+    shares = (1 - (1 - NAME_SHARE) * lexicon.capitalised) * HALF_COUNT / (lexicon.counts + HALF_COUNT)
+    steps = xp.asarray(STEP * shares[: len(space), None], np.float32)
 
     def move(own: Array, towards: Array, own_weights: Array, steps: Array) -> Array:
         towards -= own_weights[:, :1] * own

@@ -60,7 +60,7 @@ RECIPES = {
             "distance": "vocabulary",
             "families": "all",
             "vocabulary": 200_000,
-            "contexts": 25_000,
+            "contexts": 45_000,
             "min_count": _LEAST_COUNT,
             "function_words": True,
             "phrases": "auto",

@@ -57,9 +57,11 @@ def literal_space(matrix, rank):
         ratios = (part - family.discount) / np.maximum(part.sum(1, keepdims=True), 1e-300) / (chance / chance.sum())
         cells[family] = np.log1p(np.maximum(ratios - family.least, 0) / np.exp(family.shift))
     weighted = np.hstack([family.weight * part for family, part in cells.items()])
-    weights = np.where(np.isin(matrix.words[:words], topics.WORDS[::5]), 0.6, 1)
+    is_name = np.isin(matrix.words[:words], topics.WORDS[::5])
+    weights = np.where(is_name, 0.6, 1) * np.linalg.norm(weighted[:words], axis=1) ** 0.5
     _, values, directions = np.linalg.svd(weights[:, None] * weighted[:words], full_matrices=False)
-    own = unit(weighted @ directions[:rank].T * values[:rank] ** (0.3 - 1))
+    fading = [min(1, (rank - place) / (0.4 * rank)) ** 0.5 for place in range(rank)]
+    own = unit(weighted @ directions[:rank].T * values[:rank] ** (0.3 - 1) * fading)
 
     def centred(rows):
         return unit(rows - rows[:words].sum(0) / (words + 10) * rows.any(axis=1, keepdims=True))
@@ -80,7 +82,8 @@ def literal_space(matrix, rank):
             sharers = pulled[:words][[run in theirs for theirs in runs]]
             others, total = len(sharers) - 1, sharers.sum(0)
             towards += (total - pulled[row]) * (total @ total) * (others / len(sharers)) ** 2 / (others + 2) ** 3
-        spelt[row] += 0.6 * 600 / (lexicon.counts[row] + 600) * towards / (np.linalg.norm(towards) + 0.1)
+        step = (0.3 if is_name[row] else 1) * 0.9 * 5000 / (lexicon.counts[row] + 5000)
+        spelt[row] += step * towards / (np.linalg.norm(towards) + 0.1)
     spelt = unit(spelt)
     squares, axes = np.linalg.eigh(spelt[:words].T @ spelt[:words])
     return dict(zip(matrix.words, spelt @ axes * squares**-0.25, strict=True))

@@ -100,3 +100,10 @@ def test_any_number_of_ranks_gives_the_same_words(matrix, ranks, runs, tmp_path)
     spread, alone = Basis.load(tmp_path / "g.tsv"), golden(matrix, runs=runs)
     assert spread.words == alone.words
     assert spread.history[-1].settings["run_costs"] == alone.history[-1].settings["run_costs"]
+
+
+def test_a_damaged_swarm_is_flown_again(matrix, flown, tmp_path):
+    expected = golden(matrix, Workspace(tmp_path), runs=4)
+    next(tmp_path.glob("swarm-2-*")).write_bytes(b"")
+    flown.clear()
+    assert (golden(matrix, Workspace(tmp_path), runs=4), flown) == (expected, [2])
