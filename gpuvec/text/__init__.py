@@ -90,8 +90,7 @@ def _ingest(
                 writer.write_columns(assembler.columns)
             else:
                 list(map(held.append, tokens))
-        totals, counts = assembler.whole()
-        forms = Strings(assembler.forms.strings().copy())
+        totals, forms, counts = assembler.whole()
 
         def read(start: int, stop: int) -> np.ndarray:
             return (writer or held).read(start, np.empty(max(0, min(stop, totals.tokens) - start), np.uint32))

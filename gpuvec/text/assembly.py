@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.corpus import DOCUMENT_COLUMNS, FORM_MASK, SENTENCE_START
+from gpuvec.artifacts.strings import Strings
 from gpuvec.runtime.column import Column
 from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
@@ -175,15 +176,17 @@ class Assembler:
             self._counts.put(counts)
         return batch._replace(tokens=tokens, documents=documents), totals
 
-    def whole(self) -> tuple[Totals, np.ndarray]:
-        """Once the tokens are used up: the totals, and how often each form occurs. On rank 0 they are of all ranks."""
-        del self._repeats
-        counts = np.zeros(max(self._form_count, self.forms.count), np.int64)
+    def whole(self) -> tuple[Totals, Strings, np.ndarray]:
+        """Once the tokens are used up: the totals, the forms, and their counts. On rank 0 they are of all ranks."""
+        forms, counts = self.forms.strings().copy(), np.zeros(max(self._form_count, self.forms.count), np.int64)
+        del self._repeats, self.forms  # Their hash tables may take gigabytes.
         while not self._counts.empty():
             part = self._counts.get()[: len(counts)]
             counts[: len(part)] += part
         own = self._totals, counts
-        return self._runtime.ranks.reduce(own, lambda one, later: (one[0].extend(later[0]), one[1] + later[1])) or own
+        added = self._runtime.ranks.reduce(own, lambda one, later: (one[0].extend(later[0]), one[1] + later[1]))
+        totals, counts = added or own
+        return totals, Strings(forms), counts
 
 
 @kernel

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import itertools
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -167,12 +167,23 @@ def with_words_mended(table: WordTable) -> WordTable:
     broken = broken[table.form_words[broken] != PUNCTUATION]
     if not len(broken):
         return table
-    forms = table.forms.tolist()
-    counts = Counter(dict(zip(forms, table.form_counts.tolist(), strict=True)))
-    for number in broken.tolist():
-        fields = forms[number].split("\t")
-        forms[number] = "\t".join(mended(field, table.normalizer.language, counts.__getitem__) for field in fields)
-    return revised(dataclasses.replace(table, forms=Strings.of(forms)), table.normalizer, table.form_words[broken])
+    is_whole = np.ones(len(table.forms), bool)
+    is_whole[broken] = False
+    forms = Strings(_spliced(data, is_whole, Strings.of(_mended(table, table.forms.take(broken).tolist())).data))
+    return revised(dataclasses.replace(table, forms=forms), table.normalizer, table.form_words[broken])
+
+
+def _mended(table: WordTable, forms: list[str]) -> list[str]:
+    """A look-up is a pass over all forms. So each round notes the spellings that it lacks, and the next has them."""
+    counts, language = defaultdict[str, int](int), table.normalizer.language
+    while True:
+        known = len(counts)
+        fields = ([mended(field, language, counts.__getitem__) for field in form.split("\t")] for form in forms)
+        spelt = list(map("\t".join, fields))
+        found = positions(table.forms, itertools.islice(counts, known, None))
+        if not found:
+            return spelt
+        counts.update(zip(found, table.form_counts[list(found.values())].tolist(), strict=True))
 
 
 def with_verdicts(table: WordTable, verdicts: Mapping[str, str]) -> WordTable:
