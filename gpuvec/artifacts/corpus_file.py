@@ -18,12 +18,15 @@ from gpuvec.artifacts.corpus import CHUNK
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.word_table import WordTable
+from gpuvec.runtime.batching import grouped
 from gpuvec.runtime.column import Column
 from gpuvec.runtime.resources import Runtime
 
 _PLACEHOLDER = b"\x89gpuvec: reserved"
 # On a network file system, two machines that write to one page may undo each other's work.
 _PAGE = 4096
+# Handing a task to a thread is work that no other thread can share, so a task takes this many bytes.
+_TASK_BYTES = 4 << 20
 # A chunk's number, and its tokens.
 _Chunk = tuple[int, list[np.ndarray]]
 
@@ -74,13 +77,16 @@ class CorpusWriter(contextlib.ExitStack):
         self._write_chunks((number, [part for _, parts in group for part in parts]) for number, group in shared)
 
     def _write_chunks(self, chunks: Iterable[_Chunk]) -> None:
-        encoded = self._runtime.map(lambda chunk: (chunk[0], codec.encode(chunk[1], CHUNK)), chunks)
+        def encode(group: list[_Chunk]) -> list[tuple[int, np.ndarray]]:
+            return [(number, codec.encode(parts, CHUNK)) for number, parts in group]
+
+        encoded = self._runtime.map(encode, grouped(chunks, lambda _: 4 * CHUNK, _TASK_BYTES))
 
         def placed() -> Iterator[tuple[int, np.ndarray]]:
             # Ranks must meet to learn their places, so they take many chunks at a time.
-            at_once = 1 if self._ranks.size == 1 else max(1, min(64, self._runtime.memory // (32 * CHUNK)))
+            at_once = 1 if self._ranks.size == 1 else max(1, min(16, self._runtime.memory // (8 * _TASK_BYTES)))
             while True:
-                own = dict(itertools.islice(encoded, at_once))
+                own = dict(itertools.chain.from_iterable(itertools.islice(encoded, at_once)))
                 sizes = self._ranks.reduce({number: len(data) for number, data in own.items()}, dict.__or__)
                 places = self._ranks.broadcast(sizes and {key: self._reserve(key, sizes[key]) for key in sizes})
                 if not places:
@@ -104,12 +110,13 @@ class CorpusWriter(contextlib.ExitStack):
         return out
 
     def _fill(self, writes: Iterable[tuple[int, np.ndarray]]) -> None:
-        def write(item: tuple[int, np.ndarray]) -> None:
+        def write(group: list[tuple[int, np.ndarray]]) -> None:
             with self._path.open("r+b") as file:
-                file.seek(item[0])
-                file.write(item[1].data)
+                for place, data in group:
+                    file.seek(place)
+                    file.write(data.data)
 
-        list(self._runtime.map(write, writes))
+        list(self._runtime.map(write, grouped(writes, lambda item: item[1].nbytes, _TASK_BYTES)))
 
     def write_columns(self, columns: Mapping[str, Column]) -> None:
         lengths = np.array(self._ranks.all_gather([len(column) for column in columns.values()]))

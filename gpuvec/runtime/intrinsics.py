@@ -10,9 +10,9 @@ from llvmlite import ir
 # The first run compiles them, so they keep to plain loops: one assignment to a slice, or a call such as np.sum or
 # np.diff, takes longer to compile than a whole kernel.
 _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-kernel = numba.njit(**_OPTIONS)
+kernel = numba.njit(None, **_OPTIONS)
 # Reordering sums is what lets a reduction use vector instructions.
-vector_kernel = numba.njit(**_OPTIONS, fastmath=True)
+vector_kernel = numba.njit(None, **_OPTIONS, fastmath=True)
 # Part of a kernel. It allocates nothing, so Numba need not count references to its arrays, which is slow.
 helper = numba.extending.register_jitable(error_model="numpy", _nrt=False)
 # One that the compiler would judge too long to inline, in a loop where the call would cost as much as the work.

@@ -2,7 +2,7 @@
 
 The first few million words of TEXT are written once and several times over, with other words in each copy, in five
 layouts. A figure is the difference between the two sizes, so it leaves out start-up. Words are only lower-cased
-there: lemmas cost a call for each distinct spelling, and a pass over a sample that stops growing at 33M tokens.
+there: lemmas cost a call for each distinct spelling, and a pass over a sample that stops growing at 67M tokens.
 With --billion, the whole of TEXT is also grown to a billion words, for the default command on all cores.
 """
 
@@ -48,7 +48,7 @@ HEADER = [
     "2 ranks",
 ]
 HEADER += ["best peer", "speed-up"]
-SMALL_BYTES, COPIES, ROUNDS = 20 << 20, 7, 2
+SMALL_BYTES, COPIES, ROUNDS = 20 << 20, 7, 5
 PEER_BYTES, FILE_BYTES = 3 << 20, 1 << 20
 # The commonest words keep their places in every copy.
 _KEPT_WORDS = 256

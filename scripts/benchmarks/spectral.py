@@ -10,8 +10,8 @@ from pathlib import Path
 import harness
 import numpy as np
 import pywt
-import smart_open
 from harness import GPUVEC, Peer, Row
+from reading import content
 
 sys.path.append(str(Path(__file__).parents[1] / "spectral"))
 from reporting import markdown
@@ -41,19 +41,10 @@ def stems(args: argparse.Namespace, name: str = "stems") -> Path:
     if name == "stems":
         return gpuvec.ingest(args.text, path, normalize="stem").path
     text = args.work / "one-document.txt"
-    with text.open("w", encoding="utf-8") as file:
-        for piece in text_pieces(args):
-            file.write(piece.decode("utf-8", "replace"))
+    text.write_bytes(content(args.text))
     gpuvec.ingest(text, path, normalize="stem", format="text", lines="paragraph")
     text.unlink()
     return path
-
-
-def text_pieces(args: argparse.Namespace) -> Iterator[bytes]:
-    for path in sorted(args.text.rglob("*")) if args.text.is_dir() else [args.text]:
-        if path.is_file():
-            with smart_open.open(str(path), "rb") as file:
-                yield from iter(lambda: file.read(1 << 24) + file.readline(), b"")
 
 
 def dense_magnitudes(signals: np.ndarray, wavelet: str) -> np.ndarray:
@@ -132,7 +123,7 @@ def commands(args: argparse.Namespace) -> Iterator[Row]:
 
 def phases(args: argparse.Namespace) -> Iterator[Row]:
     """Prints tables of its own, below the timings."""
-    whole, text_bytes = stems(args), sum(map(len, text_pieces(args)))
+    whole, text_bytes = stems(args), len(content(args.text))
     for name, corpus in ("stems", whole), ("lemmas, which are stemmed first", harness.artefact(args, "corpus")):
         jobs = [timing(corpus, count) for count in sorted({1, rank_counts()[-1]})]
         print(f"\nCPU seconds at {LARGE_DIMS} dimensions, from a corpus of {name}.")
