@@ -10,7 +10,7 @@ import numpy as np
 
 from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.cuda import Kernel
-from gpuvec.runtime.device import Device
+from gpuvec.runtime.device import Array, Device
 from gpuvec.runtime.intrinsics import kernel
 
 # A ratio that is exactly 1 may round to just above it, and would leave a cell of pure rounding error.
@@ -28,6 +28,15 @@ class Scale(NamedTuple):
     factors: np.ndarray
     floor: float
     discount: float = 0
+
+
+class _Tables(NamedTuple):
+    """The scales of all families, on the device. Family f has the columns bounds[f] to bounds[f + 1]."""
+
+    bounds: Array
+    discounts: Array
+    floors: Array
+    factors: Array
 
 
 def column_factors(frequencies: np.ndarray, smoothing: float, shift: float) -> np.ndarray:
@@ -48,7 +57,7 @@ class Association:
         bounds = np.cumsum([0, *map(len, factors)], dtype=np.int64)
         tables = bounds, np.array(discounts, _F64), np.array(floors, _F64), np.concatenate(factors)
         with device.current():
-            self._device, self._tables = device, [device.upload(table) for table in tables]
+            self._device, self._tables = device, _Tables(*map(device.upload, tables))
 
     def __call__(self, counts: Block) -> Block:
         device, xp = self._device, self._device.xp
@@ -60,7 +69,9 @@ class Association:
         with device.current():
             ((offsets, columns, cells),) = device.stream([counts])
             values = xp.zeros(len(cells), np.float32)
-            _associations((counts.height, len(self._tables[1])), (32,), offsets, columns, cells, *self._tables, values)
+            _associations(
+                (counts.height, len(self._tables.floors)), (32,), offsets, columns, cells, *self._tables, values
+            )
             kept = xp.flatnonzero(values)
             return Block(xp.searchsorted(kept, offsets), columns[kept], values[kept])
 
