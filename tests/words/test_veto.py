@@ -105,6 +105,12 @@ def test_a_word_that_a_line_end_broke_is_spelt_as_elsewhere(tmp_path):
     assert table.word_counts()[table.find(["government", "well-known", "ﬁrst"])].tolist() == [2, 2, 1]
 
 
+def test_the_rest_of_the_corpus_decides_between_a_hyphen_and_none(tmp_path):
+    (tmp_path / "a.txt").write_text("A token-\nstream can co-\noperate. One tokenstream will co-operate.\n")
+    corpus = gpuvec.ingest(tmp_path / "a.txt", lines="wrapped", normalize="lower", language="en")
+    assert next(iter(corpus)) == ["a", "tokenstream", "can", "co-operate"]
+
+
 def test_a_sample_is_bounded_and_even():
     sample = usage.Sample.of(None, 4000 * CHUNK, 100)
     assert (sample.starts, sample.share) == (list(range(0, 4000 * CHUNK, 40 * CHUNK)), 0.025)
