@@ -57,7 +57,8 @@ def test_a_signal_leaves_the_old_output_and_nothing_that_opens(made, tmp_path, n
     output = tmp_path / "matrix.h5"
     output.write_bytes((made / "matrix.h5").read_bytes())
     interrupted = (
-        "import os, gpuvec.cli, gpuvec.artifacts.storage as storage;"
+        "import os, signal, gpuvec.cli, gpuvec.artifacts.storage as storage;"
+        "signal.signal(signal.SIGINT, signal.default_int_handler);"  # A shell's background job ignores it.
         f"storage.write_history = lambda file, _: (file.flush(), os.kill(os.getpid(), {number}), os.sched_yield());"
         "gpuvec.cli.main()"
     )
