@@ -22,6 +22,7 @@ from gpuvec.text.veto import table_under
 from gpuvec.words.listing import first_few
 from gpuvec.words.normalizer import Normalizer
 
+_SHOWN = 10
 # By document, IDF would be 0 for every word of a one-file corpus. A passage is about a sentence; it divides CHUNK.
 PASSAGE_TOKENS = 32
 _LEAST_PASSAGES = 100
@@ -94,8 +95,8 @@ def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: I
         notes.append("No term was dropped for its IDF: those below --min-idf make up most of the text.")
     elif len(common):
         stop[common] = True
-        words = table.words.take(table.most_frequent(counts, common, len(common))).tolist()
-        notes.append(f"Dropped for an IDF below {settings.min_idf}: {first_few(words, 10, '.')}")
+        words = table.words.take(table.most_frequent(counts, common, _SHOWN + 1)).tolist()
+        notes.append(f"Dropped for an IDF below {settings.min_idf}: {first_few(words, _SHOWN, '.')}")
     if stop.all():
         raise InputError(f"Every word of {corpus.name} is a stop word. Use more text, or --stopwords none.")
     notes.append(f"{stop.sum():,} stop terms make up {counts[stop].sum() / counts.sum():.0%} of the words.")

@@ -102,6 +102,7 @@ def _articles(data: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.n
     """The bounds of the text before the first marker and after each, and their titles as strings."""
     most = count(data, 0, size, NEWLINE) + 2
     begins, ends, titles = np.zeros(most, np.int64), np.empty(most, np.int64), np.empty(size + 1, np.uint8)
+    # Given a literal 0 in place of begins[0], Numba would compile _next_marker a second time.
     piece, written, marker = 0, 0, _next_marker(data, begins[0], size)
     while marker >= 0:
         ends[piece], piece, titles[written], written = marker, piece + 1, 0, written + 1
