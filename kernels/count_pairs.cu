@@ -1,5 +1,5 @@
 // Scans the neighbours of each word or phrase of some rows, for every family of contexts.
-// gpuvec/counting/cooccurrence.py describes the tokens and the scans.
+// gpuvec/counting/scans.py describes the tokens and the scans.
 //
 // `marks` has two numbers for every 32 cells of a row: a bit for each cell that occurs, and how many occur before them.
 // A first launch sets the bits. After rank_cells, a second adds each weight straight into its place in CSR.

@@ -1,29 +1,18 @@
-"""Summing the weights of each word's neighbours, in every family of contexts, over a stretch of encoded text.
-
-A token is its symbol, its mark and two flags. Symbols number the contexts first, so that a symbol is its own column.
-A mark is the token's column in the families that count tokens as written.
-"""
+"""Summing the weights of each word's neighbours, in every family of contexts, over a stretch of encoded text."""
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
+from gpuvec.counting.row_sums import count_block
+from gpuvec.counting.scans import Phrases, Plan
 from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.cuda import Kernel
 from gpuvec.runtime.device import Array, Device
-from gpuvec.runtime.intrinsics import helper, kernel, prefetch
+from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
-from gpuvec.tokens.bytewise import BLOCK, equal, lowest_bit
 
-SENTENCE_FLAG, DOCUMENT_FLAG = 1 << 31, 1 << 30
-
-# The columns of `Plan.scans`, as in kernels/count_pairs.cu.
-FIRST_COLUMN, WIDTH, SHIFT, MASK, STEPPERS, REACH, WEIGHTS, BARRIER, DIRECTION, JOINERS, CENTRES, SPAN = range(12)
-
-# On the CPU, a token that is no context adds to one of these spare sums. With one, each add would wait for the last.
-_SPARE = 16
 # A thread block of kernels/count_pairs.cu.
 _BLOCK_THREADS, _BLOCK_CENTRES = 4 * 32, 4 * 4096
 
@@ -36,38 +25,8 @@ _rank_cells = Kernel("rank_cells", [_U32], _I64, [_I64])
 _list_cells = Kernel("list_cells", [_U32], _I64, [_I64], [_I32])
 
 
-class Plan(NamedTuple):
-    """What to count. A scan goes one way from a word, for one family, and is a row of `scans`.
-
-    It ends at a token flagged BARRIER, or once REACH symbols below STEPPERS have taken a position. A token's column is
-    `token >> SHIFT & MASK`, if that is below WIDTH. With JOINERS, the first token's mark must be below that number.
-    Only phrases and symbols below CENTRES are scanned from. One that takes no position itself looks at most SPAN tokens
-    away, which bounds the work on any text. `weights[WEIGHTS + d]` (uint32) is the weight at distance d.
-    """
-
-    scans: np.ndarray
-    weights: np.ndarray
-    #: The row of each symbol, or -1; and the tokens that each row's word or phrase takes up.
-    symbol_rows: np.ndarray
-    row_spans: np.ndarray
-    symbol_bits: int
-    width: int
-
-    @property
-    def pairs(self) -> int:
-        """The most contexts that one occurrence has."""
-        return int(self.scans[:, REACH].sum())
-
-
-class Phrases(NamedTuple):
-    """Where phrases start in the text (uint32), and their rows (int32)."""
-
-    starts: np.ndarray
-    rows: np.ndarray
-
-
 class Stretch:
-    """Counts around the tokens `own` of `text`. The tokens outside are context, and each end has both flags."""
+    """Counts around the tokens `own` of `text`. The tokens outside are context, and each end is a GUARD."""
 
     def __init__(
         self, text: Array, own: range, phrases: Sequence[Phrases], plan: Plan, device: Device, runtime: Runtime
@@ -86,14 +45,8 @@ class Stretch:
         if self._device.is_gpu:
             with self._device.current():
                 return self._on_gpu(start, stop)
-        plan, bounds = self._plan, self._bounds[start : stop + 1]
-        room = np.minimum(np.diff(bounds) * plan.pairs, plan.width).sum() + 1
-        offsets, columns, counts = np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room, np.uint64)
-        padded = -(-plan.width // BLOCK) * BLOCK + _SPARE
-        rows = self._index, bounds, plan.row_spans[start:stop]
-        row = np.zeros(padded, np.uint64), np.zeros(padded, np.uint8)
-        _count_rows(self._text, *rows, plan.scans, plan.weights, plan.symbol_bits, *row, offsets, columns, counts)
-        return Block(offsets, columns[: offsets[-1]], counts[: offsets[-1]])
+        bounds, spans = self._bounds[start : stop + 1], self._plan.row_spans[start:stop]
+        return count_block(self._text, self._index, bounds, spans, self._plan)
 
     def release(self) -> None:
         """Free the text. No more can be counted."""
@@ -179,77 +132,3 @@ def _place_phrases(starts: np.ndarray, rows: np.ndarray, next_free: np.ndarray, 
         if len(index):
             index[next_free[rows[found]]] = starts[found]
         next_free[rows[found]] += 1
-
-
-@kernel
-def _count_rows(
-    text: np.ndarray,
-    index: np.ndarray,
-    bounds: np.ndarray,
-    spans: np.ndarray,
-    scans: np.ndarray,
-    weights: np.ndarray,
-    symbol_bits: int,
-    sums: np.ndarray,
-    touched: np.ndarray,
-    offsets: np.ndarray,
-    columns: np.ndarray,
-    counts: np.ndarray,
-) -> None:
-    """Going word by word keeps the sums in one dense row, which fits the cache; only the text is read at random.
-
-    A byte marks each sum that a word touches, so that its row costs what its pairs do. The last three are filled.
-    """
-    size = np.uint64(0)
-    for row in range(len(bounds) - 1):
-        for occurrence in range(bounds[row], bounds[row + 1]):
-            ahead = np.int64(index[np.uint64(min(occurrence + 8, len(index) - 1))])
-            for line in range(-48, 49, 16):
-                prefetch(text, ahead + line)
-            centre = np.int64(index[np.uint64(occurrence)])
-            _add_around(text, centre, spans[row], scans, weights, symbol_bits, sums, touched)
-        for first in range(0, len(sums) - _SPARE, BLOCK):
-            bits = equal(touched, first, 1)
-            while bits:
-                column = np.uint64(first + lowest_bit(bits))
-                columns[size], counts[size] = column, sums[column]
-                size += np.uint64(sums[column] != 0)
-                sums[column] = touched[column] = 0
-                bits &= bits - np.uint64(1)
-        offsets[row + 1] = size
-
-
-@helper
-def _add_around(
-    text: np.ndarray,
-    centre: np.int64,
-    span: int,
-    scans: np.ndarray,
-    weights: np.ndarray,
-    symbol_bits: int,
-    sums: np.ndarray,
-    touched: np.ndarray,
-) -> None:
-    """Half of the tokens are no context, at random. They are added to spare sums, as a branch would be misjudged."""
-    symbols, spare = (1 << symbol_bits) - 1, len(sums) - _SPARE
-    symbol = text[np.uint64(centre)] & symbols if span == 1 else -1
-    for scan in range(len(scans)):
-        if symbol >= scans[scan, CENTRES]:
-            continue
-        step, steppers, barrier = scans[scan, DIRECTION], scans[scan, STEPPERS], scans[scan, BARRIER]
-        later = max(step, 0)  # A flag stands on the later of two tokens.
-        at = centre + later * (span - 1)
-        if 0 < scans[scan, JOINERS] <= (text[np.uint64(at + step)] & (DOCUMENT_FLAG - 1)) >> symbol_bits:
-            continue
-        first, width = scans[scan, FIRST_COLUMN], scans[scan, WIDTH]
-        shift, mask = scans[scan, SHIFT], scans[scan, MASK]
-        weight, last = scans[scan, WEIGHTS], scans[scan, WEIGHTS] + scans[scan, REACH]
-        end = -1 if 0 <= symbol < steppers else at + step * scans[scan, SPAN]
-        while weight < last and at != end and not text[np.uint64(at + later)] & barrier:
-            at += step
-            token = np.int64(text[np.uint64(at)])
-            weight += (token & symbols) < steppers
-            own = token >> shift & mask
-            column = np.uint64(first + own if own < width else spare + (at & _SPARE - 1))
-            sums[column] += weights[np.uint64(weight)]
-            touched[column] = 1

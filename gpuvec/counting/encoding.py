@@ -6,8 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START, Corpus
-from gpuvec.counting.cooccurrence import DOCUMENT_FLAG, REACH, SENTENCE_FLAG, SPAN, STEPPERS, Phrases, Stretch
+from gpuvec.counting.cooccurrence import Stretch
 from gpuvec.counting.plan import Coding
+from gpuvec.counting.scans import DOCUMENT_FLAG, GUARD, REACH, SENTENCE_FLAG, SPAN, STEPPERS, Phrases
 from gpuvec.runtime.device import Device
 from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
@@ -28,11 +29,10 @@ def load_stretch(
     overhang = int(plan.row_spans.max()) - 1
     first = _edge(corpus, own.start, -1, coding)
     last = _edge(corpus, min(own.stop + overhang, corpus.token_count), 1, coding)
-    # A token of punctuation with both flags stands at each end, so that no scan leaves the text.
-    guard, origin = _BOTH_FLAGS | len(plan.symbol_rows) - 1, first - 1
+    origin = first - GUARD
     with device.current():
-        text = device.xp.empty(last - first + 2, np.uint32)
-        text[:1] = text[-1:] = guard
+        text = device.xp.empty(last - first + 2 * GUARD, np.uint32)
+        text[:GUARD] = text[-GUARD:] = _BOTH_FLAGS | len(plan.symbol_rows) - 1
 
     def send(start: int, stop: int) -> Phrases:
         tokens = corpus.tokens(start, stop + overhang)

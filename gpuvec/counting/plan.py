@@ -9,7 +9,7 @@ import numpy as np
 
 from gpuvec.artifacts.matrix import COUNT_UNIT, Columns
 from gpuvec.artifacts.word_table import WordTable, written
-from gpuvec.counting.cooccurrence import DOCUMENT_FLAG, SENTENCE_FLAG, Plan
+from gpuvec.counting.scans import DOCUMENT_FLAG, SENTENCE_FLAG, Plan
 from gpuvec.counting.vocabulary import Vocabulary
 from gpuvec.settings.count import FLAT_WINDOW, LONGEST_WINDOW, CountSettings
 from gpuvec.settings.families import FAMILIES, NEAR, Family

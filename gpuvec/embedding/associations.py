@@ -45,9 +45,15 @@ def column_hashes(matrix: Matrix) -> np.ndarray:
 
 
 def associations(
-    matrix: Matrix, training: int, settings: EmbedSettings, shelf: Shelf, device: Device, runtime: Runtime
-) -> tuple[Bands, Bands, Array]:
-    """The first `training` rows, with their transpose; the others; and the lengths of the first, by `column_weights`.
+    matrix: Matrix,
+    training: int,
+    weights: Array,
+    settings: EmbedSettings,
+    shelf: Shelf,
+    device: Device,
+    runtime: Runtime,
+) -> tuple[Bands, Array]:
+    """Its head is the first `training` rows. Their lengths, with the columns times `weights`, come with it.
 
     Each count is read once, and then dropped. A context's probability comes from its frequency, which is known
     beforehand, and not from its column's sum.
@@ -68,7 +74,7 @@ def associations(
         room = runtime.memory // 8 // _CELL_BYTES
         band_size, packers = min(_BAND_CELLS, room), max(1, min(threads, room // _BAND_CELLS // 2))
 
-    weights, lengths = device.upload(column_weights(matrix)), device.xp.empty(training, np.float32)
+    lengths = device.xp.empty(training, np.float32)
 
     def weighed(rows: tuple[int, int]) -> Block:
         block = associate(counts.read(*rows))
@@ -77,14 +83,14 @@ def associations(
         advance(block.height)
         return block
 
-    def bands(start: int, stop: int, turned: bool) -> Bands:
+    def banded(start: int, stop: int) -> Iterator[list[Block]]:
         blocks = runtime.map(weighed, counts.ranges(block_size, start, stop), threads)
-        groups = grouped(blocks, lambda block: len(block.values), band_size)
-        return Bands(groups, matrix.columns.width, turned, shelf, device, runtime, packers)
+        return grouped(blocks, lambda block: len(block.values), band_size)
 
-    head, tail = bands(0, training, True), bands(training, matrix.shape[0], False)
+    head, tail = banded(0, training), banded(training, matrix.shape[0])
+    bands = Bands(head, tail, matrix.columns.width, shelf, device, runtime, packers)
     counts.release()
-    return head, tail, lengths
+    return bands, lengths
 
 
 def _lengths(block: Block, weights: Array, xp: Any) -> Array:

@@ -59,21 +59,23 @@ def unit_space(
     xp, lexicon, height = device.xp, matrix.lexicon, matrix.shape[0]
     words, size = content_words(lexicon), padded(math.ceil(rank * _OVERSAMPLING))
     training = min(words, max(TRAINING_WORDS, 2 * size))
-    dense_bytes = 4 * (size * (matrix.columns.width + 2 * training) + 2 * padded(rank) * height)
+    # The products take the most while iterating or, with many rows, in the pull. Their narrow copy adds half a side.
+    dense_bytes = 4 * size * (height + max(3 * matrix.columns.width // 2 + training, height + matrix.shape[1]))
     if not device.is_gpu:
         runtime.require(dense_bytes, f"A space of {rank:,} dimensions", "Use fewer --dims, --contexts or --vocabulary.")
     room = max(int(_SHARE * device.memory) - max(matrix.parts["counts"].held, dense_bytes), 0)
     with Shelf(int(_SHARE * runtime.memory), scratch, room) if device.is_gpu else Shelf(room, scratch) as shelf:
         runtime.tidy()
-        head, tail, lengths = associations(matrix, training, settings, shelf, device, runtime)
+        weights = column_weights(matrix)
+        bands, lengths = associations(matrix, training, xp.asarray(weights), settings, shelf, device, runtime)
         runtime.tidy()
-        if not head.cells:
+        if not bands.head_cells:
             raise InputError(NO_PAIRS)
         advance = runtime.track("Factorising", 4)
-        space = _factorised(matrix, head, tail, lengths, rank, size, tall, xp)
+        space = _factorised(matrix, bands, lengths, weights, rank, size, tall, xp)
         advance(2)
-        _pull(space, matrix, head, tail, tall, xp)
-        del head, tail
+        _pull(space, matrix, bands, tall, xp)
+        del bands
     advance(1)
     runtime.tidy()
     add_spelling(space[:words], lexicon, tall, device, runtime)
@@ -86,35 +88,34 @@ def unit_space(
 
 
 def _factorised(
-    matrix: Matrix, head: Bands, tail: Bands, lengths: Array, rank: int, size: int, tall: Tall, xp: Any
+    matrix: Matrix, bands: Bands, lengths: Array, weights: np.ndarray, rank: int, size: int, tall: Tall, xp: Any
 ) -> Array:
     """Subspace iteration on the weighted training rows, and every row's place in its result, padded with zeros."""
-    lexicon, weights = matrix.lexicon, column_weights(matrix)
-    row_weights = xp.asarray(1 - (1 - NAME_WEIGHT) * lexicon.capitalised[: head.height, None], np.float32)
+    lexicon, training = matrix.lexicon, bands.head_height
+    row_weights = xp.asarray(1 - (1 - NAME_WEIGHT) * lexicon.capitalised[:training, None], np.float32)
     row_weights *= xp.sqrt(lengths / lengths.max())[:, None]  # A word with strong associations says most of the axes.
     squares, hashes = xp.asarray(weights[:, None] ** 2), column_hashes(matrix)
+    rows = xp.zeros((bands.height, size), np.float32)
+    head, left = rows[:training], xp.empty((training, size), np.float32)
+    right = xp.empty((bands.width, size), np.float32)
     # The start deals the contexts out by their spelling. With a random one, names would not survive a rebuild.
-    rows = head.dealt((hashes // 2 % size).astype(np.int32), np.where(hashes % 2, weights, -weights), size)
-    left, right = xp.empty_like(rows), xp.empty((head.width, size), np.float32)
-    for _ in range(_POWER_ITERATIONS):
-        orthonormal = _eigenmap(_gram(rows, row_weights, tall), size, -0.5, xp)
-        tall.fill(left, lambda block, scales, turn=orthonormal: block @ turn * scales**2, rows, row_weights)
-        tall.fill(right, operator.mul, head.turned_times(left, _cleared(right, tall)), squares)
-        head.times(right, 0, _cleared(rows, tall))
-    head.drop_transpose()
+    bands.dealt((hashes // 2 % size).astype(np.int32), np.where(hashes % 2, weights, -weights), head)
+    for remaining in reversed(range(_POWER_ITERATIONS)):
+        orthonormal = _eigenmap(_gram(head, row_weights, tall), size, -0.5, xp)
+        tall.fill(left, lambda block, scales, turn=orthonormal: block @ turn * scales**2, head, row_weights)
+        tall.fill(right, operator.mul, bands.turned_times(left, _cleared(right, tall)), squares)
+        _cleared(head, tall)
+        if not remaining:
+            bands.drop_transpose()
+        bands.times(right, 0, head if remaining else rows)
+    del right
     occurrences = lexicon.counts[: content_words(lexicon)].sum()
     power = float(np.interp(np.log(occurrences), np.log([*SINGULAR_POWERS]), [*SINGULAR_POWERS.values()]))
-    products = tall.sum(lambda first, second: (first.T @ second).astype(np.float64), left, rows)
+    products = tall.sum(lambda first, second: (first.T @ second).astype(np.float64), left, head)
     del left
     turn = xp.zeros((size, padded(rank)), np.float32)
     turn[:, :rank] = _eigenmap((products + products.T) / 2, rank, power / 2 - 1, xp) * xp.asarray(_fading(rank))
-    space = xp.zeros((matrix.shape[0], padded(rank)), np.float32)
-    tall.fill(space[: head.height], lambda block: block @ turn, rows)
-    del rows
-    if tail.height:
-        right = tall.fill(xp.empty((len(right), padded(rank)), np.float32), lambda block: block @ turn, right)
-        tail.times(right, 0, space[head.height :])
-    return tall.fill(space, lambda block: normalize(block, xp), space)
+    return tall.fill(xp.empty((len(rows), padded(rank)), np.float32), lambda block: normalize(block @ turn, xp), rows)
 
 
 def _fading(rank: int) -> np.ndarray:
@@ -122,7 +123,7 @@ def _fading(rank: int) -> np.ndarray:
     return np.sqrt(np.minimum(1, np.arange(rank, 0, -1) / (FADING_SHARE * rank)), dtype=np.float32)
 
 
-def _pull(space: Array, matrix: Matrix, head: Bands, tail: Bands, tall: Tall, xp: Any) -> None:
+def _pull(space: Array, matrix: Matrix, bands: Bands, tall: Tall, xp: Any) -> None:
     """In place: move each word towards the mean of its contexts' vectors, which steadies rare words and analogies."""
     words = content_words(matrix.lexicon)
 
@@ -137,9 +138,7 @@ def _pull(space: Array, matrix: Matrix, head: Bands, tail: Bands, tall: Tall, xp
     tall.fill(contexts, functools.partial(centred, mean=centre(space)), contexts)
     for family, first, width in families(matrix):
         if family.pull:
-            _cleared(means, tall)
-            head.times(contexts[:width], first, means[: head.height])
-            tail.times(contexts[:width], first, means[head.height :])
+            bands.times(contexts[:width], first, _cleared(means, tall))
             mean = centre(tall.fill(means, lambda block: normalize(block, xp), means))
             step = np.float32(family.pull)
             tall.fill(space, lambda own, block, mean=mean, step=step: own + step * centred(block, mean), space, means)

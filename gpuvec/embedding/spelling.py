@@ -8,7 +8,7 @@ from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.linalg.bands import Bands
 from gpuvec.linalg.blocks import Block
 from gpuvec.linalg.lengths import normalize
-from gpuvec.linalg.panels import LANES
+from gpuvec.linalg.narrow import LANES
 from gpuvec.linalg.tall import Tall
 from gpuvec.runtime.device import Array, Device
 from gpuvec.runtime.resources import Runtime
@@ -45,7 +45,7 @@ def add_spelling(space: Array, lexicon: Lexicon, tall: Tall, device: Device, run
     for start in range(0, members.height, step):
         part = members.rows(start, start + step)
         room = 64 * len(part.values) + 16 * len(space)
-        runs = Bands([[part]], len(space), True, Shelf(room, gpu_memory=room), device, runtime)
+        runs = Bands([[part]], [], len(space), Shelf(room, gpu_memory=room), device, runtime)
         sums, weights = runs.times(space), xp.zeros((part.height, LANES), np.float32)
         tall.fill(sums, weigh, sums, xp.diff(part.offsets).astype(np.float32)[:, None], weights)
         runs.turned_times(sums, towards)

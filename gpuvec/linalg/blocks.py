@@ -52,14 +52,6 @@ def stacked(blocks: Sequence[Block], xp: Any = np) -> Block:
     return Block(xp.concatenate([blocks[0].offsets[:1], *ends]), xp.concatenate(columns), xp.concatenate(values))
 
 
-def transposed(block: Block, width: int, xp: Any) -> Block:
-    if xp is np:
-        return Block.of_scipy(block.to_scipy(width).tocsc())
-    order = xp.argsort(block.columns)  # CuPy's sort is stable, so each column's rows ascend.
-    offsets = xp.searchsorted(block.columns[order], xp.arange(width + 1, dtype=np.int32))
-    return Block(offsets, xp.searchsorted(block.offsets[1:], order, side="right").astype(np.int32), block.values[order])
-
-
 def row_ranges(offsets: np.ndarray, cells: int, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, int]]:
     """Rows `start` to `stop`, in runs that hold at most `cells` cells, or a single row."""
     offsets = offsets[: None if stop is None else stop + 1]

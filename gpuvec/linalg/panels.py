@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 
-from gpuvec.runtime.intrinsics import address, intrinsic, kernel
+from gpuvec.runtime.intrinsics import Operands, intrinsic, kernel, weighted_sum
 
 # Eight AVX2 registers: enough independent sums to keep two multipliers busy.
 LANES = 64
@@ -74,41 +73,27 @@ def _compress(panels: np.ndarray, offsets: np.ndarray, places: np.ndarray, value
         offsets[chunk, -1] = count
 
 
-def _adder(from_zero: bool) -> Any:
-    """An intrinsic for sums.flat[at : at + LANES] += values[k] * part[places[k]], for k in start:stop.
+@intrinsic
+def add_columns(
+    typing_context: Any, sums: Any, at: Any, part: Any, places: Any, values: Any, start: Any, stop: Any
+) -> Any:
+    """sums.flat[at : at + LANES] += values[k] * part[places[k]], for k in start:stop.
 
-    Numba would keep the sums in memory, and this keeps them in registers.
+    Adding up the terms apart keeps the rounding of long rows small.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def element(position: int, index: Any) -> Any:
-            data = context.make_array(signature.args[position])(context, builder, arguments[position]).data
-            return builder.gep(data, [index])
+        arrays, vector = Operands(context, builder, signature, arguments), ir.VectorType(ir.FloatType(), LANES)
 
-        vector, integer = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
-        target = address(context, builder, signature, arguments, vector)
-        total = cgutils.alloca_once_value(builder, vector(None) if from_zero else builder.load(target, align=4))
-        first, last = arguments[5:]
-        with cgutils.for_range(builder, last, first) as loop:
-            place = builder.mul(builder.zext(builder.load(element(3, loop.index)), last.type), last.type(LANES))
-            column = builder.load(builder.bitcast(element(2, place), vector.as_pointer()), align=4)
-            value = builder.insert_element(vector(None), builder.load(element(4, loop.index)), integer(0))
-            spread = builder.shuffle_vector(value, value, ir.VectorType(integer, LANES)(None))
-            product = builder.fmul(spread, column, flags=("contract",))
-            builder.store(builder.fadd(builder.load(total), product, flags=("contract",)), total)
-        found = builder.load(total)
-        builder.store(builder.fadd(builder.load(target, align=4), found) if from_zero else found, target, align=4)
+        def term(cell: Any) -> tuple[Any, Any]:
+            place = builder.zext(arrays.load(3, cell), cell.type)
+            return arrays.load(4, cell), arrays.load(2, builder.mul(place, cell.type(LANES)), vector)
+
+        found = weighted_sum(builder, vector(None), arguments[5], arguments[6], term)
+        arrays.store(0, arguments[1], builder.fadd(arrays.load(0, arguments[1], vector), found))
         return context.get_dummy_value()
 
-    def add(typing_context: Any, sums: Any, at: Any, part: Any, places: Any, values: Any, start: Any, stop: Any) -> Any:
-        return numba.void(sums, numba.intp, part, places, values, numba.intp, numba.intp), generate
-
-    return intrinsic(add)
-
-
-# Adding up the terms apart keeps the rounding of long rows small. Going on from the sums gives the same bits wherever
-# a row is cut.
-add_columns, continue_sums = _adder(from_zero=True), _adder(from_zero=False)
+    return numba.void(sums, numba.intp, part, places, values, numba.intp, numba.intp), generate
 
 
 @kernel

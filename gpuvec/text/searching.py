@@ -2,18 +2,12 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
-from gpuvec.runtime.intrinsics import helper, intrinsic, kernel
-from gpuvec.tokens.bytewise import BLOCK, below, between, equal, lowest_bit
+from gpuvec.runtime.intrinsics import helper, kernel
+from gpuvec.tokens.bytewise import BLOCK, below, between, count_bits, equal, lowest_bit
 
 TAB, NEWLINE, RETURN, SPACE, QUOTE, BACKSLASH = b'\t\n\r "\\'
-
-
-@intrinsic
-def _ones(typing_context: Any, bits: Any) -> Any:
-    return numba.int64(numba.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 @helper
@@ -31,7 +25,7 @@ def find(data: np.ndarray, at: int, stop: int, one: int, other: int) -> int:
 def count(data: np.ndarray, start: int, stop: int, byte: int) -> int:
     total = 0
     for at in range(start, stop, BLOCK):
-        total += _ones(equal(data, at, byte) & below(min(stop - at, BLOCK)))
+        total += count_bits(equal(data, at, byte) & below(min(stop - at, BLOCK)))
     return total
 
 
@@ -42,7 +36,7 @@ def count_lines(data: np.ndarray, start: int, stop: int) -> int:
     for at in range(start, stop, BLOCK):
         followed = equal(data, at + 1, NEWLINE) & below(min(stop - at - 1, BLOCK))
         ends = equal(data, at, NEWLINE) | equal(data, at, RETURN) & ~followed
-        total += _ones(ends & below(min(stop - at, BLOCK)))
+        total += count_bits(ends & below(min(stop - at, BLOCK)))
     return total
 
 

@@ -6,9 +6,10 @@ import numba
 import numpy as np
 from llvmlite import ir
 
-from gpuvec.runtime.intrinsics import address, helper, intrinsic
+from gpuvec.runtime.intrinsics import Operands, helper, intrinsic, repeated
 
 BLOCK = 64
+_BYTE = ir.IntType(8)
 
 
 @intrinsic
@@ -16,14 +17,9 @@ def between(typing_context: Any, data: Any, index: Any, low: Any, high: Any) -> 
     """A uint64 whose bit i says that low <= data[index + i] <= high."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, lanes = ir.VectorType(ir.IntType(8), BLOCK), ir.VectorType(ir.IntType(32), BLOCK)
-
-        def repeated(value: Any) -> Any:
-            first = builder.insert_element(vector(None), builder.trunc(value, ir.IntType(8)), ir.IntType(32)(0))
-            return builder.shuffle_vector(first, first, lanes(None))
-
-        block = builder.load(address(context, builder, signature, arguments, vector), align=1)
-        offsets, span = builder.sub(block, repeated(arguments[2])), repeated(builder.sub(arguments[3], arguments[2]))
+        block = Operands(context, builder, signature, arguments).load(0, arguments[1], ir.VectorType(_BYTE, BLOCK))
+        low, high = (repeated(builder, builder.trunc(value, _BYTE), BLOCK) for value in arguments[2:])
+        offsets, span = builder.sub(block, low), builder.sub(high, low)
         return builder.bitcast(builder.icmp_unsigned("<=", offsets, span), ir.IntType(BLOCK))
 
     return numba.uint64(data, numba.intp, numba.intp, numba.intp), generate
@@ -47,6 +43,11 @@ def highest_bit(typing_context: Any, bits: Any) -> Any:
         return builder.sub(ir.IntType(64)(63), builder.ctlz(arguments[0], ir.IntType(1)(0)))
 
     return numba.int64(numba.uint64), generate
+
+
+@intrinsic
+def count_bits(typing_context: Any, bits: Any) -> Any:
+    return numba.int64(numba.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 @helper

@@ -1,0 +1,48 @@
+"""What the counting kernels read: a text of tokens, and the scans that go out from each word.
+
+A token is its symbol, its mark and two flags. Symbols number the contexts first, so that a symbol is its own column.
+A mark is the token's column in the families that count tokens as written.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuvec.counting.token_groups import GROUP
+
+SENTENCE_FLAG, DOCUMENT_FLAG = 1 << 31, 1 << 30
+# This many tokens of punctuation, with both flags, stand at each end of a text, so that no scan reads past it.
+GUARD = GROUP
+
+# The columns of `Plan.scans`, as in kernels/count_pairs.cu.
+FIRST_COLUMN, WIDTH, SHIFT, MASK, STEPPERS, REACH, WEIGHTS, BARRIER, DIRECTION, JOINERS, CENTRES, SPAN = range(12)
+
+
+class Plan(NamedTuple):
+    """What to count. A scan goes one way from a word, for one family, and is a row of `scans`.
+
+    It ends at a token flagged BARRIER, or once REACH symbols below STEPPERS have taken a position. A token's column is
+    `token >> SHIFT & MASK`, if that is below WIDTH. With JOINERS, the first token's mark must be below that number.
+    Only phrases and symbols below CENTRES are scanned from. One that takes no position itself looks at most SPAN tokens
+    away, which bounds the work on any text. `weights[WEIGHTS + d]` (uint32) is the weight at distance d.
+    """
+
+    scans: np.ndarray
+    weights: np.ndarray
+    #: The row of each symbol, or -1; and the tokens that each row's word or phrase takes up.
+    symbol_rows: np.ndarray
+    row_spans: np.ndarray
+    symbol_bits: int
+    width: int
+
+    @property
+    def pairs(self) -> int:
+        """The most contexts that one occurrence has."""
+        return int(self.scans[:, REACH].sum())
+
+
+class Phrases(NamedTuple):
+    """Where phrases start in the text (uint32), and their rows (int32)."""
+
+    starts: np.ndarray
+    rows: np.ndarray

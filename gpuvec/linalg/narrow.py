@@ -1,0 +1,79 @@
+"""The dense side of a sparse product on the CPU, as 16-bit whole numbers.
+
+The product is bound by reading that side from the second-level cache, so half the bytes give nearly twice the speed.
+Each run of LANES values has its own scale, and is rounded to 1 / 65,534 of its largest. Sums stay in float32.
+"""
+
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from llvmlite import ir
+
+from gpuvec.runtime.intrinsics import Operands, intrinsic, vector_kernel, weighted_sum
+from gpuvec.runtime.resources import Runtime
+
+LANES = 128
+_LARGEST = 32767
+_BLOCK_ROWS = 2048
+# Below this, the reciprocal of a scale would overflow.
+_LEAST_SCALE = 1e-37
+
+
+class Narrow(NamedTuple):
+    """Row r of the panel p is about `cells[p, r] * scales[p, r]`. A panel is LANES columns."""
+
+    cells: np.ndarray
+    scales: np.ndarray
+
+
+def narrowed(dense: np.ndarray, before: int, height: int, runtime: Runtime) -> Narrow:
+    """`height` rows: zeros, then from row `before` on those of `dense`, and zeros again."""
+    panels = dense.shape[1] // LANES
+    # A row that straddled five cache lines would take a quarter longer to read.
+    spare = np.zeros(panels * height * LANES + 32, np.int16)
+    cells = spare[-spare.ctypes.data % 64 // 2 :][: len(spare) - 32].reshape(panels, height, LANES)
+    narrow = Narrow(cells, np.zeros((panels, height), np.float32))
+
+    def fill(start: int) -> None:
+        _round(dense[start : start + _BLOCK_ROWS], before + start, *narrow)
+
+    list(runtime.map(fill, range(0, len(dense), _BLOCK_ROWS)))
+    return narrow
+
+
+@vector_kernel
+def _round(dense: np.ndarray, first: int, cells: np.ndarray, scales: np.ndarray) -> None:
+    for row in range(len(dense)):
+        for panel in range(len(cells)):
+            values, rounded = dense[row, panel * LANES :], cells[panel, first + row]
+            largest = np.float32(0)
+            for lane in range(len(rounded)):
+                largest = max(largest, abs(values[lane]))
+            scales[panel, first + row] = scale = max(largest / np.float32(_LARGEST), np.float32(_LEAST_SCALE))
+            for lane in range(len(rounded)):
+                rounded[lane] = np.int32(np.rint(values[lane] * (np.float32(1) / scale)))
+
+
+@intrinsic
+def add_rows(
+    typing_context: Any, sums: Any, at: Any, cells: Any, scales: Any, places: Any, values: Any, start: Any, stop: Any
+) -> Any:
+    """sums.flat[at : at + LANES] += values[k] * scales[places[k]] * cells[places[k]], for k in start:stop.
+
+    It goes on from the sums, which gives the same bits wherever a row is cut.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        arrays, vector = Operands(context, builder, signature, arguments), ir.VectorType(ir.FloatType(), LANES)
+
+        def term(cell: Any) -> tuple[Any, Any]:
+            place = builder.zext(arrays.load(4, cell), cell.type)
+            row = arrays.load(2, builder.mul(place, cell.type(LANES)), ir.VectorType(ir.IntType(16), LANES))
+            return builder.fmul(arrays.load(5, cell), arrays.load(3, place)), builder.sitofp(row, vector)
+
+        total = weighted_sum(builder, arrays.load(0, arguments[1], vector), arguments[6], arguments[7], term)
+        arrays.store(0, arguments[1], total)
+        return context.get_dummy_value()
+
+    return numba.void(sums, numba.intp, cells, scales, places, values, numba.intp, numba.intp), generate
