@@ -27,7 +27,7 @@ from gpuvec.text.inputs import Text
 from gpuvec.text.runs import RUN_BYTES
 from gpuvec.text.source import Source
 from gpuvec.text.veto import settled
-from gpuvec.text.word_table import WordTableBuilder, renormalized
+from gpuvec.text.word_table import WordTableBuilder, renormalized, with_words_mended
 from gpuvec.tokens.interning import Interner
 from gpuvec.words.normalizer import Normalizer
 
@@ -99,9 +99,12 @@ def _ingest(
         if verdict.normalizer.language != rules and may_reread:
             raise _OtherLanguage(verdict.normalizer.language)
         if proposal := ranks.with_help(functools.partial(_words, forms, counts, verdict.normalizer)):
-            table = settled(proposal[0], read, totals.tokens, runtime.alone())
+            table, remarks = with_words_mended(proposal[0]), proposal[1]
+            del proposal, forms  # With millions of spellings, each copy of the table takes hundreds of megabytes.
+            runtime.tidy()
+            table = settled(table, read, totals.tokens, runtime.alone())
             told = notes.source_notes(source.facts + totals.facts) + notes.corpus_notes(totals, table, settings.dedupe)
-            history = (Step("ingest", settings.as_dict(), told + verdict.notes + proposal[1]),)
+            history = (Step("ingest", settings.as_dict(), told + verdict.notes + remarks),)
             if writer is None:
                 stack.pop_all()
                 return HeldCorpus(shelf, assembler.columns | {"tokens": held}, table, files, history)
@@ -150,7 +153,7 @@ def preview(text: Text, settings: IngestSettings, count: int = 8) -> tuple[list[
         raise InputError("The text holds no words. Check --format or --text-field.")
     counts, sentences = np.bincount(tokens & FORM_MASK, minlength=len(all_forms)), []
     proposed, _ = _words(all_forms, counts, normalizer, map)
-    table = settled(proposed, lambda start, stop: tokens[start:stop], len(tokens), Runtime())
+    table = settled(with_words_mended(proposed), lambda start, stop: tokens[start:stop], len(tokens), Runtime())
     for sentence in np.split(tokens, np.flatnonzero(tokens >= SENTENCE_START)[1 : count + 1])[:count]:
         forms = sentence[:200] & FORM_MASK
         words = table.form_words[forms]

@@ -22,7 +22,7 @@ class FormIndex:
         spellings[odd] = interner.add_terminated(Strings.of(map(clean, forms.take(odd))).data)
         ranks = np.zeros(interner.count + 1, np.int64)  # A count, then a form's number + 1.
         np.maximum.at(ranks, spellings, table.form_counts.astype(np.int64) << 31 | np.arange(1, len(forms) + 1))
-        self._known, self._forms = interner.known, (ranks & (1 << 31) - 1) - 1
+        self._known, self._forms = interner.known, (ranks & (1 << 31) - 1).astype(np.int32) - 1
 
     def find(self, spellings: Strings) -> tuple[np.ndarray, np.ndarray]:
         """Each one's form, or -1, and its count."""

@@ -32,7 +32,7 @@ def settled(table: WordTable, read: Read, token_count: int, runtime: Runtime) ->
 
     `read(start, stop)` gives tokens, to several threads. The result does not depend on their number.
     """
-    table = dataclasses.replace(with_words_mended(table), is_settled=True)
+    table = dataclasses.replace(table, is_settled=True)
     if table.tagged or table.normalizer.mode not in ("lemma", "stem"):
         return table
     forms = FormIndex(table)
@@ -48,7 +48,7 @@ def table_under(corpus: Corpus, rules: Normalizer, runtime: Runtime, mapping: Ma
     table = corpus.table
     if table.is_settled and not table.tagged and table.normalizer.rules() == rules:
         return table
-    return settled(renormalized(table, rules, mapping), corpus.tokens, corpus.token_count, runtime)
+    return settled(with_words_mended(renormalized(table, rules, mapping)), corpus.tokens, corpus.token_count, runtime)
 
 
 class _Evidence(NamedTuple):
