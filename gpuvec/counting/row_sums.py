@@ -167,8 +167,8 @@ def _queue_groups(
             prefetch(text, at + ahead + step * GROUP)
             length = min(lowest_bit(~fields_below(text, at + later, step, barrier, 1)), left)
             chosen = fields_below(text, at + step, step, mask, limit) & (1 << length) - 1
-            copy_chosen(queued, size, text, at + step, step, chosen)
-            copy_chosen(queued_weights, size, weights, weight + 1, 1, chosen if all_step else _WHOLE_GROUP)
+            copy_chosen(text, at + step, step, chosen, queued, size)
+            copy_chosen(weights, weight + 1, 1, chosen if all_step else _WHOLE_GROUP, queued_weights, size)
             taken = min(count_bits(chosen), last - weight)
             weight += length if all_step else taken
             at, left, size = at + step * GROUP, left - GROUP, size + taken

@@ -10,66 +10,70 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
-from gpuvec.runtime.intrinsics import Operands, hot_helper, intrinsic, repeated
-from gpuvec.tokens.bytewise import count_bits
+from gpuvec.runtime.intrinsics import Operands, has_instructions, intrinsic, repeated
 
 GROUP = 16
-# What one shuffle of AVX2 takes, and one byte of a mask covers.
-_HALF = GROUP // 2
-_ITEM = ir.IntType(32)
-
-# For each direction and byte, where its chosen items are among eight in memory. The others follow them.
-_FORWARD = np.argsort(~np.arange(256)[:, None] >> np.arange(_HALF) & 1, kind="stable").astype(np.uint32)
-_ORDERS = np.stack([_HALF - 1 - _FORWARD, _FORWARD])
+_ITEM, _MASK = ir.IntType(32), ir.IntType(GROUP)
+_ITEMS = ir.VectorType(_ITEM, GROUP)
+# For each byte, the places of its set bits, and then the others.
+_ORDERS = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable")
 
 
-@hot_helper
-def fields_below(items: np.ndarray, at: int, direction: int, mask: int, limit: int) -> int:
+@intrinsic
+def fields_below(typing_context: Any, items: Any, at: Any, direction: Any, mask: Any, limit: Any) -> Any:
     """The items for which `item & mask < limit`."""
-    if direction > 0:
-        return _fields_below(items, at, mask, limit, False)
-    return _fields_below(items, at - (GROUP - 1), mask, limit, True)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        group = _group(Operands(context, builder, signature, arguments), builder, *arguments[1:3])
+        masks, limits = (repeated(builder, builder.trunc(value, _ITEM), GROUP) for value in arguments[3:])
+        found = builder.icmp_unsigned("<", builder.and_(group, masks), limits)
+        return builder.zext(builder.bitcast(found, _MASK), ir.IntType(64))
+
+    return numba.int64(items, numba.intp, numba.intp, numba.intp, numba.intp), generate
 
 
-@hot_helper
-def copy_chosen(target: np.ndarray, size: int, items: np.ndarray, at: int, direction: int, chosen: int) -> None:
+@intrinsic
+def copy_chosen(typing_context: Any, items: Any, at: Any, direction: Any, chosen: Any, target: Any, size: Any) -> Any:
     """Put the `chosen` items side by side from target[size] on. Up to GROUP places are overwritten."""
-    side, back = (256, 0) if direction > 0 else (0, _HALF - 1)
-    low, high = chosen & 255, chosen >> _HALF
-    _shuffle(target, size, items, at - back, _ORDERS, (side + low) * _HALF)
-    _shuffle(target, size + count_bits(low), items, at - back + direction * _HALF, _ORDERS, (side + high) * _HALF)
-
-
-@intrinsic
-def _fields_below(typing_context: Any, items: Any, index: Any, mask: Any, limit: Any, reverse: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(_ITEM, GROUP)
-        group = Operands(context, builder, signature, arguments).load(0, arguments[1], vector)
-        turned = builder.shuffle_vector(group, group, vector(list(reversed(range(GROUP)))))
-        masks, limits = (repeated(builder, builder.trunc(value, _ITEM), GROUP) for value in arguments[2:4])
-        found = builder.icmp_unsigned("<", builder.and_(builder.select(arguments[4], turned, group), masks), limits)
-        return builder.zext(builder.bitcast(found, ir.IntType(GROUP)), ir.IntType(64))
-
-    return numba.int64(items, numba.intp, numba.intp, numba.intp, numba.boolean), generate
-
-
-@intrinsic
-def _shuffle(typing_context: Any, target: Any, size: Any, items: Any, at: Any, orders: Any, first: Any) -> Any:
-    """target[size + i] = items[at + orders.flat[first + i]], for eight i."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        arrays, vector = Operands(context, builder, signature, arguments), ir.VectorType(_ITEM, _HALF)
-        group, order = (arrays.load(position, arguments[position + 1], vector) for position in (2, 4))
-        if "+avx2" in context.codegen().magic_tuple()[2].split(","):  # LLVM would not find this instruction itself.
-            kind = ir.FunctionType(vector, [vector, vector])
-            permute = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx2.permd")
-            moved = builder.call(permute, [group, order])
-        else:
-            moved = vector(None)
-            for lane in map(_ITEM, range(_HALF)):
-                item = builder.extract_element(group, builder.extract_element(order, lane))
-                moved = builder.insert_element(moved, item, lane)
-        arrays.store(0, arguments[1], moved)
+        arrays, (_, at, direction, chosen, _, size) = Operands(context, builder, signature, arguments), arguments
+        # LLVM's own way to do this branches on each bit, unless the processor has AVX-512.
+        lanes, pack = 1, None
+        if has_instructions(context, "avx512f"):
+            lanes, pack = 16, _compress
+        elif has_instructions(context, "avx2"):
+            lanes, pack = 8, _permute
+        group = _group(arrays, builder, at, direction)
+        for first in range(0, GROUP, lanes):
+            part = builder.shuffle_vector(group, group, ir.VectorType(_ITEM, lanes)([*range(first, first + lanes)]))
+            bits = builder.trunc(builder.lshr(chosen, chosen.type(first)), ir.IntType(lanes))
+            arrays.store(4, size, pack(builder, part, bits) if pack else part)
+            size = builder.add(size, builder.ctpop(builder.zext(bits, size.type)))
         return context.get_dummy_value()
 
-    return numba.void(target, numba.intp, items, numba.intp, orders, numba.intp), generate
+    return numba.void(items, numba.intp, numba.intp, numba.intp, target, numba.intp), generate
+
+
+def _group(arrays: Operands, builder: Any, at: Any, direction: Any) -> Any:
+    is_backward = builder.icmp_signed("<", direction, direction.type(0))
+    group = arrays.load(0, builder.select(is_backward, builder.sub(at, at.type(GROUP - 1)), at), _ITEMS)
+    return builder.select(is_backward, builder.shuffle_vector(group, group, _ITEMS([*range(GROUP)][::-1])), group)
+
+
+def _compress(builder: Any, items: Any, bits: Any) -> Any:
+    chosen = builder.bitcast(bits, ir.VectorType(ir.IntType(1), GROUP))
+    return _call(builder, "llvm.x86.avx512.mask.compress.v16i32", items, items.type(None), chosen)
+
+
+def _permute(builder: Any, items: Any, bits: Any) -> Any:
+    table = ir.ArrayType(items.type, len(_ORDERS))(_ORDERS.tolist())
+    orders = cgutils.global_constant(builder.module, builder.module.get_unique_name("orders"), table)
+    order = builder.load(builder.gep(orders, [_ITEM(0), builder.zext(bits, _ITEM)]))
+    return _call(builder, "llvm.x86.avx2.permd", items, order)
+
+
+def _call(builder: Any, name: str, *arguments: Any) -> Any:
+    """An instruction whose result has the type of its first argument."""
+    kind = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)

@@ -4,13 +4,14 @@ The product is bound by reading that side from the second-level cache, so half t
 Each run of LANES values has its own scale, and is rounded to 1 / 65,534 of its largest. Sums stay in float32.
 """
 
+import functools
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from llvmlite import ir
 
-from gpuvec.runtime.intrinsics import Operands, intrinsic, vector_kernel, weighted_sum
+from gpuvec.runtime.intrinsics import Operands, has_instructions, intrinsic, vector_kernel, weighted_sum
 from gpuvec.runtime.resources import Runtime
 
 LANES = 128
@@ -65,15 +66,19 @@ def add_rows(
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        arrays, vector = Operands(context, builder, signature, arguments), ir.VectorType(ir.FloatType(), LANES)
+        # Eight registers hold the sums. With more, AVX2 would keep some of them in memory.
+        lanes = LANES if has_instructions(context, "avx512f") else LANES // 2
+        arrays, vector = Operands(context, builder, signature, arguments), ir.VectorType(ir.FloatType(), lanes)
 
-        def term(cell: Any) -> tuple[Any, Any]:
+        def term(first: Any, cell: Any) -> tuple[Any, Any]:
             place = builder.zext(arrays.load(4, cell), cell.type)
-            row = arrays.load(2, builder.mul(place, cell.type(LANES)), ir.VectorType(ir.IntType(16), LANES))
+            at = builder.add(builder.mul(place, cell.type(LANES)), first)
+            row = arrays.load(2, at, ir.VectorType(ir.IntType(16), lanes))
             return builder.fmul(arrays.load(5, cell), arrays.load(3, place)), builder.sitofp(row, vector)
 
-        total = weighted_sum(builder, arrays.load(0, arguments[1], vector), arguments[6], arguments[7], term)
-        arrays.store(0, arguments[1], total)
+        for first in map(arguments[1].type, range(0, LANES, lanes)):
+            at, terms = builder.add(arguments[1], first), functools.partial(term, first)
+            arrays.store(0, at, weighted_sum(builder, arrays.load(0, at, vector), arguments[6], arguments[7], terms))
         return context.get_dummy_value()
 
     return numba.void(sums, numba.intp, cells, scales, places, values, numba.intp, numba.intp), generate

@@ -96,12 +96,9 @@ def _add_panel(
         begin = first_at_least(rows, firsts[strip], firsts[strip + 1], start)
         end = first_at_least(rows, begin, firsts[strip + 1], stop)
         own_cells, own_scales = cells[strip * STRIP :], scales[strip * STRIP :]
-        if bounds[end] - bounds[begin] > STRIP:
-            for line in range(0, STRIP * LANES, 32):
-                prefetch(own_cells, line)
         for run in range(begin, end):
             for line in range(0, LANES + 1, 16):
-                prefetch(sums, rows[min(run + 4, end - 1)] * width + lane + line)
+                prefetch(sums, rows[min(run + 2, end - 1)] * width + lane + line)
             add_rows(
                 sums, rows[run] * width + lane, own_cells, own_scales, places, values, bounds[run], bounds[run + 1]
             )

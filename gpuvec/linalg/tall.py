@@ -15,7 +15,8 @@ R = TypeVar("R")
 
 # Past this, decompositions are most of the work, and only BLAS can thread those.
 _LONGEST_SIDE = 1024
-_THREADED_ROWS, _SERIAL_ROWS = 512, 2048
+# Each block of a sum costs a square result, which one thread adds up. So those blocks are larger.
+_THREADED_ROWS, _SUMMED_ROWS, _SERIAL_ROWS = 512, 1024, 2048
 # A GPU would finish a smaller block before Python had launched the next.
 _GPU_CELLS = 1 << 23
 
@@ -35,7 +36,7 @@ class Tall:
 
     def sum(self, work: Callable[..., Array], *arrays: Array) -> Array:
         """The sum of `work` on each block of the arrays' rows, added in order. `work` returns a new array."""
-        return functools.reduce(operator.iadd, self._map(work, *arrays))
+        return functools.reduce(operator.iadd, self._map(work, _SUMMED_ROWS, *arrays))
 
     def fill(self, out: Array, work: Callable[..., Array], *arrays: Array) -> Array:
         """`out`, with each block of rows set to `work` on those of the arrays. It may be one of them."""
@@ -43,7 +44,7 @@ class Tall:
         def assign(target: Array, *blocks: Array) -> None:
             target[...] = work(*blocks)
 
-        list(self._map(assign, out, *arrays))
+        list(self._map(assign, _THREADED_ROWS, out, *arrays))
         return out
 
     def symmetric(self, out: Array, cells: Callable[[slice, slice], Array]) -> Array:
@@ -53,16 +54,17 @@ class Tall:
             out[tile] = found = cells(*tile)
             out[tile[::-1]] = found.T
 
-        blocks, threads = self._blocks(out)
+        blocks, threads = self._blocks(out, _THREADED_ROWS)
         list(self._runtime.map(assign, itertools.combinations_with_replacement(blocks, 2), threads))
         return out
 
-    def _map(self, work: Callable[..., R], *arrays: Array) -> Iterator[R]:
-        blocks, threads = self._blocks(arrays[0], _GPU_CELLS // max(math.prod(array.shape[1:]) for array in arrays))
+    def _map(self, work: Callable[..., R], step: int, *arrays: Array) -> Iterator[R]:
+        widest = max(math.prod(array.shape[1:]) for array in arrays)
+        blocks, threads = self._blocks(arrays[0], step, _GPU_CELLS // widest)
         return self._runtime.map(lambda rows: work(*(array[rows] for array in arrays)), blocks, threads)
 
-    def _blocks(self, array: Array, gpu_rows: int = 0) -> tuple[list[slice], int | None]:
-        step, threads = (_THREADED_ROWS, None) if self._own_threads else (_SERIAL_ROWS, 1)
+    def _blocks(self, array: Array, step: int, gpu_rows: int = 0) -> tuple[list[slice], int | None]:
+        step, threads = (step, None) if self._own_threads else (_SERIAL_ROWS, 1)
         if is_on_gpu(array):
             step, threads = max(_SERIAL_ROWS, gpu_rows), 1
         return [slice(start, start + step) for start in range(0, len(array), step)], threads

@@ -42,6 +42,11 @@ class Operands:
         self._builder.store(value, self.address(position, index, value.type), align=1)
 
 
+def has_instructions(context: Any, name: str) -> bool:
+    """In an intrinsic: whether the processor that it is compiled for has this set, such as avx2."""
+    return f"+{name}" in context.codegen().magic_tuple()[2].split(",")
+
+
 def weighted_sum(builder: Any, vector: Any, start: Any, stop: Any, term: Callable[[Any], tuple[Any, Any]]) -> Any:
     """In an intrinsic: `vector`, plus a weight times a vector for each index from `start` to `stop`.
 

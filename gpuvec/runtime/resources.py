@@ -19,6 +19,8 @@ R = TypeVar("R")
 
 # Called with a label, the work done and the total, possibly from a worker thread.
 Progress = Callable[[str, float, float], None]
+# A process this large is worth tidying, whatever its budget.
+_TIDY_ABOVE = 1 << 30
 
 
 class Runtime:
@@ -77,8 +79,8 @@ class Runtime:
             raise ResourceError(f"{purpose} needs {format_size(size)}, and {format_size(free)} is free. {remedy}")
 
     def tidy(self) -> None:
-        """Between two phases that each fill the budget, so that the first's freed memory does not count twice."""
-        limits.shrink_above(self.memory // 3)
+        """Between two phases that each take much memory, so that the first's freed memory does not count twice."""
+        limits.shrink_above(min(self.memory // 3, _TIDY_ABOVE))
 
     def map(self, work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Generator[R, None, None]:
         """`work` on each item in threads, results in order. Only a few items are in flight, so memory is bounded.
