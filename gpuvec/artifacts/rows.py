@@ -13,6 +13,10 @@ from gpuvec.artifacts import storage
 from gpuvec.linalg.blocks import Block, row_ranges, stacked
 from gpuvec.runtime.shelf import Shelf
 
+# On the CPU, a block of more cells than this only misses the cache.
+_CACHED_CELLS = 1 << 21
+_BLOCKS_PER_THREAD, _COST_PER_THREAD = 16, 1 << 19
+
 
 @dataclasses.dataclass(frozen=True)
 class Rows:
@@ -32,10 +36,22 @@ class Rows:
         """Runs of rows whose cells and work come to `cost` at most, so that the commonest words spread over threads."""
         return row_ranges(self.cells if self.work is None else self.cells + self.work, cost, start, stop)
 
+    def block_cost(self, memory: int, threads: int, on_gpu: bool) -> int:
+        """For `ranges`, when these threads share this memory.
 
-def block_cells(memory: int, on_gpu: bool = False) -> int:
-    """Cells in a streamed block. On the CPU several are in flight, and larger ones than this only miss the cache."""
-    return max(1, min(memory // 128, 1 << 30) if on_gpu else min(memory // 256, 1 << 21))
+        Each block holds the GIL for a while, so many threads need larger ones. Counting allows that, since it gives
+        far fewer cells than it might.
+        """
+        most = _CACHED_CELLS
+        if self.work is not None:
+            even_share = int(self.cells[-1] + self.work[-1]) // (_BLOCKS_PER_THREAD * threads)
+            most = max(most, min(even_share, _COST_PER_THREAD * threads))
+        return block_cells(memory // threads, on_gpu, most)
+
+
+def block_cells(memory: int, on_gpu: bool = False, most: int = _CACHED_CELLS) -> int:
+    """Cells in a streamed block. On the CPU several are in flight, and each has the `most` cells at most."""
+    return max(1, min(memory // 128, 1 << 30) if on_gpu else min(memory // 256, most))
 
 
 def shelved_rows(blocks: Iterable[Block], shelf: Shelf) -> Rows:

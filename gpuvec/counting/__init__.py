@@ -11,7 +11,7 @@ from gpuvec.artifacts import storage
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix, Origin, Part
 from gpuvec.artifacts.public_lexicon import lexicon_of
-from gpuvec.artifacts.rows import Rows, block_cells, shelved_rows, write_rows
+from gpuvec.artifacts.rows import Rows, shelved_rows, write_rows
 from gpuvec.artifacts.subcorpus import Subcorpus, picked
 from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.workspace import Workspace
@@ -141,7 +141,7 @@ def _on_host(
 ) -> Iterator[Block]:
     """`work` on each block of the rows, in order."""
     threads = 1 if device.is_gpu else runtime.threads
-    ranges = list(rows.ranges(block_cells(min(runtime.memory // 4, device.memory) // threads, device.is_gpu)))
+    ranges = list(rows.ranges(rows.block_cost(min(runtime.memory // 4, device.memory), threads, device.is_gpu)))
     advance = runtime.track(label, len(ranges))
     for block in runtime.map(lambda bounds: work(rows.read(*bounds)), ranges, threads):
         advance(1)

@@ -30,7 +30,7 @@ from gpuvec.runtime.intrinsics import helper, hot_helper, kernel, prefetch
 from gpuvec.tokens.bytewise import BLOCK, count_bits, equal, lowest_bit
 
 # Each scan takes this many occurrences in turn, while the text around the next ones is fetched.
-_BATCH = 32
+_BATCH = 64
 _WHOLE_GROUP = (1 << GROUP) - 1
 
 # Tokens, and their weights.
@@ -122,7 +122,9 @@ def _add_batch(
         first, width, shift, mask = scan[FIRST_COLUMN], scan[WIDTH], scan[SHIFT], scan[MASK]
         for place in range(size):
             own = np.int64(queued[place]) >> shift & mask
-            column = np.uint64(first + own if own < width else spare)
+            queued[place] = first + own if own < width else spare
+        for place in range(size):
+            column = queued[place]
             sums[column] += queued_weights[place]
             touched[column] = 1
 
@@ -148,13 +150,23 @@ def _queue_one(batch: _Batch, scan: np.ndarray, weights: np.ndarray, queue: _Que
 def _queue_groups(
     batch: _Batch, scan: np.ndarray, weights: np.ndarray, farthest: int, all_step: bool, queue: _Queue
 ) -> int:
-    """For a scan that goes up to `farthest` tokens away. Returns the size of the queue.
+    """For a scan that goes up to `farthest` tokens away. Each direction is compiled apart, which saves a tenth."""
+    if scan[DIRECTION] > 0:
+        return _queue_towards(1, batch, scan, weights, farthest, all_step, queue)
+    return _queue_towards(-1, batch, scan, weights, farthest, all_step, queue)
+
+
+@hot_helper
+def _queue_towards(
+    step: int, batch: _Batch, scan: np.ndarray, weights: np.ndarray, farthest: int, all_step: bool, queue: _Queue
+) -> int:
+    """Returns the size of the queue.
 
     Where every token takes a position, the contexts are queued with the weights of their places. Otherwise all that
     take one are queued, with the weights in a row. A context always takes one.
     """
     text, index, (queued, queued_weights), size = batch.text, batch.places, queue, 0
-    step, barrier, first, last = scan[DIRECTION], scan[BARRIER], scan[WEIGHTS], scan[WEIGHTS] + scan[REACH]
+    barrier, first, last = scan[BARRIER], scan[WEIGHTS], scan[WEIGHTS] + scan[REACH]
     mask, limit, later = (1 << batch.symbol_bits) - 1, scan[STEPPERS], max(step, 0)
     if all_step:
         mask, limit = scan[MASK] << scan[SHIFT], scan[WIDTH] << scan[SHIFT]

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from gpuvec.artifacts.matrix import COUNT_UNIT, Matrix
-from gpuvec.artifacts.rows import block_cells
 from gpuvec.counting.association import Association, Scale, column_factors
 from gpuvec.linalg.bands import Bands
 from gpuvec.linalg.blocks import Block
@@ -32,10 +31,6 @@ def families(matrix: Matrix) -> Iterator[tuple[Family, int, int]]:
         yield FAMILIES[name], first, widths[name]
 
 
-def column_weights(matrix: Matrix) -> np.ndarray:
-    return np.concatenate([np.full(width, family.weight, np.float32) for family, _, width in families(matrix)])
-
-
 def column_hashes(matrix: Matrix) -> np.ndarray:
     """32 bits for each column, from its spelling: they stay the same when the corpus changes."""
     spellings = {"words": matrix.contexts, "tokens": matrix.columns.tokens}
@@ -45,46 +40,43 @@ def column_hashes(matrix: Matrix) -> np.ndarray:
 
 
 def associations(
-    matrix: Matrix,
-    training: int,
-    weights: Array,
-    settings: EmbedSettings,
-    shelf: Shelf,
-    device: Device,
-    runtime: Runtime,
+    matrix: Matrix, training: int, settings: EmbedSettings, shelf: Shelf, device: Device, runtime: Runtime
 ) -> tuple[Bands, Array]:
-    """Its head is the first `training` rows. Their lengths, with the columns times `weights`, come with it.
+    """Each family times its weight, with the first `training` rows as the head; and the lengths of those rows.
 
     Each count is read once, and then dropped. A context's probability comes from its frequency, which is known
     beforehand, and not from its column's sum.
     """
     smoothing, near_shift = settings.association
     frequencies = {"words": matrix.lexicon.counts[matrix.context_rows], "tokens": matrix.columns.token_counts}
-    scales = []
+    scales, column_weights = [], []
     for family, _, width in families(matrix):
         shift = near_shift if family is NEAR else family.shift
         factors = column_factors(frequencies[family.contexts][:width], smoothing, shift)
         scales.append(Scale(factors, family.least * math.exp(-shift), family.discount / COUNT_UNIT))
+        column_weights.append(np.full(width, family.weight, np.float32))
     associate, counts = Association(scales, device), matrix.parts["counts"]
     advance = runtime.track("Counting" if counts.work is not None else "Weighing", matrix.shape[0])
 
-    threads, packers, band_size, block_size = 1, 1, 0, block_cells(device.memory, on_gpu=True)
+    threads, packers, band_size, memory = 1, 1, 0, device.memory
     if not device.is_gpu:
-        threads, block_size = runtime.threads, block_cells(runtime.memory // runtime.threads)
+        threads, memory = runtime.threads, runtime.memory
         room = runtime.memory // 8 // _CELL_BYTES
         band_size, packers = min(_BAND_CELLS, room), max(1, min(threads, room // _BAND_CELLS // 2))
 
-    lengths = device.xp.empty(training, np.float32)
+    block_cost = counts.block_cost(memory, threads, device.is_gpu)
+    weights, lengths = device.upload(np.concatenate(column_weights)), device.xp.empty(training, np.float32)
 
     def weighed(rows: tuple[int, int]) -> Block:
         block = associate(counts.read(*rows))
+        device.xp.multiply(block.values, weights.take(block.columns), out=block.values)
         if rows[0] < training:
-            lengths[slice(*rows)] = _lengths(block, weights, device.xp)
+            lengths[slice(*rows)] = _lengths(block, device.xp)
         advance(block.height)
         return block
 
     def banded(start: int, stop: int) -> Iterator[list[Block]]:
-        blocks = runtime.map(weighed, counts.ranges(block_size, start, stop), threads)
+        blocks = runtime.map(weighed, counts.ranges(block_cost, start, stop), threads)
         return grouped(blocks, lambda block: len(block.values), band_size)
 
     head, tail = banded(0, training), banded(training, matrix.shape[0])
@@ -93,8 +85,8 @@ def associations(
     return bands, lengths
 
 
-def _lengths(block: Block, weights: Array, xp: Any) -> Array:
+def _lengths(block: Block, xp: Any) -> Array:
     """The squares are added as whole numbers, so that no length depends on where the blocks were cut."""
     sums = xp.zeros(len(block.values) + 1, np.int64)
-    sums[1:] = xp.square(block.values * weights.take(block.columns) * np.float32(_LENGTH_STEPS))
+    sums[1:] = xp.square(block.values * np.float32(_LENGTH_STEPS))
     return xp.sqrt(xp.diff(xp.cumsum(sums)[block.offsets])) / _LENGTH_STEPS

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import operator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.counting import NO_PAIRS
-from gpuvec.embedding.associations import associations, column_hashes, column_weights, families
+from gpuvec.embedding.associations import associations, column_hashes, families
 from gpuvec.embedding.spelling import add_spelling
 from gpuvec.errors import InputError
 from gpuvec.linalg.bands import Bands
@@ -66,13 +65,12 @@ def unit_space(
     room = max(int(_SHARE * device.memory) - max(matrix.parts["counts"].held, dense_bytes), 0)
     with Shelf(int(_SHARE * runtime.memory), scratch, room) if device.is_gpu else Shelf(room, scratch) as shelf:
         runtime.tidy()
-        weights = column_weights(matrix)
-        bands, lengths = associations(matrix, training, xp.asarray(weights), settings, shelf, device, runtime)
+        bands, lengths = associations(matrix, training, settings, shelf, device, runtime)
         runtime.tidy()
         if not bands.head_cells:
             raise InputError(NO_PAIRS)
         advance = runtime.track("Factorising", 4)
-        space = _factorised(matrix, bands, lengths, weights, rank, size, tall, xp)
+        space = _factorised(matrix, bands, lengths, rank, size, tall, xp)
         advance(2)
         _pull(space, matrix, bands, tall, xp)
         del bands
@@ -87,23 +85,21 @@ def unit_space(
     return out
 
 
-def _factorised(
-    matrix: Matrix, bands: Bands, lengths: Array, weights: np.ndarray, rank: int, size: int, tall: Tall, xp: Any
-) -> Array:
+def _factorised(matrix: Matrix, bands: Bands, lengths: Array, rank: int, size: int, tall: Tall, xp: Any) -> Array:
     """Subspace iteration on the weighted training rows, and every row's place in its result, padded with zeros."""
     lexicon, training = matrix.lexicon, bands.head_height
     row_weights = xp.asarray(1 - (1 - NAME_WEIGHT) * lexicon.capitalised[:training, None], np.float32)
     row_weights *= xp.sqrt(lengths / lengths.max())[:, None]  # A word with strong associations says most of the axes.
-    squares, hashes = xp.asarray(weights[:, None] ** 2), column_hashes(matrix)
+    hashes = column_hashes(matrix)
     rows = xp.zeros((bands.height, size), np.float32)
     head, left = rows[:training], xp.empty((training, size), np.float32)
     right = xp.empty((bands.width, size), np.float32)
     # The start deals the contexts out by their spelling. With a random one, names would not survive a rebuild.
-    bands.dealt((hashes // 2 % size).astype(np.int32), np.where(hashes % 2, weights, -weights), head)
+    bands.dealt((hashes // 2 % size).astype(np.int32), np.where(hashes % 2, 1, -1).astype(np.float32), head)
     for remaining in reversed(range(_POWER_ITERATIONS)):
         orthonormal = _eigenmap(_gram(head, row_weights, tall), size, -0.5, xp)
         tall.fill(left, lambda block, scales, turn=orthonormal: block @ turn * scales**2, head, row_weights)
-        tall.fill(right, operator.mul, bands.turned_times(left, _cleared(right, tall)), squares)
+        bands.turned_times(left, _cleared(right, tall))
         _cleared(head, tall)
         if not remaining:
             bands.drop_transpose()

@@ -7,9 +7,9 @@ import numpy as np
 from gpuvec.runtime.device import Array
 
 
-def normalize(rows: Array, xp: Any = np) -> Array:
-    """In place, for rows of an ordinary scale."""
-    lengths = xp.sqrt(xp.einsum("ij,ij->i", rows, rows, dtype=np.float64))
+def normalize(rows: Array, xp: Any = np, sums: Any = None) -> Array:
+    """In place, for rows of an ordinary scale. Squares are added in the type `sums`, or else in their own."""
+    lengths = xp.sqrt(xp.einsum("ij,ij->i", rows, rows, dtype=sums))
     rows /= (lengths + (lengths == 0)).astype(rows.dtype)[:, None]
     return rows
 
@@ -24,7 +24,7 @@ def unit_rows(rows: Array, xp: Any = np) -> Array:
     if not rows.size:
         return rows
     largest = largest_magnitudes(rows, xp)
-    return normalize(rows / (largest + (largest == 0))[:, None], xp)
+    return normalize(rows / (largest + (largest == 0))[:, None], xp, np.float64)
 
 
 def cosines(rows: Array, xp: Any) -> Array:
