@@ -92,10 +92,10 @@ def _factorised(matrix: Matrix, bands: Bands, lengths: Array, rank: int, size: i
     row_weights *= xp.sqrt(lengths / lengths.max())[:, None]  # A word with strong associations says most of the axes.
     hashes = column_hashes(matrix)
     rows = xp.zeros((bands.height, size), np.float32)
-    head, left = rows[:training], xp.empty((training, size), np.float32)
-    right = xp.empty((bands.width, size), np.float32)
+    head = rows[:training]
     # The start deals the contexts out by their spelling. With a random one, names would not survive a rebuild.
     bands.dealt((hashes // 2 % size).astype(np.int32), np.where(hashes % 2, 1, -1).astype(np.float32), head)
+    left, right = xp.empty_like(head), xp.empty((bands.width, size), np.float32)
     for remaining in reversed(range(_POWER_ITERATIONS)):
         orthonormal = _eigenmap(_gram(head, row_weights, tall), size, -0.5, xp)
         tall.fill(left, lambda block, scales, turn=orthonormal: block @ turn * scales**2, head, row_weights)
