@@ -8,7 +8,7 @@ from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.linalg.bands import Bands
 from gpuvec.linalg.blocks import Block
 from gpuvec.linalg.lengths import normalize
-from gpuvec.linalg.narrow import LANES
+from gpuvec.linalg.sparse_product import LANES
 from gpuvec.linalg.tall import Tall
 from gpuvec.runtime.device import Array, Device
 from gpuvec.runtime.resources import Runtime

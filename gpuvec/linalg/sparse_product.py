@@ -11,15 +11,15 @@ import numpy as np
 
 from gpuvec.linalg import strips
 from gpuvec.linalg.blocks import Block, stacked
-from gpuvec.linalg.narrow import LANES, add_rows, narrowed
+from gpuvec.linalg.narrow import HALF_PANEL, PANEL, add_half_rows, add_rows, narrowed
 from gpuvec.linalg.strips import STRIP, Strips, first_at_least
 from gpuvec.runtime.cuda import Kernel
 from gpuvec.runtime.device import Array, Device
 from gpuvec.runtime.intrinsics import kernel, prefetch
 from gpuvec.runtime.resources import Runtime
 
-# The dense columns of a thread block of kernels/sparse_product.cu.
-_GPU_LANES = 64
+# These are also the dense columns of a thread block of kernels/sparse_product.cu.
+LANES = HALF_PANEL
 _sparse_product = Kernel(
     "sparse_product", [np.int64], [np.int32], [np.float32], [np.float32], np.int32, np.int32, [np.float32]
 )
@@ -50,20 +50,22 @@ def turned(band: Packed, width: int, device: Device) -> Packed:
 
 def multiplier(dense: Array, first: int, device: Device, runtime: Runtime) -> Callable[[Packed, Array], None]:
     """A function of a band and its sums: sums += band[:, first : first + len(dense)] @ dense."""
+    width = dense.shape[1]
     if device.is_gpu:
         return lambda band, sums: _sparse_product(
-            (len(sums), dense.shape[1] // _GPU_LANES), (_GPU_LANES // 4, 8), *band, dense, first, len(dense), sums
+            (len(sums), width // LANES), (LANES // 4, 8), *band, dense, first, len(dense), sums
         )
     low, high = first // STRIP, -(-(first + len(dense)) // STRIP)
     cells, scales = narrowed(dense, first - low * STRIP, (high - low) * STRIP, runtime)
 
     def add_share(band: Strips, sums: np.ndarray, thread: int) -> None:
-        """Panels all cost the same. A thread takes its share: some whole, and some rows of others."""
-        start, stop = (Fraction(edge * len(cells), runtime.threads) for edge in (thread, thread + 1))
-        for panel in range(math.floor(start), math.ceil(stop)):
-            shares = max(start - panel, Fraction(0)), min(stop - panel, Fraction(1))
+        """A thread takes its share of the dense columns: some whole panels, and some rows of others."""
+        start, stop = (Fraction(edge * width, runtime.threads) for edge in (thread, thread + 1))
+        for panel in range(start // PANEL, math.ceil(stop / PANEL)):
+            lane, lanes = panel * PANEL, min(width - panel * PANEL, PANEL)
+            shares = max(start - lane, Fraction(0)) / lanes, min((stop - lane) / lanes, Fraction(1))
             rows = np.searchsorted(band.offsets, [int(len(band.values) * share) for share in shares])
-            _add_panel(band.firsts[low : high + 1], *band[2:], cells[panel], scales[panel], sums, panel * LANES, *rows)
+            _add_panel(band.firsts[low : high + 1], *band[2:], cells[panel], scales[panel], sums, lane, *rows)
 
     def add(band: Packed, sums: np.ndarray) -> None:
         list(runtime.map(lambda thread: add_share(Strips(*band), sums, thread), range(runtime.threads)))
@@ -97,11 +99,13 @@ def _add_panel(
         end = first_at_least(rows, begin, firsts[strip + 1], stop)
         own_cells, own_scales = cells[strip * STRIP :], scales[strip * STRIP :]
         for run in range(begin, end):
-            for line in range(0, LANES + 1, 16):
+            for line in range(0, PANEL + 1, 16):
                 prefetch(sums, rows[min(run + 2, end - 1)] * width + lane + line)
-            add_rows(
-                sums, rows[run] * width + lane, own_cells, own_scales, places, values, bounds[run], bounds[run + 1]
-            )
+            at, low, high = rows[run] * width + lane, bounds[run], bounds[run + 1]
+            if lane + PANEL <= width:
+                add_rows(sums, at, own_cells, own_scales, places, values, low, high)
+            else:
+                add_half_rows(sums, at, own_cells, own_scales, places, values, low, high)
 
 
 @kernel

@@ -67,7 +67,7 @@ RECIPES = {
             "smoothing": SMOOTHING,
             "shift": NEAR.shift,
         },
-        effort=16,
+        effort=12,
         embedder="anchored",
     ),
     "explicit": Recipe(

@@ -12,7 +12,7 @@ from gpuvec.runtime.shelf import Shelf
 
 
 @pytest.mark.parametrize("room", [0, 20_000, 1 << 30])
-@pytest.mark.parametrize(("height", "width", "columns"), [(1, 1, 128), (37, 2300, 256), (9000, 5, 128)])
+@pytest.mark.parametrize(("height", "width", "columns"), [(1, 1, 64), (37, 2300, 320), (9000, 5, 128)])
 def test_products_match_scipy_wherever_the_bands_wait(rng, device, room, height, width, columns):
     runtime = runtime_for({"device": device, "threads": 3})
     chosen = runtime.choose_device(0)
