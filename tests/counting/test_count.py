@@ -9,7 +9,7 @@ import pytest
 
 import gpuvec
 from gpuvec import InputError, UnknownWordError
-from gpuvec.artifacts.rows import write_rows
+from gpuvec.artifacts.rows import Rows, write_rows
 from gpuvec.linalg.blocks import Block
 
 
@@ -174,3 +174,14 @@ def test_a_word_whose_spellings_are_all_rare_stands_for_them():
     corpus = gpuvec.ingest([["walked", "dog", "walks", "dog"], ["Walks", "dog"]])
     lexicon = gpuvec.count(corpus, min_count=3).lexicon
     assert lexicon.merged_forms(lexicon.row("walk")) == [("walk", 3)]
+
+
+def test_many_threads_count_larger_blocks_within_their_memory_and_each_still_gets_several():
+    def blocks(total, threads, memory=1 << 40):
+        rows = Rows(np.linspace(0, total, 100_001).astype(np.int64), None, np.zeros(100_001, np.int64))
+        ranges = list(rows.ranges(rows.block_cost(memory, threads, on_gpu=False)))
+        return len(ranges), max(rows.cells[stop] - rows.cells[start] for start, stop in ranges)
+
+    assert 3 * blocks(1 << 35, 16)[0] < blocks(1 << 35, 2)[0]
+    assert blocks(1 << 30, 16)[0] >= 8 * 16
+    assert 12 * 16 * blocks(1 << 33, 16, memory=1 << 30)[1] < 1 << 30  # A cell takes 12 bytes.
