@@ -31,6 +31,8 @@ from gpuvec.tokens.bytewise import BLOCK, count_bits, equal, lowest_bit
 
 # Each scan takes this many occurrences in turn, while the text around the next ones is fetched.
 _BATCH = 64
+# A token that is no context adds to one of these spare sums. With one, each add would wait for the last.
+_SPARE = 16
 _WHOLE_GROUP = (1 << GROUP) - 1
 
 # Tokens, and their weights.
@@ -52,7 +54,7 @@ def count_block(text: np.ndarray, index: np.ndarray, bounds: np.ndarray, spans: 
     """Row r occurs at index[bounds[r] : bounds[r + 1]], and takes up `spans[r]` tokens."""
     room = np.minimum(np.diff(bounds) * plan.pairs, plan.width).sum() + 1
     offsets, columns, counts = np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room, np.uint64)
-    padded = -(-plan.width // BLOCK) * BLOCK + 1  # The last sum is a spare, for tokens that are no context.
+    padded = -(-plan.width // BLOCK) * BLOCK + _SPARE
     row = np.zeros(padded, np.uint64), np.zeros(padded, np.uint8)
     queued, queued_weights = np.empty((2, _BATCH * plan.pairs + GROUP), np.uint32)
     what = plan.scans, np.append(plan.weights, np.zeros(GROUP, np.uint32)), plan.symbol_bits, len(plan.symbol_rows)
@@ -84,7 +86,7 @@ def _count_rows(
         for start in range(bounds[row], bounds[row + 1], _BATCH):
             batch = _Batch(text, index, start, min(start + _BATCH, bounds[row + 1]), spans[row], symbol_bits)
             _add_batch(batch, scans, weights, symbol_count, queue, sums, touched)
-        for first in range(0, len(sums) - 1, BLOCK):
+        for first in range(0, len(sums) - _SPARE, BLOCK):
             bits = equal(touched, first, 1)
             while bits:
                 column = np.uint64(first + lowest_bit(bits))
@@ -106,7 +108,7 @@ def _add_batch(
     touched: np.ndarray,
 ) -> None:
     symbol = batch.text[batch.places[batch.start]] & (1 << batch.symbol_bits) - 1 if batch.span == 1 else -1
-    (queued, queued_weights), spare = queue, len(sums) - 1
+    (queued, queued_weights), spare = queue, len(sums) - _SPARE
     for number in range(len(scans)):
         scan = scans[number]
         if symbol >= scan[CENTRES]:
@@ -122,7 +124,7 @@ def _add_batch(
         first, width, shift, mask = scan[FIRST_COLUMN], scan[WIDTH], scan[SHIFT], scan[MASK]
         for place in range(size):
             own = np.int64(queued[place]) >> shift & mask
-            queued[place] = first + own if own < width else spare
+            queued[place] = first + own if own < width else spare + (place & _SPARE - 1)
         for place in range(size):
             column = queued[place]
             sums[column] += queued_weights[place]

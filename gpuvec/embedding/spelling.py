@@ -41,15 +41,17 @@ def add_spelling(space: Array, lexicon: Lexicon, tall: Tall, device: Device, run
         weights[:, :1] = run_weights(squares, sizes - 1)
         return block * weights[:, :1]
 
-    step = max(_LEAST_RUNS, device.memory // 16 // space[0].nbytes)
-    for start in range(0, members.height, step):
-        part = members.rows(start, start + step)
+    def add_runs(part: Block) -> None:
         room = 64 * len(part.values) + 16 * len(space)
         runs = Bands([[part]], [], len(space), Shelf(room, gpu_memory=room), device, runtime)
         sums, weights = runs.times(space), xp.zeros((part.height, LANES), np.float32)
         tall.fill(sums, weigh, sums, xp.diff(part.offsets).astype(np.float32)[:, None], weights)
         runs.turned_times(sums, towards)
         runs.turned_times(weights, own_weights)
+
+    step = max(_LEAST_RUNS, device.memory // 16 // space[0].nbytes)
+    for start in range(0, members.height, step):
+        add_runs(members.rows(start, start + step))
     shares = (1 - (1 - NAME_SHARE) * lexicon.capitalised) * HALF_COUNT / (lexicon.counts + HALF_COUNT)
     steps = xp.asarray(STEP * shares[: len(space), None], np.float32)
 
