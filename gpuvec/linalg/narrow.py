@@ -51,9 +51,10 @@ def _round(dense: np.ndarray, first: int, cells: np.ndarray, scales: np.ndarray)
             largest = np.float32(0)
             for lane in range(len(values)):
                 largest = max(largest, abs(values[lane]))
-            scales[panel, first + row] = scale = max(largest / np.float32(_LARGEST), np.float32(_LEAST_SCALE))
+            scales[panel, first + row] = largest / np.float32(_LARGEST)
+            inverse = np.float32(1) / max(scales[panel, first + row], np.float32(_LEAST_SCALE))
             for lane in range(len(values)):
-                rounded[lane] = np.int32(np.rint(values[lane] * (np.float32(1) / scale)))
+                rounded[lane] = np.int32(np.rint(values[lane] * inverse))
 
 
 def _adder(width: int) -> Any:
