@@ -86,7 +86,10 @@ def associations(
 
 
 def _lengths(block: Block, xp: Any) -> Array:
-    """The squares are added as whole numbers, so that no length depends on where the blocks were cut."""
+    """The squares are added as whole numbers, so that no length depends on where the blocks were cut.
+
+    None is zero: under a large shift every cell is below one step, and the rows then weigh alike.
+    """
     sums = xp.zeros(len(block.values) + 1, np.int64)
     sums[1:] = xp.square(block.values * np.float32(_LENGTH_STEPS))
-    return xp.sqrt(xp.diff(xp.cumsum(sums)[block.offsets])) / _LENGTH_STEPS
+    return xp.sqrt(xp.maximum(xp.diff(xp.cumsum(sums)[block.offsets]), 1)) / _LENGTH_STEPS

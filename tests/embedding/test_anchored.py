@@ -173,3 +173,9 @@ def test_a_short_list_alone_gives_just_its_axes(matrix):
 def test_the_smallest_corpora_give_finite_vectors(sentences):
     for dims in (None, len(set(sentences[0]))):
         assert np.isfinite(gpuvec.build(sentences, dims=dims).vectors).all()
+
+
+def test_the_largest_shift_still_gives_each_topic_an_axis(matrix, device):
+    model = gpuvec.embed(matrix, method="anchored", dims=8, shift=20, device=device)
+    assert np.isfinite(model.vectors).all()
+    assert sorted(map(topics.topic, model.dimensions)) == list(range(8))
