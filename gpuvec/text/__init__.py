@@ -99,12 +99,11 @@ def _ingest(
         if verdict.normalizer.language != rules and may_reread:
             raise _OtherLanguage(verdict.normalizer.language)
         if proposal := ranks.with_help(functools.partial(_words, forms, counts, verdict.normalizer)):
-            table, remarks = with_words_mended(proposal[0]), proposal[1]
-            del proposal, forms  # With millions of spellings, each copy of the table takes hundreds of megabytes.
+            del forms  # Mending may have copied them, and millions of spellings take hundreds of megabytes.
             runtime.tidy()
-            table = settled(table, read, totals.tokens, runtime.alone())
+            table = settled(proposal[0], read, totals.tokens, runtime.alone())
             told = notes.source_notes(source.facts + totals.facts) + notes.corpus_notes(totals, table, settings.dedupe)
-            history = (Step("ingest", settings.as_dict(), told + verdict.notes + remarks),)
+            history = (Step("ingest", settings.as_dict(), told + verdict.notes + proposal[1]),)
             if writer is None:
                 stack.pop_all()
                 return HeldCorpus(shelf, assembler.columns | {"tokens": held}, table, files, history)
@@ -124,7 +123,7 @@ def _words(forms: Strings, counts: np.ndarray, normalizer: Normalizer, mapping: 
         remarks.append("Only some files have parts of speech, so none are kept.")
     if not len(table.words):
         raise InputError("The text holds no words. Check the files with --preview, and --format or --text-field.")
-    return table, remarks
+    return with_words_mended(table), remarks
 
 
 def _first_guess(source: Source) -> Normalizer:
@@ -153,7 +152,7 @@ def preview(text: Text, settings: IngestSettings, count: int = 8) -> tuple[list[
         raise InputError("The text holds no words. Check --format or --text-field.")
     counts, sentences = np.bincount(tokens & FORM_MASK, minlength=len(all_forms)), []
     proposed, _ = _words(all_forms, counts, normalizer, map)
-    table = settled(with_words_mended(proposed), lambda start, stop: tokens[start:stop], len(tokens), Runtime())
+    table = settled(proposed, lambda start, stop: tokens[start:stop], len(tokens), Runtime())
     for sentence in np.split(tokens, np.flatnonzero(tokens >= SENTENCE_START)[1 : count + 1])[:count]:
         forms = sentence[:200] & FORM_MASK
         words = table.form_words[forms]
