@@ -11,20 +11,29 @@ from gpuvec.runtime.device import to_host
 from gpuvec.runtime.shelf import Shelf
 
 
+def of_any_scale(rng, shape):
+    """Each row must keep its precision, however small it is beside the others."""
+    return np.float32(rng.standard_normal(shape) * 10.0 ** rng.integers(-20, 20, (shape[0], 1)))
+
+
+def of_sixteen_bits(rng, shape):
+    """The CPU's rounding leaves these as they are, so only that of the sums remains."""
+    steps = rng.integers(-32767, 32768, shape)
+    steps[:, ::64] = 32767 * rng.choice([-1, 1], steps[:, ::64].shape)
+    return np.float32(steps / 2**15)
+
+
+@pytest.mark.parametrize("drawn", [of_any_scale, of_sixteen_bits])
 @pytest.mark.parametrize("room", [0, 20_000, 1 << 30])
 @pytest.mark.parametrize(("height", "width", "columns"), [(1, 1, 64), (37, 2300, 320), (9000, 5, 128)])
-def test_products_match_scipy_wherever_the_bands_wait(rng, device, room, height, width, columns):
+def test_products_match_scipy_wherever_the_bands_wait(rng, device, room, height, width, columns, drawn):
     runtime = runtime_for({"device": device, "threads": 3})
     chosen = runtime.choose_device(0)
     cells = rng.random((height, width), np.float32) * (rng.random((height, width)) < rng.random((height, 1)) ** 4)
     parts = np.array_split(cells, min(height, 6))
     blocks = [Block(*map(chosen.upload, Block.of_scipy(sparse.csr_array(part)))) for part in parts]
     groups, head = [blocks[start : start + 2] for start in range(0, len(blocks), 2)], np.vstack(parts[:4]).astype(float)
-    # Each row must keep its precision, however small it is beside the others.
-    right, left = (
-        np.float32(rng.standard_normal((rows, columns)) * 10.0 ** rng.integers(-20, 20, (rows, 1)))
-        for rows in (width, len(head))
-    )
+    right, left = (drawn(rng, (rows, columns)) for rows in (width, len(head)))
     lanes, signs = rng.integers(columns, size=width, dtype=np.int32), rng.standard_normal(width, np.float32)
     inner, (dealt, of_head) = slice(width // 3, 2100), chosen.xp.zeros((2, len(head), columns), np.float32)
     with Shelf(room, gpu_memory=room) as shelf:
@@ -37,5 +46,8 @@ def test_products_match_scipy_wherever_the_bands_wait(rng, device, room, height,
             (bands.turned_times(chosen.upload(left)), head.T, left),
             (dealt, head, signs[:, None] * np.eye(columns)[lanes]),
         ]:
+            found, expected = to_host(found), rows.astype(float) @ dense
+            if drawn is of_sixteen_bits:
+                np.testing.assert_allclose(found, expected, atol=2e-4)
             rounding = 2e-5 * rows @ np.abs(dense).max(axis=1, keepdims=True)
-            assert (np.abs(to_host(found) - rows.astype(float) @ dense) <= rounding).all()
+            assert (np.abs(found - expected) <= rounding).all()
