@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from gpuvec.artifacts.basis import Basis
     from gpuvec.artifacts.corpus import Corpus
     from gpuvec.artifacts.matrix import Matrix
-    from gpuvec.artifacts.model import Model
     from gpuvec.estimators.explanation import explain_classifier, explain_prediction
     from gpuvec.estimators.vectorizer import TextVectorizer
     from gpuvec.evaluation import as_model, evaluate, read_set
     from gpuvec.evaluation.comparison import compare
     from gpuvec.interchange.export import export
+    from gpuvec.model.model import Model
     from gpuvec.pipeline.build import build
     from gpuvec.pipeline.name import name
     from gpuvec.pipeline.stages import count, embed, ingest, load, select
@@ -41,7 +41,7 @@ _HOMES = {
     "artifacts.corpus": ["Corpus"],
     "interchange.export": ["export"],
     "artifacts.matrix": ["Matrix"],
-    "artifacts.model": ["Model"],
+    "model.model": ["Model"],
     "estimators.explanation": ["explain_classifier", "explain_prediction"],
     "estimators.vectorizer": ["TextVectorizer"],
     "evaluation": ["as_model", "evaluate", "read_set"],

@@ -4,8 +4,8 @@ import dataclasses
 
 import numpy as np
 
-from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.artifacts.model import Model
+from gpuvec.model.model import Model
+from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.normalizer import Normalizer
 
 ODD_WORDS = [

@@ -6,7 +6,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "gpuvec"
 ORDER = [
     "cli", "estimators", "pipeline", "analysis", "report", "evaluation", "selection", "embedding", "spectral",
-    "counting", "text", "interchange", "artifacts", "words", "tokens", "linalg", "runtime", "settings", "errors",
+    "counting", "ingestion", "reading", "interchange", "model", "artifacts", "words", "tokens", "linalg", "runtime",
+    "settings", "errors",
 ]  # fmt: skip
 
 

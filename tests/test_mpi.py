@@ -16,8 +16,8 @@ import numpy as np
 import pytest
 
 import gpuvec
-from gpuvec.artifacts.corpus import CHUNK
 from gpuvec.runtime.limits import allowed_cores
+from gpuvec.tokens.layout import CHUNK
 from tests import mpi_jobs
 from tests.spectral.samples import WORDS, made_up_documents
 

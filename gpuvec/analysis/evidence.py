@@ -8,13 +8,14 @@ import numpy as np
 from gpuvec.analysis.quotes import Quote, quote
 from gpuvec.analysis.targets import Targets, find_targets
 from gpuvec.artifacts.checks import whole_number, word_list
-from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus, as_text
+from gpuvec.artifacts.corpus import Corpus, as_text
 from gpuvec.artifacts.output import PathLike
-from gpuvec.artifacts.ranking import TOP
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.artifacts.subcorpus import matching
-from gpuvec.artifacts.word_table import PUNCTUATION
+from gpuvec.model.ranking import TOP
 from gpuvec.runtime.resources import Runtime
+from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
+from gpuvec.words.word_table import PUNCTUATION
 
 # Repeated sentences are skipped. Boilerplate could repeat without end, so only this many are read for each shown.
 _TRIES = 20

@@ -12,9 +12,9 @@ from gpuvec.analysis.quotes import Quote, quote
 from gpuvec.analysis.regression import Fit, quantile
 from gpuvec.analysis.study import Finding, Study
 from gpuvec.analysis.uses import Cells, Contexts, Uses
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.results import Table
 from gpuvec.errors import InputError
+from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.study import GroupSettings
 

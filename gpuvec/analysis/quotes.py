@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus, as_text
+from gpuvec.artifacts.corpus import Corpus, as_text
+from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
 
 # A sentence of up to _WHOLE tokens is shown whole, and a longer one for _CONTEXT tokens around each of the words.
 _WHOLE, _CONTEXT = 70, 15

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import FORM_MASK
-from gpuvec.artifacts.lexicon import word_numbers
-from gpuvec.artifacts.word_table import WordTable
+from gpuvec.tokens.layout import FORM_MASK
+from gpuvec.words.lexicon import word_numbers
 from gpuvec.words.lookup import parts, phrase_keys
+from gpuvec.words.word_table import WordTable
 
 
 @dataclass(frozen=True)

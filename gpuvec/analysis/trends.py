@@ -13,9 +13,9 @@ from gpuvec.analysis.regression import Fit, pooled, quantile
 from gpuvec.analysis.study import Finding, Study, plain
 from gpuvec.analysis.uses import Cells, Contexts, Uses
 from gpuvec.artifacts.checks import word_list
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.results import Table
 from gpuvec.errors import InputError
+from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.study import TrendSettings
 

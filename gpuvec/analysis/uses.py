@@ -8,13 +8,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gpuvec.analysis.targets import Target, Targets, phrase_targets
-from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, Corpus
-from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.artifacts.model import Model
-from gpuvec.artifacts.ranking import rankings
-from gpuvec.artifacts.word_table import WordTable
+from gpuvec.artifacts.corpus import Corpus
 from gpuvec.errors import InputError
+from gpuvec.model.model import Model
+from gpuvec.model.ranking import rankings
 from gpuvec.runtime.resources import Runtime
+from gpuvec.tokens.layout import CHUNK, FORM_MASK
+from gpuvec.words.lexicon import Lexicon
+from gpuvec.words.word_table import WordTable
 
 #: A context is this many words with a vector on each side, within _REACH tokens and the document.
 WINDOW = 5
@@ -216,7 +217,7 @@ def _as_counted(table: WordTable, lexicon: Lexicon) -> WordTable:
     apart -= {form for form, word in table.normalizer.verdicts.items() if form == word}
     if not apart:
         return table
-    from gpuvec.text.word_table import kept_apart
+    from gpuvec.words.normalizing import kept_apart
 
     return kept_apart(table, apart)
 

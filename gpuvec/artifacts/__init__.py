@@ -1,1 +1,1 @@
-"""Corpus, Matrix, Basis and Model, and their files."""
+"""Corpus, Matrix and Basis, and how files are stored."""

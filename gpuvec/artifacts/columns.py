@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.privacy import private
 from gpuvec.errors import InputError
+from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.listing import first_few
 
 _SHOWN = 8

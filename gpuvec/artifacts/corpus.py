@@ -16,19 +16,17 @@ from gpuvec.artifacts import storage
 from gpuvec.artifacts.checks import one_word
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.results import Result, Table
-from gpuvec.artifacts.strings import Strings
-from gpuvec.artifacts.word_table import WordTable, written
+from gpuvec.artifacts.word_files import read_word_table
 from gpuvec.errors import InputError
 from gpuvec.runtime.column import Column
 from gpuvec.runtime.shelf import Shelf
+from gpuvec.tokens.layout import CHUNK, FORM_MASK, SENTENCE_START
+from gpuvec.tokens.strings import Strings
+from gpuvec.words.word_table import WordTable, written
 
 if TYPE_CHECKING:
     from gpuvec.runtime.resources import Runtime
 
-# A token is the number of its form, plus this bit if it starts a sentence: any slice then carries its own bounds.
-SENTENCE_START = np.uint32(1 << 31)
-FORM_MASK = np.uint32((1 << 31) - 1)
-CHUNK = 1 << 18
 # What grows with the documents.
 DOCUMENT_COLUMNS = {
     "documents/bounds": np.int64,
@@ -91,7 +89,7 @@ class Corpus(Result):
 
     @functools.cached_property
     def table(self) -> WordTable:
-        return WordTable.read(self.stored)
+        return read_word_table(self.stored)
 
     @functools.cached_property
     def files(self) -> Strings:

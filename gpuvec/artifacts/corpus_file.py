@@ -14,13 +14,14 @@ import h5py
 import numpy as np
 
 from gpuvec.artifacts import codec, storage
-from gpuvec.artifacts.corpus import CHUNK
 from gpuvec.artifacts.output import PathLike
-from gpuvec.artifacts.strings import Strings
-from gpuvec.artifacts.word_table import WordTable
+from gpuvec.artifacts.word_files import write_word_table
 from gpuvec.runtime.batching import grouped
 from gpuvec.runtime.column import Column
 from gpuvec.runtime.resources import Runtime
+from gpuvec.tokens.layout import CHUNK
+from gpuvec.tokens.strings import Strings
+from gpuvec.words.word_table import WordTable
 
 _PLACEHOLDER = b"\x89gpuvec: reserved"
 # On a network file system, two machines that write to one page may undo each other's work.
@@ -144,7 +145,7 @@ class CorpusWriter(contextlib.ExitStack):
     def finish(self, count: int, table: WordTable, files: Strings, history: Sequence[storage.Step]) -> None:
         """Rank 0 alone calls this, with the number of all tokens and with all that does not grow with them."""
         self._tokens.resize((count,))
-        table.write(self._file)
+        write_word_table(table, self._file)
         self._file["files"] = files.data
         storage.write_history(self._file, history)
 

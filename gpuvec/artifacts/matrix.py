@@ -16,13 +16,13 @@ import numpy as np
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.frozen import FrozenList, read_only
-from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.artifacts.lexicon_file import read_lexicon, write_lexicon
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.artifacts.rows import Rows, block_cells, stored_rows
-from gpuvec.artifacts.strings import Strings
+from gpuvec.artifacts.word_files import read_lexicon, write_lexicon
 from gpuvec.linalg.blocks import Block
+from gpuvec.tokens.strings import Strings
+from gpuvec.words.lexicon import Lexicon
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -5,9 +5,9 @@ import unicodedata
 
 import numpy as np
 
-from gpuvec.artifacts.strings import Strings
 from gpuvec.runtime.intrinsics import helper, kernel
 from gpuvec.tokens.interning import Interner, padded
+from gpuvec.tokens.strings import Strings
 
 _SLICE = 1 << 16
 

@@ -7,16 +7,13 @@ import pkgutil
 import re
 import typing
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gpuvec.settings
-from gpuvec.artifacts.public_lexicon import without_rare
 from gpuvec.artifacts.storage import History, Step
 from gpuvec.settings.base import Settings
-
-if TYPE_CHECKING:
-    from gpuvec.artifacts.lexicon import Lexicon
-    from gpuvec.artifacts.model import Model
+from gpuvec.words.lexicon import Lexicon
+from gpuvec.words.public_lexicon import without_rare
 
 _OPEN, _CLOSE = "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}"
 WITHHELD = f"{_OPEN}…{_CLOSE}"
@@ -47,10 +44,10 @@ def private(text: object) -> str:
     return f"{_OPEN}{str(text).replace(_CLOSE, '>')}{_CLOSE}"
 
 
-def shareable(model: "Model") -> tuple["Lexicon", History]:
+def shareable(lexicon: Lexicon, history: History) -> tuple[Lexicon, History]:
     """A model's vocabulary and history, as they may be shared."""
-    min_count = max((step.settings.get("min_count") or 1 for step in model.history), default=1)
-    return without_rare(model.lexicon, min_count), scrubbed(model.history)
+    min_count = max((step.settings.get("min_count") or 1 for step in history), default=1)
+    return without_rare(lexicon, min_count), scrubbed(history)
 
 
 def scrubbed(history: History) -> History:

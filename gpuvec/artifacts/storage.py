@@ -13,10 +13,10 @@ import numpy as np
 
 from gpuvec.artifacts.checks import as_path
 from gpuvec.artifacts.output import PathLike, replacing
-from gpuvec.artifacts.strings import Strings
 from gpuvec.errors import InputError
+from gpuvec.tokens.strings import Strings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _MAKERS = {"corpus": "gpuvec ingest", "matrix": "gpuvec count", "model": "gpuvec build"}

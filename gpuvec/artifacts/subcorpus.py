@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, Corpus
+from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.fields import Field
-from gpuvec.artifacts.strings import Strings
-from gpuvec.artifacts.word_table import WordTable
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.conditions import parse_conditions
+from gpuvec.tokens.layout import CHUNK, FORM_MASK
+from gpuvec.tokens.strings import Strings
+from gpuvec.words.word_table import WordTable
 
 
 def matching(corpus: Corpus, where: Sequence[str]) -> np.ndarray:

@@ -14,8 +14,8 @@ from gpuvec.cli.options import Json, Quiet
 from gpuvec.errors import InputError
 
 if TYPE_CHECKING:
-    from gpuvec.artifacts.model import Model
-    from gpuvec.artifacts.ranking import Ranking
+    from gpuvec.model.model import Model
+    from gpuvec.model.ranking import Ranking
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ _FORMS = 8
 
 
 def load_model(path: Path) -> "Model":
-    from gpuvec.artifacts.model import Model
+    from gpuvec.model.model import Model
 
     return Model.load(path)
 
@@ -66,7 +66,7 @@ def _chart(ranking: "Ranking", top: int | None = None) -> list[str]:
 
 def _joined(arguments: list[str]) -> list[str]:
     """Arguments as queries: a sign joins the arguments beside it, so arithmetic needs no quotes."""
-    from gpuvec.artifacts.query import SIGNS
+    from gpuvec.model.query import SIGNS
 
     queries = arguments[:1]
     for before, argument in itertools.pairwise(arguments):
@@ -86,7 +86,7 @@ def similar(
     quiet: Quiet = False,
 ) -> None:
     """Show the words nearest to a word, or to arithmetic such as king - man + woman, by cosine."""
-    from gpuvec.artifacts.query import resolve
+    from gpuvec.model.query import resolve
 
     model = load_model(path)
     query = resolve(model, " ".join(words))
@@ -108,7 +108,7 @@ def explain(
     quiet: Quiet = False,
 ) -> None:
     """Show a word's strongest dimensions, or split two words' cosine into named parts."""
-    from gpuvec.artifacts.query import resolve
+    from gpuvec.model.query import resolve
 
     if len(asked := _joined(words)) > 2:
         raise InputError(f"explain takes one word or two, and got {len(asked)}. Put a phrase or a text in quotes.")
@@ -196,8 +196,8 @@ def scale(
 ) -> None:
     """Show where words and texts lie between two poles, and which dimensions make up that scale."""
     from gpuvec.artifacts.output import check_output
-    from gpuvec.artifacts.ranking import Ranking
-    from gpuvec.artifacts.scale import read_list
+    from gpuvec.model.ranking import Ranking
+    from gpuvec.model.scale import read_list
 
     if bool(test) != bool(against):
         raise InputError("A test needs two lists. Give both --test and --against.")

@@ -64,7 +64,7 @@ def ingest(
 ) -> None:
     """Read text into a corpus file."""
     if preview:
-        from gpuvec.text import preview as first_sentences
+        from gpuvec.ingestion import preview as first_sentences
 
         notes, sentences = first_sentences(text, IngestSettings.pick(options))
         data = {"notes": notes, "sentences": [{"text": written, "words": words} for written, words in sentences]}

@@ -10,7 +10,6 @@ import numpy as np
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix, Origin, Part
-from gpuvec.artifacts.public_lexicon import lexicon_of
 from gpuvec.artifacts.rows import Rows, shelved_rows, write_rows
 from gpuvec.artifacts.subcorpus import Subcorpus, picked
 from gpuvec.artifacts.tables import read_words
@@ -27,6 +26,7 @@ from gpuvec.runtime.device import Device
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.count import CountSettings
+from gpuvec.words.public_lexicon import lexicon_of
 
 NO_PAIRS = (
     "No two words of the vocabulary share a sentence. Use more text, or check how it was read with "

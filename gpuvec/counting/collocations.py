@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START
-from gpuvec.counting.sequences import hash_table, value_of
 from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
-from gpuvec.text.usage import Sample
+from gpuvec.tokens.layout import CHUNK, FORM_MASK, SENTENCE_START
+from gpuvec.words.sequences import hash_table, value_of
+from gpuvec.words.usage import Sample
 
 # The least score of two adjacent words, of capitalised ones apart (Bank of England), and of any others (rock and roll).
 LEAST_SCORE, LEAST_NAME_SCORE, LEAST_SCORE_APART = 0.35, 0.3, 0.55

@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, SENTENCE_START, Corpus
+from gpuvec.artifacts.corpus import Corpus
 from gpuvec.counting.cooccurrence import Stretch
 from gpuvec.counting.plan import Coding
 from gpuvec.counting.scans import DOCUMENT_FLAG, GUARD, REACH, SENTENCE_FLAG, SPAN, STEPPERS, Phrases
 from gpuvec.runtime.device import Device
 from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
+from gpuvec.tokens.layout import CHUNK, FORM_MASK, SENTENCE_START
 
 # Gives the places where phrases start in some tokens, and their rows.
 PhraseFinder = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]

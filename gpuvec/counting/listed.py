@@ -9,14 +9,14 @@ import numpy as np
 from gpuvec.artifacts.columns import merged_note
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.tables import read_words
-from gpuvec.artifacts.word_table import WordTable, positions
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.base import WordList
-from gpuvec.text.veto import table_under
-from gpuvec.text.word_table import kept_apart
 from gpuvec.words import tags
 from gpuvec.words.function_words import function_words
 from gpuvec.words.normalizer import ELIDING
+from gpuvec.words.normalizing import kept_apart
+from gpuvec.words.veto import table_under
+from gpuvec.words.word_table import WordTable, positions
 
 _SHOWN = 10
 _LETTER = re.compile(r"[^\W\d_]")

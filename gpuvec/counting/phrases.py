@@ -9,24 +9,24 @@ from pathlib import Path
 import numpy as np
 
 from gpuvec.artifacts.columns import merged_note
-from gpuvec.artifacts.corpus import CHUNK
-from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.privacy import private
-from gpuvec.artifacts.strings import Strings
 from gpuvec.artifacts.tables import read_words
-from gpuvec.artifacts.word_table import WordTable, has_capital, positions, written
 from gpuvec.counting.collocations import Words, collocations
 from gpuvec.counting.listed import stop_mask
-from gpuvec.counting.sequences import NO_WORD, SequenceIndex
 from gpuvec.counting.spellings import NO_FORM, Tally, tally_spellings
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
-from gpuvec.text.usage import Read, Sample
-from gpuvec.text.word_table import renormalized
 from gpuvec.tokens import tokenize
+from gpuvec.tokens.layout import CHUNK
+from gpuvec.tokens.strings import Strings
+from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.listing import first_few
 from gpuvec.words.lookup import parts
 from gpuvec.words.normalizer import ELIDING, Normalizer, clean
+from gpuvec.words.normalizing import renormalized
+from gpuvec.words.sequences import NO_WORD, SequenceIndex
+from gpuvec.words.usage import Read, Sample
+from gpuvec.words.word_table import WordTable, has_capital, positions, written
 
 # The fewest occurrences of a phrase that is found, whatever --min-count.
 LEAST_COUNT = 10

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.matrix import COUNT_UNIT, Columns
-from gpuvec.artifacts.word_table import WordTable, written
 from gpuvec.counting.scans import DOCUMENT_FLAG, SENTENCE_FLAG, Plan
 from gpuvec.counting.vocabulary import Vocabulary
 from gpuvec.settings.count import FLAT_WINDOW, LONGEST_WINDOW, CountSettings
 from gpuvec.settings.families import FAMILIES, NEAR, Family
 from gpuvec.words.conjunctions import joiners
+from gpuvec.words.word_table import WordTable, written
 
 # A function word or a phrase looks this many tokens away at most, or as far as the window if that is more.
 LEAST_SPAN = 64

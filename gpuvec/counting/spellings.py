@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import CHUNK, FORM_MASK
-from gpuvec.counting.sequences import SequenceIndex
 from gpuvec.runtime.intrinsics import helper, kernel
 from gpuvec.runtime.resources import Runtime
-from gpuvec.text.usage import Read
+from gpuvec.tokens.layout import CHUNK, FORM_MASK
+from gpuvec.words.sequences import SequenceIndex
+from gpuvec.words.usage import Read
 
 NO_FORM = 0xFFFFFFFF
 _BLOCK = 2 * CHUNK

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.tables import read_words
-from gpuvec.artifacts.word_table import WordTable
 from gpuvec.counting.listed import find_listed, number_mask, stop_mask
 from gpuvec.errors import InputError
 from gpuvec.settings.count import CountSettings
 from gpuvec.words import tags
 from gpuvec.words.function_words import function_words
+from gpuvec.words.word_table import WordTable
 
 # Pakzad and Analoui's 20,000 nouns, 10,000 verbs, 10,000 adjectives and 5,000 adverbs.
 ROW_SHARES = {"n": 4, "v": 2, "j": 2, "r": 1}

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.storage import Step
 from gpuvec.embedding.explicit import explicit_vectors
 from gpuvec.embedding.like import in_old_columns
+from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.embed import EmbedSettings
 from gpuvec.words.listing import first_few

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuvec.artifacts.columns import check_room, find_rows
-from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.embedding.embedded import Embedded
 from gpuvec.embedding.naming import Named, name_space
@@ -18,6 +17,7 @@ from gpuvec.runtime.device import Device
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.embed import ANCHORED_DIMS, MAX_ANCHORED_DIMS, EmbedSettings
 from gpuvec.settings.select import default_size
+from gpuvec.words.lexicon import Lexicon
 
 _SECONDS_PER_CELL_AND_DIMENSION = 2e-10
 

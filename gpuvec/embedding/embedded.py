@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.lexicon import Lexicon
+from gpuvec.words.lexicon import Lexicon
 
 
 class Embedded(NamedTuple):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.words import tags
 from gpuvec.words.lemmas import lemmas
+from gpuvec.words.lexicon import Lexicon
 
 # A word of this rank has half the squared prior that its count could give it. A later rank gives names that say more,
 # and that change more from one build to the next.

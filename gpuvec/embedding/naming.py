@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.artifacts.model import LABEL_WORDS
 from gpuvec.embedding.cover import LEVELS, greedy_cover
 from gpuvec.embedding.merit import merits
 from gpuvec.linalg.lengths import normalize
 from gpuvec.linalg.tall import Tall
+from gpuvec.model.model import LABEL_WORDS
 from gpuvec.runtime.device import Array, Device, to_host
+from gpuvec.words.lexicon import Lexicon
 
 # Names come from this many of the commonest words, and are chosen to explain this many.
 CANDIDATES, COVERED_WORDS = 5000, 8000

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.counting import NO_PAIRS
 from gpuvec.embedding.associations import associations, column_hashes, families
@@ -21,6 +20,7 @@ from gpuvec.runtime.device import Array, Device
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 from gpuvec.settings.embed import EmbedSettings
+from gpuvec.words.lexicon import Lexicon
 
 # Names of people and places would otherwise take many axes for themselves.
 NAME_WEIGHT = 0.6

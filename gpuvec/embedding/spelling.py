@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.linalg.bands import Bands
 from gpuvec.linalg.blocks import Block
 from gpuvec.linalg.lengths import normalize
@@ -14,6 +13,7 @@ from gpuvec.runtime.device import Array, Device
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 from gpuvec.words import tags
+from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.runs import END, START, run_weights
 
 RUN_LENGTHS = 5, 7

@@ -6,10 +6,10 @@ who writes "waste" anywhere is a little more likely to write "awful" anywhere el
 
 import numpy as np
 
-from gpuvec.artifacts.bags import text_weights
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.storage import Step
 from gpuvec.linalg.lengths import unit_rows
+from gpuvec.model.bags import text_weights
+from gpuvec.model.model import Model
 
 PULL = 10.0
 #: A word's mean counts as if this many more of its texts were average, so that a rare word hardly moves.

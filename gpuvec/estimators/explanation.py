@@ -9,14 +9,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from gpuvec.artifacts.bags import text_terms
 from gpuvec.artifacts.checks import whole_number, wrong_type
-from gpuvec.artifacts.model import Model
-from gpuvec.artifacts.query import text_query
-from gpuvec.artifacts.ranking import Ranking, largest_ranking, nonzero_ranking
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError
 from gpuvec.estimators.vectorizer import TextVectorizer
+from gpuvec.model.bags import text_terms
+from gpuvec.model.model import Model
+from gpuvec.model.query import text_query
+from gpuvec.model.ranking import Ranking, largest_ranking, nonzero_ranking
 
 TOP = 5
 _WORDS_A_DIMENSION = 3

@@ -8,12 +8,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from gpuvec.artifacts.bags import checked, text_vectors
 from gpuvec.artifacts.checks import wrong_type
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
 from gpuvec.estimators.adaptation import adapted, is_worth_adapting
+from gpuvec.model.bags import checked, text_vectors
+from gpuvec.model.model import Model
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from gpuvec.artifacts.model import COSMUL_EPSILON, Model
 from gpuvec.evaluation.scores import Score, look_up, scores_of
 from gpuvec.interchange.sets import Questions
+from gpuvec.model.model import COSMUL_EPSILON, Model
 
 _TABLE_CELLS = 1 << 24
 

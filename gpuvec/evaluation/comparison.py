@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gpuvec.artifacts.absence import Absence, why_absent
 from gpuvec.artifacts.checks import one_word, wrong_type
-from gpuvec.artifacts.model import TOP, Model
-from gpuvec.artifacts.ranking import best
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError, UnknownWordError
+from gpuvec.model.model import TOP, Model
+from gpuvec.model.ranking import best
+from gpuvec.words.absence import Absence, why_absent
 
 MIN_COUNT = 10
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gpuvec.artifacts.model import Model
-from gpuvec.artifacts.ranking import best
 from gpuvec.evaluation.scores import Score, look_up, scores_of
 from gpuvec.interchange.sets import Categories
+from gpuvec.model.model import Model
+from gpuvec.model.ranking import best
 
 # The paper's lambda: a category of n words is sought among a dimension's top 5n.
 _LENIENCY = 5

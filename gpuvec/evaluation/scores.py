@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.results import Result, Table
+from gpuvec.model.model import Model
 
 RESAMPLES = 1000
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gpuvec.artifacts.model import Model
 from gpuvec.evaluation.scores import Score, look_up, scores_of
 from gpuvec.interchange.sets import Pairs
+from gpuvec.model.model import Model
 
 _FEWEST_PAIRS = 3
 # Small enough for the cache.

@@ -8,10 +8,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike, check_output, replacing
 from gpuvec.artifacts.tables import spreadsheet_safe
 from gpuvec.errors import InputError
+from gpuvec.model.model import Model
 from gpuvec.words.spaces import without_spaces
 
 SUFFIXES = {

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from gpuvec.artifacts import storage, tables
-from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError, ResourceError
 from gpuvec.linalg.lengths import largest_magnitudes
+from gpuvec.model.model import Model
+from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.spaces import without_spaces
 
 _BOM = b"\xef\xbb\xbf"

@@ -6,11 +6,12 @@ from typing import Any, Literal, overload
 
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.corpus import Corpus
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import Stored
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.errors import InputError
+from gpuvec.ingestion.source import Source, Text
+from gpuvec.model.model import Model
 from gpuvec.pipeline.job import Job
 from gpuvec.pipeline.stages import runtime_for
 from gpuvec.runtime.resources import Progress
@@ -20,7 +21,6 @@ from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.recipes import RECIPES, Recipe
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import CandidateSettings
-from gpuvec.text.source import Source, Text
 
 
 @overload

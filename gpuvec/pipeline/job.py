@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import scratch_folder
 from gpuvec.artifacts.workspace import Workspace, fingerprint
+from gpuvec.model.model import Model
 from gpuvec.runtime.device import Workload
 from gpuvec.settings.count import CountSettings
 from gpuvec.settings.embed import EmbedSettings
@@ -22,8 +22,8 @@ from gpuvec.settings.select import BASIS_SIZE, CandidateSettings, SelectSettings
 from gpuvec.settings.spectral import SpectralSettings
 
 if TYPE_CHECKING:
+    from gpuvec.ingestion.source import Source
     from gpuvec.runtime.resources import Runtime
-    from gpuvec.text.source import Source
 
 # Under --work, the count of a corpus of more tokens than this keeps its blocks as it goes.
 LONG_COUNT = 1 << 27
@@ -83,7 +83,7 @@ class Job:
             self.runtime.settle_device(Workload(seconds, memory, lead, _GPU_BUILD_SECONDS))
 
     def ingest(self) -> None:
-        from gpuvec import text
+        from gpuvec import ingestion
 
         source, runtime = self.source, self.runtime
         assert source is not None
@@ -91,7 +91,7 @@ class Job:
 
         def read(kept: Path | None) -> Corpus:
             resume = runtime.ranks.on_root(lambda: self.workspace.path("reading", key))
-            return text.ingest(source, kept or self._file("ingest"), runtime, self.scratch, resume)
+            return ingestion.ingest(source, kept or self._file("ingest"), runtime, self.scratch, resume)
 
         self.corpus = self._keeper("ingest").kept("corpus.h5", key, read, Corpus, runtime.ranks)
 

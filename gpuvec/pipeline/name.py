@@ -10,8 +10,6 @@ import numpy as np
 
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.columns import find_rows
-from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import Step, is_hdf5
 from gpuvec.embedding.naming import COVERED_WORDS, name_space
@@ -19,12 +17,14 @@ from gpuvec.errors import InputError
 from gpuvec.interchange.foreign import read_vectors
 from gpuvec.linalg.lengths import unit_rows
 from gpuvec.linalg.tall import Tall
+from gpuvec.model.model import Model
 from gpuvec.pipeline.stages import runtime_for
 from gpuvec.runtime.resources import Progress
 from gpuvec.settings.base import refuse_unknown
 from gpuvec.settings.embed import MAX_ANCHORED_DIMS
 from gpuvec.settings.name import NameSettings
 from gpuvec.words.function_words import function_words, likeliest_language
+from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.listing import first_few
 
 # The commonest word's count where rank stands for frequency, by Zipf's law.

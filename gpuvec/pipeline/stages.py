@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, cast
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import Stored
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.errors import InputError
+from gpuvec.model.model import Model
 from gpuvec.pipeline.job import Job
 from gpuvec.settings.base import Settings, WordList, refuse_unknown
 from gpuvec.settings.count import CountSettings
@@ -27,8 +27,8 @@ from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import SelectSettings
 
 if TYPE_CHECKING:
+    from gpuvec.ingestion.source import Text
     from gpuvec.runtime.resources import Progress, Runtime
-    from gpuvec.text.source import Text
 
 _FILE_NAME = re.compile(r".*\.(tsv|csv|txt)|([~.]*|[A-Za-z]:)[/\\].*", re.IGNORECASE)
 _KINDS: dict[str, Any] = {"corpus": Corpus, "matrix": Matrix.load, "model": Model.load}
@@ -70,7 +70,7 @@ def ingest(
 
     The folder `work` keeps what has been read, so that a run that is stopped resumes.
     """
-    from gpuvec.text import Source
+    from gpuvec.ingestion import Source
 
     settings, runtime = _prepare("ingest", IngestSettings, options, progress, mpi)
     text = Source(source, settings, output, [work] if work else [], given=options)

@@ -11,10 +11,10 @@ from gpuvec.analysis.trends import Trend
 from gpuvec.analysis.uses import Contexts
 from gpuvec.artifacts.checks import listed, word_list, wrong_type
 from gpuvec.artifacts.corpus import Corpus
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.storage import is_hdf5
 from gpuvec.errors import InputError
+from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Progress, Runtime
 from gpuvec.settings.base import refuse_unknown
 from gpuvec.settings.ingest import IngestSettings
@@ -22,7 +22,7 @@ from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.study import NO_CLUSTER, GroupSettings, StudySettings, TrendSettings
 
 if TYPE_CHECKING:
-    from gpuvec.text.source import Text
+    from gpuvec.ingestion.source import Text
 
 
 def compare_groups(
@@ -91,13 +91,13 @@ def _corpus(source: "Corpus | Text", options: dict[str, Any], runtime: Runtime) 
         source = Corpus(source)
     if isinstance(source, Corpus) and options.keys().isdisjoint(IngestSettings.names()):
         return source  # The readers take a second to import.
-    from gpuvec import text
+    from gpuvec import ingestion
     from gpuvec.pipeline.build import refuse_reading_options
 
-    opened = text.Source(source, IngestSettings.pick(options), None, given=options)
+    opened = ingestion.Source(source, IngestSettings.pick(options), None, given=options)
     if opened.sole_corpus:
         refuse_reading_options(opened.sole_corpus, opened.settings, options)
-    return opened.sole_corpus or text.ingest(opened, None, runtime)
+    return opened.sole_corpus or ingestion.ingest(opened, None, runtime)
 
 
 def _named(corpus: Corpus, words: Iterable[str] | str | None) -> list[str] | None:

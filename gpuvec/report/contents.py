@@ -8,10 +8,10 @@ import numpy as np
 
 import gpuvec
 from gpuvec.artifacts import privacy
-from gpuvec.artifacts.model import Model
-from gpuvec.artifacts.ranking import best
 from gpuvec.artifacts.storage import History
 from gpuvec.evaluation.scores import Score
+from gpuvec.model.model import Model
+from gpuvec.model.ranking import best
 from gpuvec.report.spellings import spelling_tables
 
 _TOP_WORDS = 30
@@ -41,7 +41,7 @@ _COUNTED_AS = {"lemma": "their dictionary form", "stem": "their stem", "lower": 
 
 def contents(model: Model, held: int, about: str, scores: Sequence[Score], notes: bool) -> dict[str, Any]:
     """For a page with the vectors of the first `held` words."""
-    lexicon, history = privacy.shareable(model)
+    lexicon, history = privacy.shareable(model.lexicon, model.history)
     named = min(len(model), max(held, _NAMED_WORDS))
     ordinary = np.flatnonzero(~lexicon.stop[:held] | lexicon.stop[:held].all())[:_COMMON_WORDS]
     methods = (name for step in history[-1:] for name in (step.stage, step.settings.get("method")))

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.output import PathLike, replacing
 from gpuvec.errors import InputError
 from gpuvec.evaluation.scores import Score
+from gpuvec.model.model import Model
 from gpuvec.report.contents import contents
 from gpuvec.report.included import included
 

@@ -14,13 +14,13 @@ from matplotlib.ticker import MaxNLocator
 
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.checks import listed, wrong_type
-from gpuvec.artifacts.model import Asked, Model
 from gpuvec.artifacts.output import PathLike, replacing
-from gpuvec.artifacts.query import resolve
-from gpuvec.artifacts.ranking import TOP
 from gpuvec.artifacts.results import COLOURS
-from gpuvec.artifacts.scale import Scale
 from gpuvec.errors import InputError
+from gpuvec.model.model import Asked, Model
+from gpuvec.model.query import resolve
+from gpuvec.model.ranking import TOP
+from gpuvec.model.scale import Scale
 
 SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 HEATMAP_TOP = 3

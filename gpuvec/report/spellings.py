@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.artifacts.lexicon import NO_ROW, Lexicon
 from gpuvec.errors import InputError
 from gpuvec.words import tags
 from gpuvec.words.function_words import function_words
+from gpuvec.words.lexicon import NO_ROW, Lexicon
 from gpuvec.words.lookup import parts, phrase_keys
 from gpuvec.words.normalizer import ELIDING, Normalizer
 

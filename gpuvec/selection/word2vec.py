@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus
+from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.subcorpus import Subcorpus
 from gpuvec.artifacts.workspace import Workspace, fingerprint
@@ -17,6 +17,7 @@ from gpuvec.interchange.foreign import as_model
 from gpuvec.linalg.lengths import normalize
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.select import SelectSettings
+from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
 from gpuvec.words import tags
 
 DIMENSIONS = 300

@@ -3,8 +3,8 @@
 import numpy as np
 from numba import int64, uint64
 
-from gpuvec.artifacts.corpus import FORM_MASK
 from gpuvec.runtime.intrinsics import kernel
+from gpuvec.tokens.layout import FORM_MASK
 
 # In a table from forms to terms: a token that takes no position, and a term that takes one but is of no interest.
 DROPPED, UNTRACKED = -2, -1

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpuvec.artifacts.word_table import written
 from gpuvec.errors import InputError
 from gpuvec.settings.spectral import DEFAULT_DIMS, MAX_DIMS, SpectralSettings
 from gpuvec.spectral.ontology import CLASSES, UNCLASSIFIED, Claim, term_classes, word_classes
 from gpuvec.spectral.terms import Terms, find_words
 from gpuvec.words.listing import first_few
 from gpuvec.words.tags import quotas
+from gpuvec.words.word_table import written
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import numpy as np
 
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.corpus import Corpus
-from gpuvec.artifacts.model import Model
 from gpuvec.artifacts.storage import Step
 from gpuvec.artifacts.subcorpus import picked
 from gpuvec.errors import InputError
+from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.spectral import SpectralSettings
 from gpuvec.spectral.components import Components, listed_components, ontology_components

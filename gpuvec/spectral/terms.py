@@ -6,21 +6,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpuvec.artifacts.absence import why_absent
-from gpuvec.artifacts.corpus import CHUNK, FORM_MASK, Corpus
-from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.artifacts.public_lexicon import lexicon_of
+from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.tables import read_words
-from gpuvec.artifacts.word_table import WordTable
 from gpuvec.counting.listed import stop_mask
 from gpuvec.errors import InputError, UnknownWordError
 from gpuvec.runtime.ranks import Map
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.spectral import BinSettings
 from gpuvec.spectral.binning import DROPPED, UNTRACKED
-from gpuvec.text.veto import table_under
+from gpuvec.tokens.layout import CHUNK, FORM_MASK
+from gpuvec.words.absence import why_absent
+from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.listing import first_few
 from gpuvec.words.normalizer import Normalizer
+from gpuvec.words.public_lexicon import lexicon_of
+from gpuvec.words.veto import table_under
+from gpuvec.words.word_table import WordTable
 
 _SHOWN = 10
 # By document, IDF would be 0 for every word of a one-file corpus. A passage is about a sentence; it divides CHUNK.

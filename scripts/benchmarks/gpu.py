@@ -21,12 +21,12 @@ from growing import Grown
 from harness import Peer, Row
 
 import gpuvec
-from gpuvec.artifacts.corpus import FORM_MASK
 from gpuvec.artifacts.rows import block_cells
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.counting.pairs import count_rows
 from gpuvec.counting.plan import make_coding
 from gpuvec.counting.vocabulary import choose_vocabulary
+from gpuvec.ingestion.source import Text
 from gpuvec.linalg.blocks import Block
 from gpuvec.runtime import cuda
 from gpuvec.runtime.device import Device
@@ -35,7 +35,7 @@ from gpuvec.selection.cosine_error import CosineError
 from gpuvec.settings.count import FLAT_WINDOW, CountSettings
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import COSINE_WORDS, DISTANCE_WORDS, SET_A, SelectSettings, default_size
-from gpuvec.text.source import Text
+from gpuvec.tokens.layout import FORM_MASK
 
 PRODUCT_SIDE = 8192
 SWARM = SelectSettings()

@@ -4,7 +4,8 @@ import dataclasses
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus
+from gpuvec.artifacts.corpus import Corpus
+from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
 
 # The commonest forms stay as they are. The others trade within bands of this many, so new pairs keep coming.
 FIXED_FORMS, BAND = 300, 50

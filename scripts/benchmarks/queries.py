@@ -21,9 +21,10 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 import gpuvec
-from gpuvec.artifacts.corpus import FORM_MASK, as_text
-from gpuvec.artifacts.model import Model
+from gpuvec.artifacts.corpus import as_text
 from gpuvec.evaluation.scores import RESAMPLES
+from gpuvec.model.model import Model
+from gpuvec.tokens.layout import FORM_MASK
 
 _BATCH = 1000
 # gensim answers one question in this many, and writes or reads as text one word in this many.

@@ -29,11 +29,11 @@ from harness import GPUVEC, Peer, Row, once
 from reporting import markdown
 
 import gpuvec
+from gpuvec.ingestion.source import Source
+from gpuvec.reading.files import open_bytes
 from gpuvec.runtime.ranks import world
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
-from gpuvec.text.files import open_bytes
-from gpuvec.text.source import Source
 
 MPIEXEC = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
 PY_SPY = shutil.which("py-spy", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))

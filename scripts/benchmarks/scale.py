@@ -12,9 +12,9 @@ import harness
 import numpy as np
 from harness import GPUVEC, Peer, Row, process
 
+from gpuvec.ingestion.source import Source
+from gpuvec.reading.files import open_bytes
 from gpuvec.settings.ingest import IngestSettings
-from gpuvec.text.files import open_bytes
-from gpuvec.text.source import Source
 
 MEMORY = "2G"
 JUNK_TOKENS, LINE_WORDS = 5_000_000, 20_000_000

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 import harness
 import numpy as np
 
-from gpuvec.artifacts.corpus import FORM_MASK, SENTENCE_START, Corpus
+from gpuvec.artifacts.corpus import Corpus
+from gpuvec.ingestion import tagging
 from gpuvec.runtime.resources import Runtime
-from gpuvec.text import tagging
+from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
 
 PIPELINE = "en_core_web_sm"
 TOKENS, BATCH = 1_000_000, 125_000

@@ -9,9 +9,9 @@ from study import StudiedCorpus, Study
 
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.artifacts.model import Model
 from gpuvec.evaluation.scores import RESAMPLES
 from gpuvec.evaluation.similarity import resampled_rho
+from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
 
 # The vectors that are claimed to do well, and those that they are compared with.

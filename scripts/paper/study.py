@@ -23,6 +23,7 @@ from gpuvec.artifacts.output import check_output
 from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.errors import GpuvecError
 from gpuvec.evaluation import Categories, Pairs, read_set
+from gpuvec.ingestion.source import Source
 from gpuvec.pipeline.stages import runtime_for
 from gpuvec.selection import select
 from gpuvec.selection.cached import cached_select
@@ -33,7 +34,6 @@ from gpuvec.selection.rules.selector import measure
 from gpuvec.selection.task import Task
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.select import BASIS_SIZE, SET_A, SET_C, SelectSettings
-from gpuvec.text.source import Source
 
 
 @dataclasses.dataclass(frozen=True)

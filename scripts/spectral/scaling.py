@@ -33,10 +33,10 @@ UNSPREAD = {
     "choosing terms": ["gpuvec.spectral.stage.find_terms"],
     "choosing components": ["gpuvec.spectral.stage.ontology_components", "gpuvec.spectral.stage.pair_up"],
     "gathering rows": ["gpuvec.spectral.signals._gathered"],
-    "vocabulary": ["gpuvec.spectral.terms.Terms.lexicon", "gpuvec.artifacts.model.Model.of_rows"],
-    "writing": ["gpuvec.artifacts.model.Model.save"],
+    "vocabulary": ["gpuvec.spectral.terms.Terms.lexicon", "gpuvec.model.model.Model.of_rows"],
+    "writing": ["gpuvec.model.model.Model.save"],
 }
-SPREAD_BY_WORDS = {"stems": ["gpuvec.text.word_table._normalized"], "PPMI": ["gpuvec.spectral.stage.take_ppmi"]}
+SPREAD_BY_WORDS = {"stems": ["gpuvec.words.normalizing._normalized"], "PPMI": ["gpuvec.spectral.stage.take_ppmi"]}
 SPREAD_BY_TOKENS = {
     "reading terms": ["gpuvec.spectral.bins.Layout.__init__"],
     "concordance": ["gpuvec.spectral.signals._exchange"],

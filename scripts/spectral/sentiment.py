@@ -16,8 +16,9 @@ sys.path.append(str(Path(__file__).parents[1]))
 from reporting import write_table
 
 import gpuvec
-from gpuvec.artifacts.corpus import FORM_MASK, as_text
+from gpuvec.artifacts.corpus import as_text
 from gpuvec.errors import GpuvecError, InputError
+from gpuvec.tokens.layout import FORM_MASK
 
 FOLDS = 5
 

@@ -12,7 +12,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from reporting import write_table
 
 import gpuvec
-from gpuvec.artifacts.model import Model
+from gpuvec.model.model import Model
 from gpuvec.report.plots import save
 
 WORDS = ["dog", "cat", "girl", "boy", "man", "woman", "mother", "father", "mouse", "horse"]

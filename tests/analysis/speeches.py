@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from gpuvec import text
-from gpuvec.artifacts.lexicon import Lexicon
-from gpuvec.artifacts.model import Model
+from gpuvec import ingestion
+from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
+from gpuvec.words.lexicon import Lexicon
 
 TOPICS = ["money", "river", "war", "health", "farm", "school", "law", "music", "sport", "trade", "faith", "ship"]
 MEMBERS = 8
@@ -41,5 +41,5 @@ def tastes(rng, likeness=100.0):
 
 
 def corpus_of(texts, **fields):
-    source = text.Source(pd.DataFrame(fields | {"text": texts}), IngestSettings(normalize="lower", language="en"))
-    return text.ingest(source, None, Runtime())
+    source = ingestion.Source(pd.DataFrame(fields | {"text": texts}), IngestSettings(normalize="lower", language="en"))
+    return ingestion.ingest(source, None, Runtime())

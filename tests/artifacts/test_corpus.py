@@ -8,20 +8,20 @@ import numpy as np
 import pytest
 
 import gpuvec
-from gpuvec import InputError, text
-from gpuvec.artifacts.corpus import CHUNK
+from gpuvec import InputError, ingestion
 from gpuvec.artifacts.metadata import read_field
-from gpuvec.artifacts.strings import Strings
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
+from gpuvec.tokens.layout import CHUNK
+from gpuvec.tokens.strings import Strings
 
 NUMBERS = np.random.default_rng(0).integers(0, 70_000, (CHUNK // 40, 110))
 
 
 def held(memory):
-    source = text.Source([[f"w{n}" for n in row] for row in NUMBERS.tolist()], IngestSettings(normalize="none"))
-    return text.ingest(source, None, Runtime(ResourceSettings(memory=memory, threads=2)))
+    source = ingestion.Source([[f"w{n}" for n in row] for row in NUMBERS.tolist()], IngestSettings(normalize="none"))
+    return ingestion.ingest(source, None, Runtime(ResourceSettings(memory=memory, threads=2)))
 
 
 def expected_tokens():

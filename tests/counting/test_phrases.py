@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 import gpuvec
-from gpuvec.artifacts.corpus import SENTENCE_START
-from gpuvec.artifacts.public_lexicon import lexicon_of
 from gpuvec.counting import spellings
 from gpuvec.counting.listed import stop_mask, table_to_count
 from gpuvec.counting.phrases import find_phrases, phrase_index
-from gpuvec.counting.sequences import SequenceIndex
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.resources import ResourceSettings
+from gpuvec.tokens.layout import SENTENCE_START
 from gpuvec.words.normalizer import Normalizer
+from gpuvec.words.public_lexicon import lexicon_of
+from gpuvec.words.sequences import SequenceIndex
 
 PLANTED = {
     "New York": 60,

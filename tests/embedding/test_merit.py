@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import gpuvec
-from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.embedding import merit
+from gpuvec.words.lexicon import Lexicon
 
 
 def kept(lexicon):

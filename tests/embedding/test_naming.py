@@ -5,12 +5,12 @@ import dataclasses
 import numpy as np
 import pytest
 
-from gpuvec.artifacts.lexicon import Lexicon
 from gpuvec.embedding.cover import greedy_cover
 from gpuvec.embedding.naming import name_space
 from gpuvec.linalg.tall import Tall
 from gpuvec.pipeline.stages import runtime_for
 from gpuvec.runtime.device import to_host
+from gpuvec.words.lexicon import Lexicon
 
 
 def literal_cover(levels, weights, floor, pinned, count):

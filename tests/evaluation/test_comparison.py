@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from gpuvec.artifacts.model import Model
 from gpuvec.errors import InputError, UnknownWordError
 from gpuvec.evaluation.comparison import compare
+from gpuvec.model.model import Model
 from tests.models import model_of
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gpuvec.artifacts import model as model_module
 from gpuvec.evaluation import Categories, Pairs, Questions, analogy, evaluate
+from gpuvec.model import model as model_module
 from tests.models import cosine, model_of
 
 

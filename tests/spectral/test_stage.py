@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import gpuvec
-from gpuvec import text
+from gpuvec import ingestion
 from gpuvec.cli import app
 from gpuvec.errors import InputError, UnknownWordError
+from gpuvec.ingestion.source import Source
 from gpuvec.report.concordance import plot_concordance
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
@@ -21,7 +22,6 @@ from gpuvec.settings.spectral import SpectralSettings
 from gpuvec.spectral import concordance, embed, search
 from gpuvec.spectral.binning import owned_spans
 from gpuvec.spectral.bins import bin_levels
-from gpuvec.text.source import Source
 from tests.spectral import oracle
 from tests.spectral.samples import WORDS, terms_of
 
@@ -218,7 +218,7 @@ def test_one_bin_documents_are_spread_over_the_ranks():
 def test_a_corpus_in_memory_gives_the_same_and_no_file_is_written(corpus, documents, word_list, monkeypatch):
     basis = word_list(COMPONENTS)
     monkeypatch.setattr(tempfile, "TemporaryFile", None)
-    held = text.ingest(Source(documents, IngestSettings(normalize="stem")), None, Runtime())
+    held = ingestion.ingest(Source(documents, IngestSettings(normalize="stem")), None, Runtime())
     assert held.path is None
     np.testing.assert_array_equal(build(held, basis=basis).vectors, build(corpus, basis=basis).vectors)
     assert [hit.bins for hit in search(held, "baz")] == [hit.bins for hit in search(corpus, "baz")]

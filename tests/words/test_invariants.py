@@ -11,20 +11,20 @@ import pytest
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 import gpuvec
-from gpuvec.artifacts.absence import why_absent
-from gpuvec.artifacts.lexicon import NO_ROW, Lexicon
-from gpuvec.artifacts.model import Model
-from gpuvec.artifacts.public_lexicon import lexicon_of
 from gpuvec.artifacts.storage import Step
-from gpuvec.artifacts.strings import Strings
-from gpuvec.artifacts.word_table import written
 from gpuvec.counting.listed import stop_mask
+from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
-from gpuvec.text.veto import settled
-from gpuvec.text.word_table import WordTableBuilder, kept_apart, renormalized
+from gpuvec.tokens.strings import Strings
+from gpuvec.words.absence import why_absent
 from gpuvec.words.function_words import function_words
 from gpuvec.words.lemmas import lemmas
+from gpuvec.words.lexicon import NO_ROW, Lexicon
 from gpuvec.words.normalizer import Normalizer
+from gpuvec.words.normalizing import WordTableBuilder, kept_apart, renormalized
+from gpuvec.words.public_lexicon import lexicon_of
+from gpuvec.words.veto import settled
+from gpuvec.words.word_table import written
 
 STEMMED = "en de fr es it pt nl ru pl cs sv da nb fi hu ro tr id el ar hi"
 # A large dictionary takes seconds to load. GPUVEC_ALL_LANGUAGES=1 tries every one.

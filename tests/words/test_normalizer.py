@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from gpuvec import InputError
-from gpuvec.artifacts.strings import Strings
-from gpuvec.text.word_table import WordTableBuilder
+from gpuvec.tokens.strings import Strings
 from gpuvec.words import tags
 from gpuvec.words.function_words import function_words
 from gpuvec.words.normalizer import Normalizer
+from gpuvec.words.normalizing import WordTableBuilder
 
 FORMS = "Zzyzx Dogs dog’s dog's WAS US mice XR-200 3.14 a_b _ - -x A Z @ [ É Häuser WÜRDE ... AT&T C++"
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import gpuvec
-from gpuvec.artifacts.corpus import CHUNK
 from gpuvec.counting.listed import find_listed, stop_mask, table_to_count
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.resources import ResourceSettings
-from gpuvec.text import usage
-from gpuvec.text.veto import table_under
+from gpuvec.tokens.layout import CHUNK
+from gpuvec.words import usage
 from gpuvec.words.normalizer import Normalizer
+from gpuvec.words.veto import table_under
 
 FILLER = np.array([f"q{a}{b}{c}" for a, b, c in itertools.product("bcdfgh", "aeiou", "klmnp")]).reshape(6, 25)
 

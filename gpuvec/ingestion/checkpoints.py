@@ -1,0 +1,66 @@
+"""Finished batches in a workspace, so that a run which was killed need not tokenise them again."""
+
+import functools
+import itertools
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from gpuvec.artifacts.workspace import Key, Workspace
+from gpuvec.ingestion.batches import Batch, Documents
+from gpuvec.ingestion.repeats import Sentences
+from gpuvec.reading.runs import Job, Run
+
+_BATCHES, _JOB_COUNT = "batches.npz", "jobs.npz"
+_ARRAYS = 3 + len(Sentences._fields) + len(Documents._fields)
+
+
+class Checkpoints:
+    """A file for each job, known by its `place` in the text, which no number of threads or ranks changes.
+
+    Each batch has all its forms, so it needs no other.
+    """
+
+    def __init__(self, workspace: Workspace, language: str) -> None:
+        self._workspace, self._language = workspace, language
+
+    def _key(self, place: str) -> Key:
+        return lambda: [self._language, place]
+
+    def batches(self, place: str, make: Callable[[], list[Batch]]) -> list[Batch]:
+        arrays = self._workspace.arrays(
+            _BATCHES, self._key(place), lambda: [array for batch in make() for array in _flattened(batch)]
+        )
+        return [_restored(*arrays[start : start + _ARRAYS]) for start in range(0, len(arrays), _ARRAYS)]
+
+    def jobs(self, place: str, stream: Callable[[], Iterator[Job]]) -> Iterator[Job]:
+        """The jobs of a stream that must be read from its start. If all were done, it is not even opened."""
+
+        def again(number: int) -> list[Run]:
+            return next(itertools.islice(stream(), number, None)).runs()
+
+        def job_count(find: Callable[[], int]) -> int:
+            return int(self._workspace.arrays(_JOB_COUNT, self._key(place), lambda: [np.array(find())])[0])
+
+        if self._workspace.has(_JOB_COUNT, self._key(place)):
+            numbers = range(job_count(lambda: sum(1 for _ in stream())))
+            if all(self._workspace.has(_BATCHES, self._key(f"{place}-{number}")) for number in numbers):
+                yield from (Job(0, functools.partial(again, number)) for number in numbers)
+                return
+        count = 0
+        for job in stream():
+            yield job
+            count += 1
+        job_count(lambda: count)
+
+
+def _flattened(batch: Batch) -> list[np.ndarray]:
+    facts = np.array(json.dumps(list(batch.facts.items())))
+    return [batch.tokens, batch.forms, facts, *batch.sentences, *batch.documents]
+
+
+def _restored(tokens: np.ndarray, forms: np.ndarray, facts: np.ndarray, *rest: np.ndarray) -> Batch:
+    counted = Counter({(kind, value): count for (kind, value), count in json.loads(str(facts))})
+    return Batch(tokens, 0, forms, Sentences(*rest[:2]), Documents(*rest[2:]), counted)

@@ -1,0 +1,133 @@
+"""Judging the language of a corpus from its tokens, with CLD2."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuvec.errors import InputError
+from gpuvec.settings.ingest import IngestSettings
+from gpuvec.tokens.layout import FORM_MASK
+from gpuvec.tokens.strings import Strings
+from gpuvec.words.function_words import function_words
+from gpuvec.words.normalizer import Normalizer, clean
+from gpuvec.words.word_table import written
+
+# Tokens judged together. A few such passages settle a corpus in one language; a mixed one gets more.
+_PASSAGE, _FEW, _MANY = 128, 64, 1024
+# Fewer words of a to z than this are no evidence.
+_FEWEST_WORDS = 6
+# ISO 639's code for a language that is not determined.
+_UNKNOWN = "und"
+# CLD2's codes, where simplemma and ISO 639 have others. It takes some English for Scots.
+_CODES = {"iw": "he", "jw": "jv", "no": "nb", "hr": "hbs", "bs": "hbs", "sr": "hbs", "sco": "en"}
+_CODES |= {"un": _UNKNOWN, "zzp": _UNKNOWN, "xx": _UNKNOWN}
+# Scripts written without spaces, and a length that their segmented words stay below on average.
+_UNSPACED = {
+    "Chinese or Japanese": (re.compile(r"[\u3040-\u30ff\u3400-\u9fff]"), 3.5),
+    "Thai, Lao, Burmese or Khmer": (re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"), 9),
+}
+# Numbers, codes and addresses are in no language.
+_SPOKEN = re.compile(r"[^\W\d_][^\d/@_]*")
+
+
+class Verdict(NamedTuple):
+    normalizer: Normalizer
+    notes: list[str]
+
+
+def first_guess(forms: Strings, tokens: np.ndarray, settings: IngestSettings) -> Normalizer:
+    """The normaliser for a corpus that begins with these tokens."""
+    return judge(forms, lambda start, stop: tokens[start:stop], len(tokens), settings).normalizer
+
+
+def judge(
+    forms: Strings, read: Callable[[int, int], np.ndarray], token_count: int, settings: IngestSettings
+) -> Verdict:
+    """The normaliser for the language that most of a corpus is in. `read(start, stop)` gives its tokens."""
+
+    def passages(most: int) -> list[list[str]]:
+        spans = ((start, min(start + _PASSAGE, token_count)) for start in _spread(token_count, most))
+        found = (map(written, forms.take(read(*span) & FORM_MASK).tolist()) for span in spans)
+        return [[clean(form) for form in passage if _SPOKEN.fullmatch(form)] for passage in found]
+
+    sample = passages(_FEW)
+    words = [word for passage in sample for word in passage]
+    _refuse_unspaced(words)
+    if settings.language:
+        return Verdict(Normalizer(settings.normalize, settings.language), [])
+    shares = _shares(sample)
+    if max(shares.values(), default=1) < 0.9 and token_count > _FEW * _PASSAGE:
+        shares = _shares(passages(_MANY))
+    known = {code: share for code, share in shares.items() if code != _UNKNOWN}
+    could_be_english = sum(map(str.isascii, words)) >= 0.9 * len(words)
+    if sum(known.values()) >= 0.5 and not (could_be_english and len(set(words)) < _FEWEST_WORDS):
+        return _verdict(known, settings)
+    if could_be_english:  # Lists of terms and codes have no grammar to tell a language by.
+        note = "The language could not be told, and is taken to be English. --language sets it."
+        return Verdict(Normalizer(settings.normalize, "en"), [note])
+    note = "The language could not be told, so there are no lemmas, stems or stop words. --language sets it."
+    return Verdict(Normalizer("none" if settings.normalize == "none" else "lower", _UNKNOWN), [note])
+
+
+def _spread(token_count: int, most: int) -> list[int]:
+    """The starts of up to `most` passages. Steps of the golden ratio cover a corpus evenly, and fit no period in it."""
+    count = -(-token_count // _PASSAGE)
+    numbers = np.arange(count) if count <= most else np.unique((np.arange(most) * 0.5 * (5**0.5 - 1) % 1 * count) // 1)
+    return (numbers.astype(np.int64) * _PASSAGE).tolist()
+
+
+def _shares(passages: Iterable[list[str]]) -> dict[str, float]:
+    """Each language's share of the letters, the largest first. A count of words would depend on their rules."""
+    import pycld2
+
+    counts: Counter[str] = Counter()
+    for words in filter(None, passages):
+        # CLD2 refuses control characters.
+        is_reliable, _, found = pycld2.detect(" ".join(filter(str.isprintable, words)), isPlainText=True)
+        parts = [(_code(code), percent) for _, code, percent, _ in found if percent]
+        if not is_reliable or not parts:
+            parts = [(_UNKNOWN, 1)]
+        if "en" not in dict(parts) and _has_english_grammar(words):
+            parts = [("en", 1)]
+        for code, percent in parts:
+            counts[code] += 100 * sum(map(len, words)) * percent // sum(percent for _, percent in parts)
+    return {code: count / counts.total() for code, count in counts.most_common()}
+
+
+def _code(found: str) -> str:
+    code = found.partition("-")[0]
+    return _CODES.get(code, code)
+
+
+def _has_english_grammar(words: list[str]) -> bool:
+    """English that is full of names or terms looks foreign by its letters. Other languages share few of these words."""
+    found = [word for word in map(str.lower, words) if len(word) > 1 and word in function_words("en")]
+    return len(found) > len(words) / 4 and "the" in found
+
+
+def _verdict(known: dict[str, float], settings: IngestSettings) -> Verdict:
+    normalizer, notes = Normalizer(settings.normalize, next(iter(known))), []
+    language = normalizer.language
+    if len(main := [f"{code} {share:.0%}" for code, share in known.items() if share >= 0.1]) > 1:
+        notes.append(f"The text is in several languages ({', '.join(main)}). All of it is read as {language}.")
+    try:
+        normalizer.check()
+    except InputError:
+        normalizer = Normalizer("lower", language)
+        notes.append(f"There are no {settings.normalize}s for the language {language}, so words are only lower-cased.")
+    if not function_words(language):
+        notes.append(f"There is no list of stop words for the language {language}. --stopwords FILE gives one.")
+    return Verdict(normalizer, notes)
+
+
+def _refuse_unspaced(words: list[str]) -> None:
+    for script, (letter, longest_mean) in _UNSPACED.items():
+        found = [word for word in words if not word.isascii() and letter.search(word)]
+        if len(found) > 0.3 * len(words) and sum(map(len, found)) > longest_mean * len(found):
+            raise InputError(
+                f"The text looks like {script} without spaces between its words. Segment it first, so that a space "
+                "follows each word."
+            )

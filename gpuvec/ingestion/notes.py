@@ -1,0 +1,49 @@
+"""What `ingest` tells of its decisions and of the corpus."""
+
+from gpuvec.artifacts.corpus import as_text
+from gpuvec.ingestion.assembly import Totals
+from gpuvec.reading.runs import Facts
+from gpuvec.tokens.layout import FORM_MASK
+from gpuvec.words.word_table import WordTable
+
+_LINES = {
+    "wrapped": "wrapped prose",
+    "sentence": "a sentence a line",
+    "paragraph": "a line end also ends a sentence",
+    "document": "a document a line",
+}
+_WORDS = {"lemma": "lemmas", "stem": "stems", "lower": "lower-case words", "none": "words as written"}
+
+
+def source_notes(facts: Facts) -> list[str]:
+    def listed(kind: str) -> list[tuple[str, int]]:
+        return sorted((value, count) for (name, value), count in facts.items() if name == kind)
+
+    def with_files(kind: str) -> str:
+        return ", ".join(
+            f"{_LINES.get(value, value) if kind == 'lines' else value} ({count:,} file{'s' if count > 1 else ''})"
+            for value, count in listed(kind)
+        )
+
+    notes = [f"{kind.capitalize()}: {with_files(kind)}." for kind in ("format", "lines", "text field") if listed(kind)]
+    notes += [f"Records with no text: {count:,}." for _, count in listed("records with no text")]
+    if skipped := [name for name, _ in listed("skipped")]:
+        more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
+        notes.append(f"Skipped as not corpus text: {', '.join(skipped[:3])}{more}.")
+    return notes
+
+
+def corpus_notes(totals: Totals, table: WordTable, dedupe: bool) -> list[str]:
+    kind = ("tagged " if table.tagged else "") + _WORDS[table.normalizer.mode]
+    notes = [
+        f"{table.word_counts().sum():,} words in {totals.sentences:,} sentences and {totals.documents:,} documents.",
+        f"Language: {table.normalizer.language}. {len(table.forms):,} spellings gave {len(table.words):,} {kind}.",
+    ]
+    if totals.repeated_sentences:
+        share = totals.repeated_tokens / (totals.tokens + (totals.repeated_tokens if dedupe else 0))
+        note = f"Repeated sentences: {totals.repeated_sentences:,} ({share:.1%} of the text)"
+        if len(tokens := totals.commonest_repeat()):
+            example = as_text(table.forms.take(tokens & FORM_MASK).tolist())
+            note += f', such as "{example[:80]}"'
+        notes.append(note + ("; removed." if dedupe else "; --dedupe removes them."))
+    return notes

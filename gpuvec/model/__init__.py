@@ -1,0 +1,1 @@
+"""A Model and what it answers: neighbours, texts and scales."""

@@ -1,0 +1,102 @@
+"""The numbers by which the kernels read a text: each spelling's key and role, and a model's phrases as a trie.
+
+A key is a row, or else the number of a word that has no row but is part of a phrase, or else -1.
+"""
+
+import functools
+import itertools
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from gpuvec.tokens import is_word
+from gpuvec.tokens.interning import Interner
+from gpuvec.tokens.strings import Strings
+from gpuvec.words.function_words import function_words
+from gpuvec.words.hyphens import BREAK, mended
+from gpuvec.words.lexicon import Lexicon
+from gpuvec.words.negation import Role, negation_roles
+
+# Marks that end a clause. Quotes, hyphens and slashes do not.
+_CLAUSE_MARKS = frozenset(".,;:!?()[]…—–。،؛؟।")
+
+
+class PhraseTrie(NamedTuple):
+    """A first word's node is its key, and `opens` marks those. `rowless` are the keys that are no rows.
+
+    `edges` are node << 32 | key, ascending. Each leads to one of `children`, and ends one of `rows` or none (-1).
+    """
+
+    rowless: dict[str, int]
+    opens: np.ndarray
+    edges: np.ndarray
+    children: np.ndarray
+    rows: np.ndarray
+
+    @classmethod
+    def of(cls, lexicon: Lexicon) -> "PhraseTrie":
+        phrases = {row: lexicon.words[row].split() for row in np.flatnonzero(lexicon.phrase).tolist()}
+        words = list(dict.fromkeys(itertools.chain.from_iterable(phrases.values())))
+        # A capital can give a word another row (Windows), and leaves a phrase as it is.
+        cased = (lexicon.find_many(list(map(case, words))).tolist() for case in (str, str.capitalize))
+        rowless: dict[str, int] = {}
+        keys = {
+            word: {rowless.setdefault(word.lower(), len(lexicon) + len(rowless)) if row < 0 else row for row in rows}
+            for word, *rows in zip(words, *cased, strict=True)
+        }
+        opens = np.zeros(len(lexicon) + len(rowless), np.bool_)
+        children: dict[int, int] = {}
+        ends: dict[int, int] = {}
+        for row, phrase in phrases.items():
+            for node, *rest in itertools.product(*map(keys.__getitem__, phrase)):
+                opens[node], edge = True, -1
+                for key in rest:
+                    edge = node << 32 | key
+                    node = children.setdefault(edge, len(opens) + len(children))
+                ends.setdefault(edge, row)
+        edges = sorted(children)
+        columns = edges, [children[edge] for edge in edges], [ends.get(edge, -1) for edge in edges]
+        return cls(rowless, opens, *(np.array(column, np.int64) for column in columns))
+
+
+class Spellings:
+    """Looks each spelling up once, whichever batch and thread meets it first."""
+
+    def __init__(self, lexicon: Lexicon, rowless: dict[str, int]) -> None:
+        self._lexicon, self._rowless = lexicon, rowless
+        self._lock, self._seen = threading.Lock(), Interner()
+        self._keys, self._roles = np.zeros(0, np.int32), np.zeros(0, np.uint8)
+
+    def read(self, spellings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The keys and the roles of strings that each end with a NUL byte."""
+        with self._lock:
+            numbers = self._seen.add_terminated(spellings)
+            if self._seen.count > len(self._keys):
+                keys, roles = self._looked_up(Strings(self._seen.strings(len(self._keys))).tolist())
+                self._keys, self._roles = np.concatenate([self._keys, keys]), np.concatenate([self._roles, roles])
+            return self._keys[numbers], self._roles[numbers]
+
+    def _looked_up(self, forms: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        lexicon, normalizer = self._lexicon, self._lexicon.normalizer
+        marks = []
+        for place in np.flatnonzero(~np.fromiter(map(str.isalnum, forms), bool, len(forms))).tolist():
+            if BREAK in forms[place]:
+                forms[place] = mended(forms[place], normalizer.language, lexicon.count_of)
+            elif not is_word(forms[place]):
+                marks.append(place)
+        lowers = normalizer.lower("\0".join(forms)).replace("’", "'").split("\0")
+        keys, listed = lexicon.find_many(forms), _listed_roles(normalizer.language)
+        if self._rowless:
+            rowless = np.fromiter(map(self._rowless.get, lowers, itertools.repeat(-1)), np.int32, len(forms))
+            keys = np.where(keys < 0, rowless, keys)
+        roles = np.frombuffer(bytearray(map(listed.get, lowers, itertools.repeat(Role.CONTENT))), np.uint8)
+        keys[marks] = -1
+        roles[marks] = [Role.END if forms[place][0] in _CLAUSE_MARKS else Role.MARK for place in marks]
+        return keys, roles
+
+
+@functools.cache
+def _listed_roles(language: str) -> dict[str, Role]:
+    elided = (f"{word}'" for word in function_words(language))
+    return dict.fromkeys([*function_words(language), *elided], Role.FUNCTION) | negation_roles(language)

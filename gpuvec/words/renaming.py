@@ -1,0 +1,56 @@
+"""Giving each word a name that finds it."""
+
+import dataclasses
+
+import numpy as np
+
+from gpuvec.tokens.strings import Strings
+from gpuvec.words.forms import FormIndex, changed_forms, commonest_forms
+from gpuvec.words.function_words import function_words
+from gpuvec.words.normalizer import clean
+from gpuvec.words.normalizing import revised
+from gpuvec.words.word_table import WordTable, positions
+
+# In a text with fewer spellings than this, that a lemma never occurs says nothing against it.
+_VARIED_TEXT = 2_000
+
+
+def find_namesakes(table: WordTable, spelt: FormIndex) -> dict[str, tuple[int, int]]:
+    """Each word whose name is a spelling of another word, as best is of good: its number, and that spelling's count."""
+    forms, counts = spelt.find(table.words)
+    words = np.flatnonzero((forms >= 0) & (table.form_words[forms] != np.arange(len(forms))))
+    return dict(zip(table.words.take(words), zip(words.tolist(), counts[words].tolist(), strict=True), strict=True))
+
+
+def renamed(table: WordTable, spelt: FormIndex, taken: list[str]) -> WordTable:
+    """A word is named by its commonest form if its name finds another word, or is one that the text never uses."""
+    normalizer = table.normalizer
+    # US is not to be called us, and so stopped, even in a text that never has the pronoun.
+    taken = [*taken, *sorted(positions(table.words, function_words(normalizer.language)))]
+    lost = [name for name, word in zip(taken, normalizer.many(taken), strict=True) if word != name]
+    numbers = positions(table.words, lost) | _unused_lemmas(table, spelt)
+    forms = commonest_forms(table, list(numbers.values()))
+    forms_of = {word: forms[number] for word, number in numbers.items()}
+    lowers = list(map(normalizer.lower, forms_of.values()))
+    names = {}
+    for (word, form), lower, found in zip(forms_of.items(), lowers, normalizer.many(lowers), strict=True):
+        names[word] = lower if found == word else form
+    # A name that the rules lead to another word could be in use, unless that word is respelt too.
+    in_use = positions(table.words, names.values()).keys() - names.keys()
+    names = {word: forms_of[word] if name in in_use else name for word, name in names.items()}
+    return revised(table, dataclasses.replace(normalizer, names=names).with_origins(), list(numbers.values()))
+
+
+def _unused_lemmas(table: WordTable, spelt: FormIndex) -> dict[str, int]:
+    """Lemmas such as measle, which are nearly always written as one other form."""
+    if table.normalizer.mode != "lemma" or len(table.forms) < _VARIED_TEXT:
+        return {}
+    counts = table.word_counts()
+    common = np.flatnonzero(table.form_counts >= 3)
+    forms = changed_forms(table, common[4 * table.form_counts[common] > 3 * counts[table.form_words[common]]])
+    numbers = table.form_words[forms]
+    words = table.words.take(numbers).tolist()
+    cases = (Strings.of(map(case, words)) for case in (str, str.capitalize, str.upper))
+    is_unused = 50 * sum(spelt.find(spellings)[1] for spellings in cases) <= counts[numbers]
+    found = zip(words, numbers.tolist(), table.forms.take(forms), is_unused.tolist(), strict=True)
+    return {word: number for word, number, form, unused in found if unused and "'" not in clean(form)}

@@ -1,0 +1,180 @@
+"""The corpus has the last word on which forms are one word. docs/words.md gives the rules."""
+
+import dataclasses
+import itertools
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from gpuvec.runtime.ranks import Map
+from gpuvec.runtime.resources import Runtime
+from gpuvec.tokens.strings import Strings
+from gpuvec.words import usage
+from gpuvec.words.forms import FormIndex, changed_forms, commonest_forms
+from gpuvec.words.function_words import function_words
+from gpuvec.words.normalizer import Normalizer, clean
+from gpuvec.words.normalizing import renormalized, with_verdicts, with_words_mended
+from gpuvec.words.renaming import find_namesakes, renamed
+from gpuvec.words.usage import CAPITALISED, CAPITALS, LOWER, Read, Sample, Usage
+from gpuvec.words.word_table import WordTable
+
+SAMPLE_CHUNKS = 256
+# A form whose contexts are less like its lemma's than this is a word of its own.
+LEAST_LIKENESS = 0.6
+# A spelling with less than this share of another's count is a stray one.
+_STRAY = 0.05
+_LONGEST_ACRONYM = 3
+
+
+class Text(Protocol):
+    """What is read of a Corpus here."""
+
+    token_count: int
+
+    @property
+    def table(self) -> WordTable: ...
+
+    def tokens(self, start: int, stop: int) -> np.ndarray: ...
+
+
+def settled(table: WordTable, read: Read, token_count: int, runtime: Runtime) -> WordTable:
+    """The table that the rules proposed, with the corpus's verdicts and with a name for each word that finds it.
+
+    `read(start, stop)` gives tokens, to several threads. The result does not depend on their number.
+    """
+    table = dataclasses.replace(table, is_settled=True)
+    if table.tagged or table.normalizer.mode not in ("lemma", "stem"):
+        return table
+    forms = FormIndex(table)
+    namesakes = runtime.meanwhile(lambda: find_namesakes(table, forms))
+    verdicts = _verdicts_of_usage(table, forms, Sample.of(read, token_count, SAMPLE_CHUNKS), runtime)
+    taken = namesakes()
+    judged = with_verdicts(table, _verdicts_of_counts(table, taken) | verdicts)
+    return renamed(judged, forms, list(taken))
+
+
+def table_under(corpus: Text, rules: Normalizer, runtime: Runtime, mapping: Map = map) -> WordTable:
+    """The corpus's table as these rules would have made it, without tags."""
+    table = corpus.table
+    if table.is_settled and not table.tagged and table.normalizer.rules() == rules:
+        return table
+    return settled(with_words_mended(renormalized(table, rules, mapping)), corpus.tokens, corpus.token_count, runtime)
+
+
+class _Evidence(NamedTuple):
+    """The counts of some spellings, and which of them the sample shows to be of each kind."""
+
+    counts: dict[str, int]
+    unlike: set[str]
+    alike: set[str]
+    cases: dict[str, set[str]]
+
+
+def _verdicts_of_usage(table: WordTable, forms: FormIndex, sample: Sample, runtime: Runtime) -> dict[str, str]:
+    normalizer = table.normalizer
+    inflected = _inflected(table, sample.share) if normalizer.mode == "lemma" else {}
+    listed = sorted(word for word in function_words(normalizer.language) if len(word) > 1 and word.isalpha())
+    cased = {case: word for word in listed for case in (word.capitalize(), word.upper()) if case != word}
+    lemmas = {word: (word, word.capitalize(), word.upper()) for form, word in inflected.items() if not form.islower()}
+    wanted = [*inflected, *inflected.values(), *map(normalizer.lower, inflected), *cased, *listed]
+    wanted += itertools.chain(*lemmas.values())
+    counts = dict(zip(wanted, forms.find(Strings.of(wanted))[1].tolist(), strict=True))
+    # Each form in doubt, and the spelling to compare it with. Berry the surname says nothing about berries.
+    pairs = {
+        form: word if form.islower() else max(lemmas[word], key=counts.__getitem__) for form, word in inflected.items()
+    }
+    cased = {case: word for case, word in cased.items() if counts[case]}
+    if not pairs and not cased:
+        return {}
+    evidence = _evidence(table, forms, pairs | cased, counts, sample, runtime)
+    return _on_inflections(inflected, pairs, evidence, normalizer) | _on_function_words(cased, evidence, normalizer)
+
+
+def _evidence(
+    table: WordTable, forms: FormIndex, pairs: dict[str, str], counts: dict[str, int], sample: Sample, runtime: Runtime
+) -> _Evidence:
+    common = {form: other for form, other in pairs.items() if min(counts[form], counts[other]) >= usage.LEAST_USES}
+    watched = list(dict.fromkeys([*common, *common.values(), *(form for form in pairs if not form.islower())]))
+    used = Usage(table, forms.find(Strings.of(watched))[0], sample, runtime)
+
+    # The uses that tell a form's own capitals from those of a sentence's start or a heading.
+    between = used.neighbours
+    uses, after_lower = between.sum(axis=(1, 2)), between[:, LOWER].sum(axis=1) + between[:, CAPITALISED, LOWER]
+    among_capitals = uses - between[:, :CAPITALS, :CAPITALS].sum(axis=(1, 2))
+    among_small = uses - among_capitals - between[:, usage.NONE, usage.NONE]
+    masks = {
+        "inside": 3 * between[:, LOWER:].sum(axis=(1, 2)) > uses,
+        "name": (3 * after_lower > uses) & (after_lower > 1),
+        "lone name": 4 * between[:, LOWER, :CAPITALISED].sum(axis=1) > uses,
+        "acronym": (among_small > among_capitals) & (among_small > 1),
+        "heading": among_capitals > among_small,
+    }
+    cases = {kind: set(itertools.compress(watched, mask.tolist())) for kind, mask in masks.items()}
+
+    asked = [form for form in common if not form.istitle() or form in cases["inside"] or form in cases["lone name"]]
+    places = dict(zip(watched, itertools.count()))
+    sides = [places[form] for form in asked], [places[common[form]] for form in asked]
+    likeness = used.likeness(np.array(sides[0], np.int64), np.array(sides[1], np.int64))
+    is_unlike, is_alike = likeness < LEAST_LIKENESS, (likeness >= LEAST_LIKENESS) & (likeness != usage.UNKNOWN)
+    return _Evidence(counts, set(itertools.compress(asked, is_unlike)), set(itertools.compress(asked, is_alike)), cases)
+
+
+def _on_inflections(
+    words: dict[str, str], lemmas: dict[str, str], evidence: _Evidence, normalizer: Normalizer
+) -> dict[str, str]:
+    """`words` are what the forms would be counted as, and `lemmas` are those as the text spells them."""
+    counts, unlike, _, cases = evidence
+    verdicts = {form: form for form in words if form in unlike and form.islower()}
+    for form in (form for form in words if form in cases["inside"] and not form.islower()):
+        lower, lemma = normalizer.lower(form), lemmas[form]
+        stands_alone = counts[lower] < _STRAY * counts[form]
+        # Hastings is not haste, however rare it is, but Americans are American.
+        is_name = form in cases["name"] and stands_alone and form.istitle() and form not in normalizer.dictionary()
+        if form in unlike or (is_name and (lemma.islower() or not counts[lemma])):
+            follows = (stands_alone or lower in unlike) and normalizer(lower) == words[form]
+            verdicts[lower if follows else form] = lower if follows else form
+    return verdicts
+
+
+def _on_function_words(words: dict[str, str], evidence: _Evidence, normalizer: Normalizer) -> dict[str, str]:
+    """May and WHO are words of their own. NOT in a plea and IS in a heading are not."""
+    _, unlike, alike, cases = evidence
+    verdicts = {}
+    for form, word in words.items():
+        if not form.isupper():
+            if form in unlike and form in cases["lone name"]:
+                verdicts[form] = form
+        elif len(form) <= _LONGEST_ACRONYM and form in cases["acronym"] and form not in alike:
+            verdicts[form] = form
+        elif (form in cases["heading"] or form in alike) and normalizer(form) != normalizer(word):
+            verdicts[form] = normalizer(word)
+    return verdicts
+
+
+def _inflected(table: WordTable, share: float) -> dict[str, str]:
+    """The forms that the rules changed, with their words: those that are common, and any that may be a name."""
+    first = table.forms.data[table.forms.offsets[:-1]]
+    least = np.where((first >= ord("a")) & (first <= ord("z")), usage.LEAST_USES, 2)
+    forms = changed_forms(table, np.flatnonzero(table.form_counts * share >= least))
+    forms = forms[np.argsort(-table.form_counts[forms], kind="stable")[: usage.MOST_WATCHED // 3]]
+    lower, listed = table.normalizer.lower, function_words(table.normalizer.language)
+    return {
+        form: word
+        for form, word in zip(table.forms.take(forms), table.words.take(table.form_words[forms]), strict=True)
+        if "'" not in form and (form.isascii() or clean(form) == form)
+        if (small := lower(form)) != word and small not in listed
+    }
+
+
+def _verdicts_of_counts(table: WordTable, namesakes: dict[str, tuple[int, int]]) -> dict[str, str]:
+    """A spelling joins the word that bears its name if it is a stray (wales), or if that word is its plural."""
+    normalizer, counts = table.normalizer, table.word_counts()
+    listed = function_words(normalizer.language)
+    spellings = commonest_forms(table, [number for number, _ in namesakes.values()])
+    verdicts = {}
+    for name, (number, count) in namesakes.items():
+        is_plural = normalizer.mode == "lemma" and normalizer.lower(spellings[number]) != name
+        joins = counts[number] >= _STRAY * count if is_plural else count < _STRAY * counts[number]
+        if joins and name not in listed and "'" not in name:
+            verdicts[name] = name
+    return verdicts
