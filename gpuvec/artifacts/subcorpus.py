@@ -12,20 +12,31 @@ from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.fields import Field
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
-from gpuvec.settings.conditions import parse_conditions
+from gpuvec.settings.conditions import parse_conditions, split_format
 from gpuvec.tokens.layout import CHUNK, FORM_MASK
 from gpuvec.tokens.strings import Strings
 from gpuvec.words.word_table import WordTable
 
 
-def matching(corpus: Corpus, where: Sequence[str]) -> np.ndarray:
-    """The mask of the documents that meet the conditions. Several values given to one field by = are alternatives."""
+def matching(corpus: Corpus, where: Sequence[str], other_fields: Sequence[str] = ()) -> np.ndarray:
+    """The mask of the documents that meet the conditions. Several values given to one field by = are alternatives.
+
+    A format that one condition gives a field, or that one of `other_fields` has, holds in all conditions.
+    """
+
+    def bare(field: str) -> str:
+        return split_format(field)[0].lower()
+
     conditions = parse_conditions(where)
-    fields = {name.lower(): Field.of(corpus, name) for name in {condition.field for condition in conditions}}
+    typed = {bare(condition.field): condition.field for condition in conditions}
+    for field_name in (*other_fields, *(condition.field for condition in conditions)):
+        if split_format(field_name)[1] and bare(field_name) in typed:
+            typed[bare(field_name)] = field_name
+    fields = {name: Field.of(corpus, field_name) for name, field_name in typed.items()}
     chosen = np.ones(corpus.document_count, bool)
     # Exclusions come first, so that a value which cannot be read as a number can be left out.
-    conditions.sort(key=lambda condition: (condition.operator != "!=", condition.operator, condition.field.lower()))
-    for (operator, name), alike in itertools.groupby(conditions, lambda one: (one.operator, one.field.lower())):
+    conditions.sort(key=lambda condition: (condition.operator != "!=", condition.operator, bare(condition.field)))
+    for (operator, name), alike in itertools.groupby(conditions, lambda one: (one.operator, bare(one.field))):
         field, values = fields[name], [condition.value for condition in alike]
         if operator in ("=", "!="):
             named = np.any([field.equal_to(value, chosen) for value in values], axis=0)

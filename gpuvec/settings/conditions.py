@@ -1,4 +1,4 @@
-"""The conditions of `--where`, as typed. What a value means depends on the field: see artifacts/fields.py."""
+"""Conditions and fields' formats, as typed. What a value means depends on the field: see artifacts/fields.py."""
 
 import re
 from collections.abc import Iterable
@@ -8,20 +8,30 @@ from gpuvec.errors import InputError
 
 WHERE = (
     "Use only the documents that meet a condition: party=Green, party!=Green, year>=1945, year=1880..1929 or "
-    "date<2020-03. Repeat it to combine."
+    "date<2020-03. Repeat it to combine. A field's format can follow its name: date:%d/%m/%y<2020."
 )
+
+#: The formats of a field, beside the patterns of dates. That of a number is an example of one.
+DECIMAL_POINT, DECIMAL_COMMA, AS_TEXT = "1,234.5", "1.234,5", "text"
 
 _OPERATOR = re.compile(r"(==|!=|<=|>=|=<|=>|[=<>≤≥≠])")
 _SPELLINGS = {"==": "=", "=<": "<=", "=>": ">=", "≤": "<=", "≥": ">=", "≠": "!="}
+_FORMAT = re.compile(rf"(.+?) *: *([^:]*%[a-zA-Z].*|{re.escape(DECIMAL_POINT)}|{re.escape(DECIMAL_COMMA)}|{AS_TEXT})")
 _BETWEEN = re.compile(r"\s*(-?\d[^<=>]*)(<=?)([^<=>]+)(<=?)([^<=>]+)")
 
 
 class Condition(NamedTuple):
-    """`operator` is one of = != < <= > >=."""
+    """`field` may end in a format. `operator` is one of = != < <= > >=."""
 
     field: str
     operator: str
     value: str
+
+
+def split_format(field: str) -> tuple[str, str | None]:
+    """The name and the format in date:%d/%m/%y. A name such as dc:date has no format."""
+    match = _FORMAT.fullmatch(field) if isinstance(field, str) else None
+    return (match[1], match[2]) if match else (field, None)
 
 
 def parse_conditions(where: Iterable[str]) -> list[Condition]:

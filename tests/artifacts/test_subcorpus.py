@@ -76,7 +76,7 @@ def test_a_date_stands_for_its_whole_day_month_or_year(corpus, field):
         ("iso<May", "Give a date"),
         ("year>3000", "No document has"),
         ("year=3000", "commonest values"),
-        ("unclear>2019", "day first or the month"),
+        ("unclear>2019", "the day first or the month first"),
         ("rough>1850", "'c. 1860s', which is no number or date"),
     ],
 )
