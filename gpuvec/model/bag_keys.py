@@ -1,4 +1,4 @@
-"""The numbers by which the kernels read a text: each spelling's key and role, and a model's phrases as a trie.
+"""The numbers by which the kernels read a text: each spelling's key and role, and a model's phrases.
 
 A key is a row, or else the number of a word that has no row but is part of a phrase, or else -1.
 """
@@ -6,61 +6,54 @@ A key is a row, or else the number of a word that has no row but is part of a ph
 import functools
 import itertools
 import threading
-from typing import NamedTuple
 
 import numpy as np
 
 from gpuvec.tokens import is_word
 from gpuvec.tokens.interning import Interner
+from gpuvec.tokens.layout import SENTENCE_START
 from gpuvec.tokens.strings import Strings
 from gpuvec.words.function_words import function_words
 from gpuvec.words.hyphens import BREAK, mended
 from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.negation import Role, negation_roles
+from gpuvec.words.sequences import NO_WORD, SequenceIndex
 
 # Marks that end a clause. Quotes, hyphens and slashes do not.
-_CLAUSE_MARKS = frozenset(".,;:!?()[]…—–。،؛؟।")
+_CLAUSE_MARKS = frozenset(".,;:!?()[]…—–。、，！？；：（）،؛؟।")
 
 
-class PhraseTrie(NamedTuple):
-    """A first word's node is its key, and `opens` marks those. `rowless` are the keys that are no rows.
+class ModelPhrases:
+    """Finds a model's phrases among keys. `rowless` has the keys of their words that have no row."""
 
-    `edges` are node << 32 | key, ascending. Each leads to one of `children`, and ends one of `rows` or none (-1).
-    """
-
-    rowless: dict[str, int]
-    opens: np.ndarray
-    edges: np.ndarray
-    children: np.ndarray
-    rows: np.ndarray
-
-    @classmethod
-    def of(cls, lexicon: Lexicon) -> "PhraseTrie":
+    def __init__(self, lexicon: Lexicon) -> None:
         phrases = {row: lexicon.words[row].split() for row in np.flatnonzero(lexicon.phrase).tolist()}
         words = list(dict.fromkeys(itertools.chain.from_iterable(phrases.values())))
+        self.rowless: dict[str, int] = {}
+
+        def key(word: str, row: int) -> int:
+            return row if row >= 0 else self.rowless.setdefault(word.lower(), len(lexicon) + len(self.rowless))
+
         # A capital can give a word another row (Windows), and leaves a phrase as it is.
         cased = (lexicon.find_many(list(map(case, words))).tolist() for case in (str, str.capitalize))
-        rowless: dict[str, int] = {}
-        keys = {
-            word: {rowless.setdefault(word.lower(), len(lexicon) + len(rowless)) if row < 0 else row for row in rows}
-            for word, *rows in zip(words, *cased, strict=True)
-        }
-        opens = np.zeros(len(lexicon) + len(rowless), np.bool_)
-        children: dict[int, int] = {}
-        ends: dict[int, int] = {}
+        keys = {word: {key(word, row) for row in rows} for word, *rows in zip(words, *cased, strict=True)}
+        rows: dict[tuple[int, ...], int] = {}
         for row, phrase in phrases.items():
-            for node, *rest in itertools.product(*map(keys.__getitem__, phrase)):
-                opens[node], edge = True, -1
-                for key in rest:
-                    edge = node << 32 | key
-                    node = children.setdefault(edge, len(opens) + len(children))
-                ends.setdefault(edge, row)
-        edges = sorted(children)
-        columns = edges, [children[edge] for edge in edges], [ends.get(edge, -1) for edge in edges]
-        return cls(rowless, opens, *(np.array(column, np.int64) for column in columns))
+            for sequence in itertools.product(*map(keys.__getitem__, phrase)) if len(phrase) > 1 else ():
+                rows.setdefault(sequence, row)
+        self._rows = np.array(list(rows.values()), np.int32)
+        self._index = SequenceIndex(list(rows), np.arange(NO_WORD, len(lexicon) + len(self.rowless)))
+
+    def longest(self, keys: np.ndarray, firsts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The tokens at which a phrase starts, and the length and row of the longest. Texts start at `firsts`."""
+        tokens = (keys - NO_WORD).astype(np.uint32)
+        tokens[firsts[firsts < len(tokens)]] |= SENTENCE_START
+        starts, stops, numbers = self._index.occurrences(tokens)
+        is_last = np.diff(starts, append=-1) != 0
+        return starts[is_last], (stops - starts)[is_last], self._rows[numbers[is_last]]
 
 
-class Spellings:
+class SpellingKeys:
     """Looks each spelling up once, whichever batch and thread meets it first."""
 
     def __init__(self, lexicon: Lexicon, rowless: dict[str, int]) -> None:

@@ -10,27 +10,44 @@ import numpy as np
 
 from gpuvec.artifacts.checks import wrong_type
 from gpuvec.model import bag_kernels
-from gpuvec.model.bag_keys import PhraseTrie, Spellings
+from gpuvec.model.bag_keys import ModelPhrases, SpellingKeys
 from gpuvec.runtime.resources import Runtime
 from gpuvec.tokens import numbered
+from gpuvec.words.lexicon import Lexicon
+from gpuvec.words.negation import Role, negation_roles
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from gpuvec.model.model import Model
 
+#: Stop words are half of any text and say little about it.
+STOP_WEIGHT = 0.25
+#: A negated word counts less, but never below zero: it is still the text's topic. The negation itself counts as much.
+NEGATED_WEIGHT = 0.5
 # What a thread takes at a time. A text costs about as much as 100 characters beside its own.
 _RUN_CHARACTERS, _TEXT_CHARACTERS = 1 << 19, 100
-_TRIES: "weakref.WeakKeyDictionary[Model, PhraseTrie]" = weakref.WeakKeyDictionary()
+_COUNTERS: "weakref.WeakKeyDictionary[Model, _Counter]" = weakref.WeakKeyDictionary()
 
 
 class Bags(NamedTuple):
-    """Text i is the `rows` and `weights` in bounds[i]:bounds[i + 1]. `coverage[i]` is its share of known words."""
+    """Text i is the entries bounds[i]:bounds[i + 1]: its distinct `rows`, their occurrences and their `weights`.
+
+    `plain` and `negated` count the occurrences of each kind. `coverage[i]` is the text's share of known words.
+    """
 
     rows: np.ndarray
+    plain: np.ndarray
+    negated: np.ndarray
     weights: np.ndarray
     bounds: np.ndarray
     coverage: np.ndarray
+
+    def sparse(self, values: np.ndarray, width: int) -> "csr_array":
+        """Texts x words, float32, from a value for each entry."""
+        from scipy.sparse import csr_array
+
+        return csr_array((values.astype(np.float32), self.rows.copy(), self.bounds.copy()), (len(self.coverage), width))
 
 
 def checked(texts: Iterable[str]) -> list[str]:
@@ -50,7 +67,11 @@ def text_vectors(model: "Model", texts: Iterable[str]) -> np.ndarray:
     """Texts x dimensions, float32. A text with no known word gets zeros."""
     texts, vectors, inverse_norms = checked(texts), model.vectors, model.inverse_norms
     sums = np.zeros((len(texts), vectors.shape[1]), np.float32)
-    _read(model, texts, lambda part, bags: bag_kernels.unit_sums(*bags[:3], vectors, inverse_norms, sums[part]))
+
+    def add_up(part: slice, bags: Bags) -> None:
+        bag_kernels.unit_sums(bags.rows, bags.weights, bags.bounds, vectors, inverse_norms, sums[part])
+
+    _read(model, texts, add_up)
     return sums
 
 
@@ -61,41 +82,65 @@ def text_coverage(model: "Model", texts: Iterable[str]) -> np.ndarray:
     return coverage
 
 
+def text_bags(model: "Model", texts: list[str]) -> Bags:
+    """All the texts' entries."""
+    whole, weights = np.zeros(0, np.int32), np.zeros(0, np.float32)
+    parts = {-1: Bags(whole, whole, whole, weights, np.zeros(1, np.int64), np.zeros(0))}
+    _read(model, texts, lambda part, bags: parts.update({part.start: bags}))
+    ordered = [parts[start]._replace(bounds=np.diff(parts[start].bounds)) for start in sorted(parts)]
+    joined = Bags(*map(np.concatenate, zip(*ordered, strict=True)))
+    return joined._replace(bounds=np.append(0, np.cumsum(joined.bounds)))
+
+
 def text_weights(model: "Model", texts: list[str]) -> "csr_array":
     """Texts x words, float32: what each word's unit vector counts in each text."""
-    from scipy.sparse import csr_array, vstack
-
-    parts = {-1: csr_array((0, len(model)), dtype=np.float32)}
-
-    def keep(part: slice, bags: Bags) -> None:
-        parts[part.start] = csr_array(
-            (bags.weights, bags.rows, bags.bounds), (len(bags.coverage), len(model)), copy=True
-        )
-
-    _read(model, texts, keep)
-    return vstack([parts[start] for start in sorted(parts)], "csr")
+    bags = text_bags(model, texts)
+    return bags.sparse(bags.weights, len(model))
 
 
 def text_terms(model: "Model", text: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A text's rows, their weights, and what each adds to its vector (rows x dimensions)."""
-    bag = text_weights(model, [text])
-    rows, weights = bag.indices, bag.data
-    terms = weights[:, None] * model.unit_vectors(rows, np.float64)
-    return rows, weights, terms / (np.linalg.norm(terms.sum(axis=0)) or 1)
+    """A text's rows, their signs (-1 if mostly negated), and what each adds to its vector (rows x dimensions)."""
+    bags = text_bags(model, [text])
+    terms = bags.weights[:, None] * model.unit_vectors(bags.rows, np.float64)
+    return bags.rows, np.where(bags.negated > bags.plain, -1, 1), terms / (np.linalg.norm(terms.sum(axis=0)) or 1)
+
+
+class _Counter:
+    """Turns tokens into bags, for one model."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.phrases, self._stop = ModelPhrases(lexicon), lexicon.stop
+        self._row_weights = np.where(lexicon.stop, STOP_WEIGHT, 1)
+        roles = negation_roles(lexicon.normalizer.language)
+        negations = [word for word, role in roles.items() if role in (Role.BEFORE, Role.AFTER) and word in lexicon.rows]
+        self._row_weights[[lexicon.rows[word] for word in negations]] = NEGATED_WEIGHT
+
+    def bags(self, keys: np.ndarray, roles: np.ndarray, firsts: np.ndarray) -> Bags:
+        """`keys` and `roles` are those of each token, and are overwritten. Text i starts at token firsts[i]."""
+        starts, phrase_lengths, phrase_rows = self.phrases.longest(keys, firsts)
+        free = roles[starts] != Role.BEFORE  # "no good" is a negation, even where it is a phrase too.
+        starts, lengths = starts[free], np.ones(len(keys), np.int32)
+        keys[keys >= len(self._stop)] = -1
+        keys[starts], lengths[starts], roles[starts] = phrase_rows[free], phrase_lengths[free], Role.CONTENT
+        entries, bounds, coverage = bag_kernels.count_rows(firsts, keys, lengths, roles, self._stop)
+        rows, plain, negated = entries.T.copy()
+        weights = (np.sqrt(plain) + NEGATED_WEIGHT * np.sqrt(negated)) * self._row_weights[rows]
+        return Bags(rows, plain, negated, weights.astype(np.float32), bounds, coverage)
 
 
 def _read(model: "Model", texts: list[str], take: Callable[[slice, Bags], None]) -> None:
     """Give each run of texts and its bags to `take`, in threads. Python sees a distinct spelling once, and no token."""
     lexicon = model.lexicon
-    if model not in _TRIES:
-        _TRIES[model] = PhraseTrie.of(lexicon)
-    phrases = _TRIES[model]
-    spellings = Spellings(lexicon, phrases.rowless)
+    if model not in _COUNTERS:
+        _COUNTERS[model] = _Counter(lexicon)
+    counter = _COUNTERS[model]
+    spellings = SpellingKeys(lexicon, counter.phrases.rowless)
 
     def read(run: tuple[int, int]) -> None:
         start = run[0]
         for numbers, firsts, forms in numbered(texts[slice(*run)], lexicon.normalizer.language):
-            bags = Bags(*bag_kernels.bags(numbers, firsts, *spellings.read(forms), lexicon.stop, *phrases[1:]))
+            keys, roles = spellings.read(forms)
+            bags = counter.bags(keys[numbers], roles[numbers], firsts)
             take(slice(start, start := start + len(bags.coverage)), bags)
 
     sizes = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + _TEXT_CHARACTERS)

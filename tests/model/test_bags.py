@@ -44,16 +44,16 @@ def assert_weights(model, text, weights):
     ("text", "weights"),
     [
         ("Drug, drug, drug, DRUG: safe!", {"drug": 2, "safe": 1}),
-        ("The drug is not safe", {"the": 0.25, "drug": 1, "safe": -0.5}),
-        ("It isn’t a very safe zebra drug", {"safe": -0.5, "drug": 1}),
-        ('No "safe" drug', {"safe": -0.5, "drug": -0.5}),
+        ("The drug is not safe", {"the": 0.25, "drug": 1, "safe": 0.5}),
+        ("It isn’t a very safe zebra drug", {"safe": 0.5, "drug": 1}),
+        ('No "safe" drug', {"safe": 0.5, "drug": 0.5}),
         ("No, a drug is safe", {"drug": 1, "safe": 1}),
-        ("never new but safe", {"new": -0.5, "safe": 1}),
+        ("never new but safe", {"new": 0.5, "safe": 1}),
         ("A drug not only safe", {"drug": 1, "safe": 1}),
-        ("A safe drug? Safe it is not.", {"drug": 1, "safe": 0.5}),
+        ("A safe drug? Safe it is not.", {"drug": 1, "safe": 1.5}),
         ("New York City", {"new york": 1, "city": 1}),
         ("New York City Hall, new. York", {"new york city hall": 1, "new": 1, "york": 1}),
-        ("not the Bank of York or a bank in York", {"the": 0.25, "bank of york": -0.5, "bank": -0.5, "york": 1}),
+        ("not the Bank of York or a bank in York", {"the": 0.25, "bank of york": 0.5, "bank": 0.5, "york": 1}),
         ("a dr-\nug", {"drug": 1}),
         ("she is", {"she": 1}),
         ("the zebra", {}),
@@ -83,7 +83,7 @@ def test_the_kernel_reads_as_plain_python_does(parts):
             reach, previous = max(reach - 1, 0), place
     weights = collections.Counter()
     for (unit, flipped), times in collections.Counter((u, p in negated) for p, u in enumerate(units)).items():
-        weights[unit] += math.sqrt(times) * (-0.5 if flipped else 1) * (0.25 if unit in STOP else 1)
+        weights[unit] += math.sqrt(times) * (0.5 if flipped else 1) * (0.25 if unit in STOP else 1)
     about_nothing = "zebra" in units and not set(units) & set(WORDS) - set(STOP)
     assert_weights(MODEL, " ".join(parts), {} if about_nothing else weights)
     words = [unit for unit in units if unit not in ",/"]
@@ -120,7 +120,14 @@ def test_the_kernel_reads_as_plain_python_does(parts):
     ],
 )
 def test_a_negation_is_read_in_each_language(language, text, negated):
-    assert axes([negated], language).transform([negated, text]).tolist() == [[1], [-1]]
+    found = bags.text_bags(axes([negated], language), [negated, text])
+    assert (found.plain.tolist(), found.negated.tolist()) == ([1, 0], [0, 1])
+
+
+def test_a_negated_text_keeps_its_topic_and_differs_from_the_plain_one():
+    model = axes(["safe", "bread", "not"], stop=["not"])
+    plain, negated, other = model.transform(["safe", "not safe", "bread"])
+    assert (negated @ plain, negated @ other) == (pytest.approx(math.sqrt(0.5)), 0)
 
 
 def test_every_language_with_function_words_has_negations():
