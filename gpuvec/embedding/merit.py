@@ -77,7 +77,7 @@ def merits(lexicon: Lexicon, rows: np.ndarray) -> Merits:
 
     kinds = [lexicon.stop[rows], fragment, adverb, fixed]
     kept = np.minimum(np.select(kinds, [0, _FRAGMENT, _ADVERB, _UNINFLECTED], 1), 1 - (1 - _PROPER) * proper)
-    counts = lexicon.counts[rows]
+    counts = np.maximum(lexicon.counts[rows], 1)
     familiar = np.sqrt(counts / (counts + counts[min(_FAMILIAR_RANK, len(rows) - 1)]))
     weights = kept * np.where(lexicon.phrase[rows], _SLIGHT, 1 - (1 - _SLIGHT) * proper)
     return Merits((kept * familiar).astype(np.float32), weights.astype(np.float32))
@@ -91,8 +91,10 @@ def _usage(lexicon: Lexicon, rows: np.ndarray, spellings: tuple[str, ...]) -> _U
     if not forms:
         return _Usage(np.array([word[:1].isupper() for word in spellings]), _have_kin(spellings), np.zeros(1, bool))
 
+    counts = np.maximum(lexicon.counts[rows], 1)
+
     def shares(marks: list[bool] | np.ndarray) -> np.ndarray:
-        return np.bincount(places, lexicon.form_counts[taken] * np.asarray(marks), len(rows)) / lexicon.counts[rows]
+        return np.bincount(places, lexicon.form_counts[taken] * np.asarray(marks), len(rows)) / counts
 
     lower = [form.lower() for form in forms]
     possessive = np.array([form.endswith("'s") for form in lower])

@@ -1,6 +1,6 @@
 """Naming a space: choose words by greedy cover, and turn the space towards them. A rotation changes no cosine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,13 +29,14 @@ _STEM_LETTERS = 5
 class Named(NamedTuple):
     """For each dimension, the row that names it, the rows that label it, and the name's cosine with its axis.
 
-    `vectors` are float32, (words, dimensions). Everything is on the host.
+    `vectors` are float32, (words, dimensions), and `axes` turn the space into them. Everything is on the host.
     """
 
     rows: np.ndarray
     labels: list[list[int]]
     scores: np.ndarray
     vectors: np.ndarray
+    axes: np.ndarray
 
 
 def name_space(
@@ -54,7 +55,7 @@ def name_space(
     is overwritten. Call it within `device.current()` and `tall.blas()`.
     """
     xp, pinned = device.xp, np.asarray(pinned, np.int64)
-    common = np.flatnonzero(~lexicon.stop | lexicon.stop.all())[: max(COVERED_WORDS, 2 * count)]
+    common = _commonest(lexicon, max(COVERED_WORDS, 2 * count))
     others = np.arange(len(lexicon)) if candidates is None else candidates
     others = others[np.argsort(lexicon.stop[others], kind="stable")]  # A stop word is the last resort.
     others = others[~np.isin(others, pinned)][: max(CANDIDATES, 2 * count)]
@@ -86,7 +87,20 @@ def name_space(
     tall.fill(vectors, lambda block, lengths: block @ axes * lengths[:, None], space, xp.asarray(familiarity(lexicon)))
     rows = to_host(names)
     labels = [_label(name, common[row[row >= 0]], lexicon) for name, row in zip(rows, to_host(leaders), strict=True)]
-    return Named(rows, labels, to_host((named * axes.T).sum(axis=1)), to_host(vectors))
+    return Named(rows, labels, to_host((named * axes.T).sum(axis=1)), to_host(vectors), to_host(axes))
+
+
+def axis_labels(vectors: np.ndarray, lexicon: Lexicon, names: Sequence[int], tall: Tall) -> list[list[int]]:
+    """The labels of vectors whose columns are already the axes that the rows `names` name."""
+    common = _commonest(lexicon, CANDIDATES)
+    words = normalize(vectors[common]) * merits(lexicon, common).priors[:, None]
+    leaders = _leaders(words, np.eye(len(names), dtype=np.float32), tall, np)
+    return [_label(name, common[row[row >= 0]], lexicon) for name, row in zip(names, leaders, strict=True)]
+
+
+def _commonest(lexicon: Lexicon, count: int) -> np.ndarray:
+    """The first rows that are not stop words, unless there are no others."""
+    return np.flatnonzero(~lexicon.stop | lexicon.stop.all())[:count]
 
 
 def familiarity(lexicon: Lexicon) -> np.ndarray:
@@ -94,8 +108,9 @@ def familiarity(lexicon: Lexicon) -> np.ndarray:
 
     It changes no cosine. It lets the well-attested words head each axis: music, and not clarinet.
     """
-    half = lexicon.counts[min(len(lexicon) // 15, 10_000)]
-    return np.sqrt(lexicon.counts / (lexicon.counts + half)).astype(np.float32)
+    counts = np.maximum(lexicon.counts, 1)  # A word that only a base has is counted 0 times.
+    half = counts[min(len(lexicon) // 15, 10_000)]
+    return np.sqrt(counts / (counts + half)).astype(np.float32)
 
 
 def _view(words: Array, weights: Array, tall: Tall, xp: Any) -> Callable[[Array], Array]:

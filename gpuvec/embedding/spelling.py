@@ -1,4 +1,7 @@
-"""Moving each rare word towards the words that are spelt like it. `words.runs` has the measure."""
+"""Moving each rare word towards the words that are spelt like it, as far as its uses agree.
+
+A well-attested word does not move. `words.runs` defines the vector that a spelling gives.
+"""
 
 from typing import Any
 
@@ -17,8 +20,10 @@ from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.runs import END, START, run_weights
 
 RUN_LENGTHS = 5, 7
-# The longest step, and the count at which a word takes half of it.
-STEP, HALF_COUNT = 0.9, 5000
+# A word with this many uses has only the cosines of those. Below that, the step grows evenly as the count falls.
+WELL_ATTESTED = 50
+# The step is full where a word's uses have this cosine with its spelling's vector, and is zero where they have none.
+FULL_AGREEMENT = 0.5
 # A name takes this share of its step: Austria is no kind of Australia.
 NAME_SHARE = 0.3
 # A word whose runs add up to this length takes half of its step.
@@ -52,15 +57,21 @@ def add_spelling(space: Array, lexicon: Lexicon, tall: Tall, device: Device, run
     step = max(_LEAST_RUNS, device.memory // 16 // space[0].nbytes)
     for start in range(0, members.height, step):
         add_runs(members.rows(start, start + step))
-    shares = (1 - (1 - NAME_SHARE) * lexicon.capitalised) * HALF_COUNT / (lexicon.counts + HALF_COUNT)
-    steps = xp.asarray(STEP * shares[: len(space), None], np.float32)
+    shares = (1 - (1 - NAME_SHARE) * lexicon.capitalised) * np.maximum(1 - lexicon.counts / WELL_ATTESTED, 0)
+    # All words lean a little one way, which is no sign that two of them agree.
+    common = normalize(tall.sum(lambda block: block.sum(axis=0, keepdims=True), space), xp)
 
-    def move(own: Array, towards: Array, own_weights: Array, steps: Array) -> Array:
+    def centred(block: Array) -> Array:
+        return normalize(block - block @ common.T * common, xp)
+
+    def move(own: Array, towards: Array, own_weights: Array, shares: Array) -> Array:
         towards -= own_weights[:, :1] * own
-        towards *= steps / (xp.sqrt(xp.square(towards).sum(axis=1, keepdims=True)) + np.float32(HALF_LENGTH))
-        return normalize(own + towards * own.any(axis=1)[:, None], xp)
+        agreement = (centred(own) * centred(towards)).sum(axis=1, keepdims=True)
+        lengths = xp.sqrt(xp.square(towards).sum(axis=1, keepdims=True))
+        towards *= shares * xp.clip(agreement / np.float32(FULL_AGREEMENT), 0, 1) / (lengths + np.float32(HALF_LENGTH))
+        return normalize(own + towards, xp)
 
-    tall.fill(space, move, space, towards, own_weights, steps)
+    tall.fill(space, move, space, towards, own_weights, xp.asarray(shares[: len(space), None], np.float32))
 
 
 def _shared_runs(words: list[str], xp: Any) -> Block:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 #: Stop words are half of any text and say little about it.
 STOP_WEIGHT = 0.25
-#: A negated word counts less, but never below zero: it is still the text's topic. The negation itself counts as much.
+#: A negated word counts less, but is still the text's topic. The negation itself counts as much.
 NEGATED_WEIGHT = 0.5
 # What a thread takes at a time. A text costs about as much as 100 characters beside its own.
 _RUN_CHARACTERS, _TEXT_CHARACTERS = 1 << 19, 100
@@ -63,15 +63,18 @@ def _missing(index: int, text: object) -> str:
     raise wrong_type(f"Text {index}", text, "each text as one str")
 
 
-def text_vectors(model: "Model", texts: Iterable[str]) -> np.ndarray:
-    """Texts x dimensions, float32. A text with no known word gets zeros."""
+def text_vectors(model: "Model", texts: Iterable[str], opposed: bool = False) -> np.ndarray:
+    """Texts x dimensions, float32. A text with no known word gets zeros.
+
+    With `opposed`, a negated word counts against itself. That suits a place between two poles, and loses the topic.
+    """
     texts, vectors, inverse_norms = checked(texts), model.vectors, model.inverse_norms
     sums = np.zeros((len(texts), vectors.shape[1]), np.float32)
 
     def add_up(part: slice, bags: Bags) -> None:
         bag_kernels.unit_sums(bags.rows, bags.weights, bags.bounds, vectors, inverse_norms, sums[part])
 
-    _read(model, texts, add_up)
+    _read(model, texts, add_up, -NEGATED_WEIGHT if opposed else NEGATED_WEIGHT)
     return sums
 
 
@@ -115,7 +118,7 @@ class _Counter:
         negations = [word for word, role in roles.items() if role in (Role.BEFORE, Role.AFTER) and word in lexicon.rows]
         self._row_weights[[lexicon.rows[word] for word in negations]] = NEGATED_WEIGHT
 
-    def bags(self, keys: np.ndarray, roles: np.ndarray, firsts: np.ndarray) -> Bags:
+    def bags(self, keys: np.ndarray, roles: np.ndarray, firsts: np.ndarray, negated_weight: float) -> Bags:
         """`keys` and `roles` are those of each token, and are overwritten. Text i starts at token firsts[i]."""
         starts, phrase_lengths, phrase_rows = self.phrases.longest(keys, firsts)
         free = roles[starts] != Role.BEFORE  # "no good" is a negation, even where it is a phrase too.
@@ -124,11 +127,13 @@ class _Counter:
         keys[starts], lengths[starts], roles[starts] = phrase_rows[free], phrase_lengths[free], Role.CONTENT
         entries, bounds, coverage = bag_kernels.count_rows(firsts, keys, lengths, roles, self._stop)
         rows, plain, negated = entries.T.copy()
-        weights = (np.sqrt(plain) + NEGATED_WEIGHT * np.sqrt(negated)) * self._row_weights[rows]
+        weights = (np.sqrt(plain) + negated_weight * np.sqrt(negated)) * self._row_weights[rows]
         return Bags(rows, plain, negated, weights.astype(np.float32), bounds, coverage)
 
 
-def _read(model: "Model", texts: list[str], take: Callable[[slice, Bags], None]) -> None:
+def _read(
+    model: "Model", texts: list[str], take: Callable[[slice, Bags], None], negated_weight: float = NEGATED_WEIGHT
+) -> None:
     """Give each run of texts and its bags to `take`, in threads. Python sees a distinct spelling once, and no token."""
     lexicon = model.lexicon
     if model not in _COUNTERS:
@@ -140,7 +145,7 @@ def _read(model: "Model", texts: list[str], take: Callable[[slice, Bags], None])
         start = run[0]
         for numbers, firsts, forms in numbered(texts[slice(*run)], lexicon.normalizer.language):
             keys, roles = spellings.read(forms)
-            bags = counter.bags(keys[numbers], roles[numbers], firsts)
+            bags = counter.bags(keys[numbers], roles[numbers], firsts, negated_weight)
             take(slice(start, start := start + len(bags.coverage)), bags)
 
     sizes = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + _TEXT_CHARACTERS)

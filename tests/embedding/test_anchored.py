@@ -75,14 +75,15 @@ def literal_space(matrix, rank):
     runs = [
         {f"<{word}>"[at : at + n] for n in (5, 7) for at in range(len(word) + 3 - n)} for word in matrix.words[:words]
     ]
-    spelt = pulled.copy()
+    spelt, common = pulled.copy(), unit(pulled[:words].sum(0, keepdims=True))[0]
     for row in np.flatnonzero(pulled[:words].any(axis=1)):
         towards = np.zeros(rank)
         for run in runs[row]:
             sharers = pulled[:words][[run in theirs for theirs in runs]]
             others, total = len(sharers) - 1, sharers.sum(0)
             towards += (total - pulled[row]) * (total @ total) * (others / len(sharers)) ** 2 / (others + 2) ** 3
-        step = (0.3 if is_name[row] else 1) * 0.9 * 5000 / (lexicon.counts[row] + 5000)
+        agreement = cosines(np.array([it - (it @ common) * common for it in (pulled[row], towards)]))[0, 1]
+        step = (0.3 if is_name[row] else 1) * max(1 - lexicon.counts[row] / 50, 0) * np.clip(agreement / 0.5, 0, 1)
         spelt[row] += step * towards / (np.linalg.norm(towards) + 0.1)
     spelt = unit(spelt)
     squares, axes = np.linalg.eigh(spelt[:words].T @ spelt[:words])
@@ -100,6 +101,20 @@ def test_the_cosines_are_those_of_the_definition(request, counted, device, memor
     expected = literal_space(matrix, 8)
     assert set(model.words) == {word for word, row in expected.items() if row.any()}
     np.testing.assert_allclose(cosines(model.vectors), cosines(np.array([expected[w] for w in model.words])), atol=2e-3)
+
+
+def test_words_of_unlike_uses_are_not_drawn_together_by_their_spelling():
+    """Two common words and two rare ones, each pair of different topics, get spellings that differ in one letter."""
+    pairs = [("wealthy", "healthy"), ("corruption", "borruption")]
+    renamed = dict(zip([*topics.WORDS[:2], *topics.WORDS[-2:]], [*pairs[0], *pairs[1]], strict=True))
+    sentences = list(topics.sentences(0, 1000))
+    plain = gpuvec.build(sentences, dims=8, normalize="lower")
+    alike = gpuvec.build(
+        [[renamed.get(word, word) for word in words] for words in sentences], dims=8, normalize="lower"
+    )
+    assert alike.lexicon.count_of("wealthy") > 50 > alike.lexicon.count_of("corruption")
+    for pair in topics.WORDS[:2], topics.WORDS[-2:]:
+        assert alike.similarity(*map(renamed.get, pair)) == pytest.approx(plain.similarity(*pair), abs=0.05)
 
 
 def test_function_words_and_phrases_get_vectors_and_change_no_other(tmp_path):

@@ -128,6 +128,7 @@ def test_a_negated_text_keeps_its_topic_and_differs_from_the_plain_one():
     model = axes(["safe", "bread", "not"], stop=["not"])
     plain, negated, other = model.transform(["safe", "not safe", "bread"])
     assert (negated @ plain, negated @ other) == (pytest.approx(math.sqrt(0.5)), 0)
+    assert bags.text_vectors(model, ["not safe"], opposed=True)[0] @ plain == pytest.approx(-math.sqrt(0.5))
 
 
 def test_every_language_with_function_words_has_negations():
