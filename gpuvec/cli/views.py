@@ -27,20 +27,22 @@ def export(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="word2vec (.txt, .vec), word2vec-binary (.bin), glove (.glove.txt), gensim (.kv), npz, npy, csv or "
-            "projector (.tsv). Default: by the suffix.",
+            help="gpuvec (.h5), word2vec (.txt, .vec), word2vec-binary (.bin), glove (.glove.txt), gensim (.kv), npz, "
+            "npy, csv or projector (.tsv). Default: by the suffix.",
         ),
     ] = None,
+    words: Annotated[int | None, typer.Option(min=1, help="Keep this many of the commonest words.")] = None,
+    half: Annotated[bool, typer.Option("--half", help="Store a .h5 in half precision, at half the size.")] = False,
     as_json: Json = False,
     quiet: Quiet = False,
 ) -> None:
-    """Write a model for gensim, NumPy, a spreadsheet or the Embedding Projector."""
+    """Write a smaller model, or one for gensim, NumPy, a spreadsheet or the Embedding Projector."""
     from gpuvec.artifacts.output import check_output
     from gpuvec.interchange import export as exporting
 
     for target in exporting.targets(output, format)[1]:
         check_output(target, [path])
-    _wrote(exporting.export(load_model(path), output, format), as_json, quiet)
+    _wrote(exporting.export(load_model(path), output, format, words=words, half=half), as_json, quiet)
 
 
 @app.command()

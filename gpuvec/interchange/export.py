@@ -1,4 +1,4 @@
-"""A model in the formats that other tools read."""
+"""A model in the formats that other tools read, or as a smaller model.h5."""
 
 import re
 import zipfile
@@ -15,6 +15,7 @@ from gpuvec.model.model import Model
 from gpuvec.words.spaces import without_spaces
 
 SUFFIXES = {
+    ".h5": "gpuvec",
     ".glove.txt": "glove",
     ".glove": "glove",
     ".txt": "word2vec",
@@ -26,6 +27,7 @@ SUFFIXES = {
     ".csv": "csv",
     ".tsv": "projector",
 }
+FORMATS = list(dict.fromkeys(SUFFIXES.values()))
 
 _BLOCK_CELLS = 1 << 18
 
@@ -34,17 +36,29 @@ def targets(path: PathLike, format: str | None = None) -> tuple[str, list[Path]]
     """The format that `path` asks for, and the files that it takes."""
     path = Path(path)
     format = format or next((name for suffix, name in SUFFIXES.items() if path.name.lower().endswith(suffix)), None)
-    if format not in _WRITERS:
+    if format not in FORMATS:
         cause = f"--format cannot be {format!r}" if format else f"The suffix of {path} names no format"
-        raise InputError(f"{cause}. End the name in {', '.join(SUFFIXES)}, or give --format {', '.join(_WRITERS)}.")
+        raise InputError(f"{cause}. End the name in {', '.join(SUFFIXES)}, or give --format {', '.join(FORMATS)}.")
     return format, [path, *([path.with_name(f"{path.stem}.metadata.tsv")] if format == "projector" else [])]
 
 
-def export(model: Model, path: PathLike, format: str | None = None) -> list[Path]:
-    """Write `model` in the format that the suffix names, and return the files written."""
+def export(
+    model: Model, path: PathLike, format: str | None = None, *, words: int | None = None, half: bool = False
+) -> list[Path]:
+    """Write `model` in the format that the suffix names, and return the files written.
+
+    `words` keeps only that many of the commonest. `half` is half precision, for a model.h5.
+    """
     format, paths = targets(path, format)
     for target in paths:
         check_output(target)
+    if half and format != "gpuvec":
+        raise InputError(f"--half is for a gpuvec model, and not the {format} format. End the output's name in .h5.")
+    if words is not None or half:
+        model = model.compact(words, half)
+    if format == "gpuvec":
+        model.save(path)
+        return paths
     with replacing(path) as temporary:
         with temporary.open("wb") as file:
             _WRITERS[format](model, file)

@@ -1,15 +1,16 @@
 """model.h5: a vector for each word, and a word for each dimension."""
 
+import dataclasses
 import difflib
 import functools
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from gpuvec.artifacts import privacy, storage
-from gpuvec.artifacts.checks import listed, one_word
+from gpuvec.artifacts.checks import listed, one_word, whole_number
 from gpuvec.artifacts.frozen import FrozenList, read_only
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.results import Table, data_frame
@@ -43,7 +44,8 @@ _LABEL_CANDIDATES = 10_000
 class Model:
     """`vectors[i, j]` (float32) is the value of `words[i]` on `dimensions[j]`. No vector is all zeros.
 
-    What a model hands out is a copy or read-only, so that its norms and its look-ups stay true.
+    What a model hands out is a copy or read-only, so that its norms and its look-ups stay true. One that is given
+    float16 vectors computes in float32 too, and is saved and pickled in float16. `own_shares` come from a base.
     """
 
     def __init__(
@@ -53,13 +55,16 @@ class Model:
         vectors: np.ndarray,
         history: storage.History,
         labels: Sequence[Sequence[str]] | None = None,
+        own_shares: np.ndarray | None = None,
     ) -> None:
         self.lexicon = lexicon
         self.history = history
         self._words = FrozenList(lexicon.words)
         self._dimensions = FrozenList(dimensions)
-        self._vectors = vectors
+        self._is_half = vectors.dtype == np.float16
+        self._vectors = vectors.astype(np.float32) if self._is_half else vectors
         self._given_labels = None if labels is None else FrozenList(map(tuple, labels))
+        self._own_shares = own_shares
 
     @classmethod
     def of_rows(
@@ -82,6 +87,14 @@ class Model:
             vectors[start : start + len(moved)] = vectors[moved]
         return cls(lexicon.with_vectors(kept), dimensions, vectors[: len(rows)], history, labels)
 
+    def with_step(
+        self, step: storage.Step, vectors: np.ndarray, labels: Sequence[Sequence[str]] | None = None
+    ) -> "Model":
+        """The model that a further step makes: the same words, names and precision, with these vectors."""
+        vectors = vectors.astype(np.float16) if self._is_half else vectors
+        history = (*self.history, step)
+        return Model(self.lexicon, self.dimensions, vectors, history, labels or self.labels, self._own_shares)
+
     @property
     def words(self) -> list[str]:
         return self._words
@@ -103,7 +116,7 @@ class Model:
         norms = np.vecdot(vectors, vectors)
         if len(faulty := np.flatnonzero(~np.isfinite(norms) | (norms == 0))):
             raise InputError(f"The new vector of {self.words[faulty[0]]!r} is zero or not finite. Give it a direction.")
-        self._vectors = vectors
+        self._vectors, self._is_half = vectors, False
         for cached in ("_inverse_norms", "_top_labels"):
             vars(self).pop(cached, None)
 
@@ -301,6 +314,36 @@ class Model:
         """The spellings that were counted as this word, and how often each occurred."""
         return self.lexicon.merged_forms(self.row(word))
 
+    def own_share(self, word: str) -> float:
+        """How much of a word's vector comes from the corpus, from 0 to 1. The rest comes from the base, if any."""
+        row = self.row(word)
+        return 1.0 if self._own_shares is None else float(self._own_shares[row])
+
+    @property
+    def has_base(self) -> bool:
+        return self._own_shares is not None
+
+    def compact(self, words: int | None = None, half: bool = False) -> "Model":
+        """A smaller copy: only the commonest `words`, or in half precision, or both."""
+        kept = len(self) if words is None else whole_number(words, "words", 1)
+        by_count = np.argsort(-self.lexicon.counts, kind="stable")
+        rows, lexicon, notes = np.sort(by_count[:kept]), self.lexicon, []
+        if kept < len(self):
+            # `least` is what the message for an unknown word calls too rare.
+            least = lexicon.least and max(lexicon.least, int(lexicon.counts[by_count[kept]]) + 1)
+            lexicon = dataclasses.replace(lexicon.take(rows), least=least)
+            notes.append(f"Kept the commonest {kept:,} of {len(self):,} words.")
+        vectors = self.vectors[rows]
+        if half or self._is_half:
+            with np.errstate(over="ignore"):
+                vectors = vectors.astype(np.float16)
+            if not (np.isfinite(vectors).all() and vectors.any(axis=1).all()):
+                raise InputError("Some vectors are too long or too short for half precision. Leave out --half.")
+            notes.append("Values are stored in half precision.")
+        history = (*self.history, storage.Step("compact", {"words": words and kept, "half": bool(half)}, notes))
+        shares = None if self._own_shares is None else self._own_shares[rows]
+        return Model(lexicon, self.dimensions, vectors, history, self.labels, shares)
+
     def to_gensim(self) -> "KeyedVectors":
         """A copy of the words, vectors and counts. A phrase is spelt new_york, or gensim would save a broken file."""
         from gensim.models import KeyedVectors
@@ -313,14 +356,26 @@ class Model:
         keyed.next_index, keyed.expandos["count"] = len(self), self.lexicon.counts.copy()
         return keyed
 
+    def _stored_vectors(self) -> np.ndarray:
+        return self._vectors.astype(np.float16) if self._is_half else self._vectors
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds what the file holds: no path, no rare token, and none of the tables that queries cache."""
+        lexicon, history = privacy.shareable(self.lexicon, self.history)
+        uncached = dataclasses.replace(lexicon)
+        labels = None if self._given_labels is None else list(self._given_labels)
+        return Model, (uncached, list(self.dimensions), self._stored_vectors(), history, labels, self._own_shares)
+
     def save(self, path: PathLike) -> None:
         lexicon, history = privacy.shareable(self.lexicon, self.history)
         with storage.create(path, "model") as file:
             write_lexicon(lexicon, file)
             storage.write_history(file, history)
-            file["dimensions"], file["vectors"] = Strings.of(self.dimensions).data, self.vectors
+            file["dimensions"], file["vectors"] = Strings.of(self.dimensions).data, self._stored_vectors()
             if self._given_labels is not None:
                 storage.write_json(file, "labels", self._given_labels)
+            if self._own_shares is not None:
+                file["own_shares"] = self._own_shares
 
     @classmethod
     def load(cls, path: PathLike) -> "Model":
@@ -328,4 +383,5 @@ class Model:
         dimensions = stored.strings("dimensions").tolist()
         with stored.open() as file:
             labels = stored.json("labels") if "labels" in file else None
-        return cls(read_lexicon(stored), dimensions, stored.array("vectors"), stored.history(), labels)
+            own_shares = file["own_shares"][()] if "own_shares" in file else None
+        return cls(read_lexicon(stored), dimensions, stored.array("vectors"), stored.history(), labels, own_shares)
