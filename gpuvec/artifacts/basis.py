@@ -71,7 +71,7 @@ class Basis(Result):
             raise InputError(f"{path} has the newer format version {header[1]}. Upgrade gpuvec.")
         scores: dict[str, float] = {}
         try:
-            history = tuple(storage.Step(**step) for step in json.loads(header[2]))
+            history = storage.history_from(json.loads(header[2]))
             for cells in csv.reader(io.StringIO(text[header.end() :]), delimiter="\t", strict=True):
                 # A line with no tab was typed in, and may be a comment.
                 word = cells[0] if len(cells) > 1 else "".join(cells).partition("# ")[0].strip()

@@ -1,4 +1,7 @@
-"""What people share holds no sentence, no path and no token below the minimum count. This is where they are removed."""
+"""What people share holds no sentence, no path and no token below the minimum count. This is where they are removed.
+
+A note marks its private parts where it is written, with `private`. A setting is private if it takes free text.
+"""
 
 import dataclasses
 import functools
@@ -11,7 +14,9 @@ from typing import Any
 
 import gpuvec.settings
 from gpuvec.artifacts.storage import History, Step
+from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings
+from gpuvec.settings.conditions import parse_conditions, split_format
 from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.public_lexicon import without_rare
 
@@ -19,29 +24,25 @@ _OPEN, _CLOSE = "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", "\N{SINGLE RIGH
 WITHHELD = f"{_OPEN}…{_CLOSE}"
 
 # A setting that takes free text is private, unless it is one of these or has one of these values.
-_PUBLIC_SETTINGS = {"language", "encoding", "text_field", "wavelet", "where", "tagger"}
+_PUBLIC_SETTINGS = {"language", "encoding", "text_field", "wavelet"}
 _KEYWORDS = {"auto", "none", "published"}
-_EXAMPLE = re.compile(f', such as (?:".*"|{_OPEN}.*{_CLOSE})', re.DOTALL)
-_PRIVATE_TEXT = re.compile(
-    "|".join(
-        [
-            f"{_OPEN}[^{_CLOSE}]*{_CLOSE}",
-            # The notes that format version 1 also has carry no marks.
-            r"(?<=^Skipped as not corpus text: ).*(?=\.$)",
-            r"(?<=, so not kept: ).*(?= \([\d,]+ in all\))",
-            r"(?<=, not contexts here: ).*(?=\. `count)",
-            r"(?<=\d\): ).*(?=\.$)",
-            # Whatever else looks like a path, as a library's error message may.
-            r"(?<![^\s'\"(=])(?:~|\.\.?|[A-Za-z]:)?[/\\]\w\S*?(?=[.,:;'\")]*(?:\s|$))",
-        ]
-    ),
-    re.DOTALL,
-)
+_MARKED = re.compile(f"{_OPEN}[^{_CLOSE}]*{_CLOSE}")
+# A library's error message, which a note may quote, carries no marks.
+_PATH = re.compile(r"(?<![^\s'\"(=])(?:~|\.\.?|[A-Za-z]:)?[/\\]\w\S*?(?=[.,:;'\")]*(?:\s|$))")
+# A note that starts with a figure, and has no colon, quotation mark or capital to bring in a name.
+_FIGURES_ONLY = re.compile(r"\d[a-z\d,% ]*\.")
+_IDENTIFIER = re.compile(r"@\w|://|^www\.|\.\w+/|^\d+(\.\d+){3}|^(\D*\d){6}", re.IGNORECASE)
+_BOUND = re.compile(r"-?\d{1,5}([.,]\d{1,5})?|\d{4}-\d\d(-\d\d)?|\d{4}Q\d|", re.IGNORECASE)
 
 
 def private(text: object) -> str:
     """Mark part of a note: a file's name, a quotation or a word that may be rare. Only its owner will see it."""
     return f"{_OPEN}{str(text).replace(_CLOSE, '>')}{_CLOSE}"
+
+
+def is_identifier(token: str) -> bool:
+    """Whether it is an e-mail or web address, a user's @name, or has six digits or more, as a phone number does."""
+    return bool(_IDENTIFIER.search(token))
 
 
 def shareable(lexicon: Lexicon, history: History) -> tuple[Lexicon, History]:
@@ -54,10 +55,26 @@ def scrubbed(history: History) -> History:
     return tuple(map(_scrubbed, history))
 
 
+def public_conditions(where: list[str]) -> list[str]:
+    """Conditions with their fields, but with no value that could name someone: only the bounds of ranges stay."""
+    try:
+        conditions = parse_conditions(where)
+    except InputError:  # They are withheld already.
+        return [WITHHELD]
+    shown = []
+    for field, operator, value in conditions:
+        is_range = operator not in ("=", "!=") or ".." in value or not value
+        is_public = is_range and all(_BOUND.fullmatch(end.strip()) for end in value.split(".."))
+        shown.append(f"{split_format(field)[0]}{operator}{value if is_public else WITHHELD}")
+    return shown
+
+
 def _scrubbed(step: Step) -> Step:
     withheld: set[str] = set()
 
     def public(name: str, value: Any) -> Any:
+        if name == "where" and value:
+            return public_conditions(value)
         if isinstance(value, list | tuple):
             values = [public(name, item) for item in value]
             return [WITHHELD] if values and all(item == WITHHELD for item in values) else type(value)(values)
@@ -67,21 +84,15 @@ def _scrubbed(step: Step) -> Step:
         return WITHHELD
 
     settings = {name: public(name, value) for name, value in step.settings.items()}
-    notes = [_EXAMPLE.sub("", note) for note in step.notes]
-    if withheld:
-        # A name of letters alone could be any word of a note, so it is looked for only where a source is given.
-        names = (
-            ("(?:(?<=from )|(?<=terms of ))" if name.isalpha() else r"(?<!\w)") + re.escape(name) + r"(?!\w)"
-            for name in sorted(filter(None, withheld), key=len, reverse=True)
-        )
-        named = re.compile("|".join(names))
-        notes = [named.sub("…", note) for note in notes]
-    return dataclasses.replace(step, settings=settings, notes=[_PRIVATE_TEXT.sub(WITHHELD, note) for note in notes])
+    notes = step.notes if step.marked else list(filter(_FIGURES_ONLY.fullmatch, step.notes))
+    # A private setting's value is private in a note too. One of letters alone could be any word there.
+    for value in sorted((value for value in withheld if re.search(r"\W", value)), key=len, reverse=True):
+        notes = [re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "…", note) for note in notes]
+    notes = [_PATH.sub(WITHHELD, _MARKED.sub(WITHHELD, note)) for note in notes]
+    return dataclasses.replace(step, settings=settings, notes=notes, marked=True)
 
 
 def _is_private(name: str, value: str) -> bool:
-    if name == "where":
-        return bool(re.match(r"\s*file\s*[=!<>]|.*[/\\][^\d]", value, re.IGNORECASE))
     if name == "tagger":
         return not re.fullmatch(r"[a-z]{2,3}(_[a-z]+){3}", value)  # spaCy's own names, and not a folder.
     return name in _free_text_settings() and name not in _PUBLIC_SETTINGS and value not in (*_KEYWORDS, WITHHELD)

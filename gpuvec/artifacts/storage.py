@@ -24,14 +24,23 @@ _MAKERS = {"corpus": "gpuvec ingest", "matrix": "gpuvec count", "model": "gpuvec
 
 @dataclasses.dataclass(frozen=True)
 class Step:
-    """A stage that went into an artefact: its settings, and a few lines on what it decided."""
+    """A stage that went into an artefact: its settings, and a few lines on what it decided.
+
+    `marked` says that the notes mark what is private in them (see privacy.py). Before format version 3 they did not.
+    """
 
     stage: str
     settings: dict[str, Any]
     notes: list[str]
+    marked: bool = True
 
 
 History = tuple[Step, ...]
+
+
+def history_from(steps: list[dict[str, Any]]) -> History:
+    """From a file's JSON."""
+    return tuple(Step(**{"marked": False, **step}) for step in steps)
 
 
 @contextlib.contextmanager
@@ -128,7 +137,7 @@ class Stored:
         return json.loads(self.strings(name).tolist()[0])
 
     def history(self) -> History:
-        return tuple(Step(**step) for step in self.json("history"))
+        return history_from(self.json("history"))
 
 
 def _stamp(status: os.stat_result) -> tuple[int, int, int]:
