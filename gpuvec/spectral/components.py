@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpuvec.artifacts.privacy import private
 from gpuvec.errors import InputError
 from gpuvec.settings.spectral import DEFAULT_DIMS, MAX_DIMS, SpectralSettings
 from gpuvec.spectral.ontology import CLASSES, UNCLASSIFIED, Claim, term_classes, word_classes
@@ -44,7 +45,7 @@ def listed_components(terms: Terms, words: list[str], settings: SpectralSettings
     repeated = [word for word, number in found.items() if names[number] != word]
     for some, reason in ((absent, "not in the corpus"), (repeated, "the stem of an earlier word")):
         if some:
-            notes.append(f"Left out, {reason} ({len(some):,}): {first_few(some, 10, '.')}")
+            notes.append(f"Left out, {reason} ({len(some):,}): {private(first_few(some, 10))}.")
     return Components(np.array(numbers), np.arange(len(numbers)), [names[number] for number in numbers], notes)
 
 
@@ -56,7 +57,7 @@ def ontology_components(terms: Terms, settings: SpectralSettings) -> Components:
             f"SUMO's terms are English, and the corpus's language is {language}. "
             "Give a list of component words in that language with --basis."
         )
-    source = ", ".join(path.name for path in settings.ontology) or "SUMO (© IEEE)"
+    source = private(", ".join(path.name for path in settings.ontology)) if settings.ontology else "SUMO (© IEEE)"
     members = _members(terms, word_classes(term_classes(settings.ontology)), settings.min_count)
     if settings.pool:
         members.pop(UNCLASSIFIED, None)

@@ -37,6 +37,7 @@ def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime, basis: B
     if terms is None:
         map_signals(score, corpus, None, settings, runtime, finish)
         return None
+    terms = terms.without_identifiers(corpus, settings.min_count, listed, runtime.alone())
     components = listed_components(terms, listed, settings) if listed else ontology_components(terms, settings)
     numbers, pairing = pair_up(terms, components, settings)
     size = f"{len(numbers):,} words with {pairing.dims:,} dimensions"

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.tables import read_words
+from gpuvec.counting.identifiers import without_identifiers
 from gpuvec.counting.listed import stop_mask
 from gpuvec.errors import InputError, UnknownWordError
 from gpuvec.runtime.ranks import Map
@@ -49,6 +51,13 @@ class Terms:
 
     def lexicon(self, numbers: np.ndarray, min_count: int = 1) -> Lexicon:
         return lexicon_of(self.table, self.table.form_counts, numbers, self.stop, min_count).readable()
+
+    def without_identifiers(self, corpus: Corpus, min_count: int, named: Iterable[str], runtime: Runtime) -> Self:
+        """With no count, and so no vector, for the addresses and long numbers that few documents have."""
+        keep = [*self.table.words.take(self.kept), *named]
+        form_counts, notes = without_identifiers(corpus, self.table, self.table.form_counts, min_count, keep, runtime)
+        table = replace(self.table, form_counts=form_counts)
+        return replace(self, table=table, counts=table.word_counts(), notes=[*self.notes, *notes])
 
     def form_terms(self, numbers: np.ndarray) -> np.ndarray:
         """For each form: its word's place in `numbers`, or UNTRACKED, or DROPPED."""

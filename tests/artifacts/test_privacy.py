@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import json
 import re
 import zipfile
 import zlib
@@ -95,8 +96,6 @@ def test_a_model_of_version_1_is_scrubbed_when_it_is_saved(tmp_path):
     ("settings", "note", "public"),
     [
         ({}, f"Read {private('a › b.txt')} twice.", "Read ‹…› twice."),
-        ({}, 'Repeated sentences: 3, such as "He said "no"; then left"; removed.', "Repeated sentences: 3; removed."),
-        ({}, "Skipped as not corpus text: my notes.pdf and 2 more.", "Skipped as not corpus text: ‹…›."),
         ({}, "Device: cpu (cannot open /opt/me/libcuda.so).", "Device: cpu (cannot open ‹…›)."),
         ({"basis": r"C:\My Files\words"}, r"3 words from C:\My Files\words.", "3 words from …."),
         ({"ontology": ["a/b c.kif"]}, "The terms of b c.kif: time 3.", "The terms of …: time 3."),
@@ -112,7 +111,36 @@ def test_notes_lose_what_is_private_and_nothing_else(settings, note, public):
 
 def test_settings_keep_their_choices_and_lose_their_files():
     public = {"method": "swap", "stopwords": "auto", "language": "de", "dims": 3, "tagger": "en_core_web_sm"}
-    (step,) = scrubbed((Step("count", public | {"where": ["party=Whig", "file=a.txt"]}, []),))
-    assert step.settings == public | {"where": ["party=Whig", "‹…›"]}
+    (step,) = scrubbed((Step("count", public | {"where": []}, []),))
+    assert step.settings == public | {"where": []}
     (step,) = scrubbed((Step("count", {"stopwords": "mine", "tagger": "my_tagger", "corpus": "c.h5"}, []),))
     assert set(step.settings.values()) == {"‹…›"}
+
+
+def test_conditions_keep_their_fields_and_ranges_and_lose_their_labels():
+    where = ["patient!=Ann Lee", "file=a.txt", "year>=1945", "date:%Y-%m=2020-01..", "id>12345678", "name>M", "x="]
+    (step,) = scrubbed((Step("count", {"where": where}, []),))
+    public = ["patient!=‹…›", "file=‹…›", "year>=1945", "date=2020-01..", "id>‹…›", "name>‹…›", "x="]
+    assert step.settings["where"] == public
+    assert scrubbed((step,)) == (step,)
+
+
+def test_unmarked_notes_of_an_older_file_open_whole_and_only_their_figures_are_shared(tmp_path):
+    notes = ["9 words in 3 sentences and 2 documents.", 'Repeats: 3, such as "hush now".', "2 words from hush: a, b."]
+    steps = json.dumps([{"stage": "ingest", "settings": {}, "notes": notes}])
+    (tmp_path / "old.tsv").write_text(f"word\tscore\tgpuvec basis 1 {steps}\ncat\t1\n")
+    old = gpuvec.load(tmp_path / "old.tsv")
+    assert old.history[0].notes == notes
+    old.save(tmp_path / "new.tsv")
+    assert gpuvec.load(tmp_path / "new.tsv").history[0].notes == notes[:1]
+
+
+@pytest.mark.parametrize("options", [{"dims": 3}, {"method": "spectral", "basis": ["alpha", "beta"]}])
+def test_an_address_or_a_long_number_gets_a_row_only_from_many_documents_or_a_list(options, rng, tmp_path):
+    texts = [" ".join(rng.choice(REPEAT.split()[start % 2 :: 2], 12)) for start in range(40)]
+    texts[0] += " beta ann@hush.org" + " bo@hush.org alpha 5550123 http://hush.org/a beta listed@example.org" * 30
+    texts[20:] = [f"{text} desk@example.org" for text in texts[20:]]
+    options |= {"keep": ["listed@example.org"], "min_count": 1, "stopwords": "none", "language": "en"}
+    model = gpuvec.build(texts, tmp_path / "model.h5", **options)
+    assert leaked(tmp_path / "model.h5") == []
+    assert {"desk@example.org", "listed@example.org"} <= set(model.words)

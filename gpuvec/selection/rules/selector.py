@@ -4,6 +4,7 @@ import numpy as np
 
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.output import check_output
+from gpuvec.artifacts.privacy import private
 from gpuvec.errors import InputError
 from gpuvec.selection import word2vec
 from gpuvec.selection.rules import judge, trees
@@ -71,7 +72,7 @@ def measure(task: Task) -> Features:
     matrix, settings = task.matrix, task.settings
     rows = matrix.context_rows[task.candidates]
     vectors = word2vec.unit_vectors(matrix, rows, settings, task.runtime, task.workspace)
-    source = f"the vectors in {settings.vectors}" if settings.vectors else "word2vec, trained on the corpus"
+    source = f"the vectors in {private(settings.vectors)}" if settings.vectors else "word2vec, trained on the corpus"
     task.notes.append(f"WS and NZ come from {source} ({vectors.shape[1]:,} dimensions).")
     if lacking := np.count_nonzero(~vectors.any(axis=1)):
         task.notes.append(f"Candidates with no vector there, which come last in WS and NZ: {lacking:,}.")
