@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +52,8 @@ class Job:
     bases: list[Basis] = dataclasses.field(default_factory=list)
     like: Sequence[str] = ()
     model: Model | None = None
+    #: What is done to the model before it is saved.
+    finish: Callable[[Model], Model] = lambda model: model
     _shared: Path | None = None
     _stages: Sequence[str] = ()
 
@@ -65,8 +67,10 @@ class Job:
         with self._sharing():
             for stage in stages:
                 getattr(self, stage)()
-        if self.model is not None and "embed" in self.outputs:
-            self.model.save(self.outputs["embed"])
+        if self.model is not None:
+            self.model = self.finish(self.model)
+            if "embed" in self.outputs:
+                self.model.save(self.outputs["embed"])
         return self
 
     def settle_device(self) -> None:
