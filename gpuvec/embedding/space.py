@@ -32,7 +32,7 @@ SINGULAR_POWERS = {1_500_000: 0.3, 10_000_000: 0.0}
 # This share of the directions, the weakest, fade out.
 FADING_SHARE = 0.4
 # The space is multiplied by the covariance of this many of the commonest words, to this power.
-WHITENING_WORDS, WHITENING_POWER = 20_000, -0.25
+WHITENING_WORDS, WHITENING_POWER = 45_000, -0.25
 _POWER_ITERATIONS = 2
 _OVERSAMPLING = 1.25
 # Of the budget, for the associations and either the text or the dense arrays. The rest is for blocks in flight.
