@@ -1,7 +1,12 @@
 """A built package holds everything that the checkout does."""
 
+import sys
 import tomllib
 from pathlib import Path
+
+import pytest
+
+import gpuvec
 
 ROOT = Path(__file__).parents[1]
 
@@ -23,3 +28,12 @@ def test_every_dependency_has_a_lower_bound_for_ci_to_try():
         *(one for extra in project["optional-dependencies"].values() for one in extra),
     ]
     assert [one for one in required if ">=" not in one.partition(";")[0]] == []
+
+
+def test_without_gensim_only_what_needs_it_is_refused(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    model = gpuvec.build(["Dogs chase cats. Cats chase mice. Mice fear dogs."] * 5, method="explicit")
+    (tmp_path / "pairs.txt").write_text("dog cat 3\ndog mouse 1\ncat mouse 2\n")
+    assert gpuvec.evaluate(model, tmp_path / "pairs.txt")[0].covered == 3
+    with pytest.raises(gpuvec.ResourceError, match=r"needs gensim.*Or give a set's file"):
+        gpuvec.evaluate(model)

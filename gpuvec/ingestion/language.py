@@ -1,9 +1,10 @@
-"""Judging the language of a corpus from its tokens, with CLD2."""
+"""Judging the language of a corpus from its tokens."""
 
+import functools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,9 +22,12 @@ _PASSAGE, _FEW, _MANY = 128, 64, 1024
 _FEWEST_WORDS = 6
 # ISO 639's code for a language that is not determined.
 _UNKNOWN = "und"
-# CLD2's codes, where simplemma and ISO 639 have others. It takes some English for Scots.
-_CODES = {"iw": "he", "jw": "jv", "no": "nb", "hr": "hbs", "bs": "hbs", "sr": "hbs", "sco": "en"}
-_CODES |= {"un": _UNKNOWN, "zzp": _UNKNOWN, "xx": _UNKNOWN}
+# py3langid's codes, where simplemma has others, or where they are for a variety that a text of the main language gets.
+_CODES = {"no": "nb", "hr": "hbs", "bs": "hbs", "sr": "hbs", "zxx": _UNKNOWN}
+_CODES |= {"pcm": "en", "ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh", "hbo": "he"}
+# Words that are given one language. They are fewer than a passage, so that short documents can differ.
+_JUDGED_TOGETHER = 40
+_LEAST_CONFIDENCE = 0.5
 # Scripts written without spaces, and a length that their segmented words stay below on average.
 _UNSPACED = {
     "Chinese or Japanese": (re.compile(r"[\u3040-\u30ff\u3400-\u9fff]"), 3.5),
@@ -79,27 +83,37 @@ def _spread(token_count: int, most: int) -> list[int]:
     return (numbers.astype(np.int64) * _PASSAGE).tolist()
 
 
-def _shares(passages: Iterable[list[str]]) -> dict[str, float]:
+def _shares(passages: list[list[str]]) -> dict[str, float]:
     """Each language's share of the letters, the largest first. A count of words would depend on their rules."""
-    import pycld2
-
+    passages = list(filter(None, passages))
+    # Most corpora are plainly English, and need not wait for the identifier to load.
+    if passages and sum(map(_has_english_grammar, passages)) >= 0.9 * len(passages):
+        return {"en": 1}
     counts: Counter[str] = Counter()
-    for words in filter(None, passages):
-        # CLD2 refuses control characters.
-        is_reliable, _, found = pycld2.detect(" ".join(filter(str.isprintable, words)), isPlainText=True)
-        parts = [(_code(code), percent) for _, code, percent, _ in found if percent]
-        if not is_reliable or not parts:
-            parts = [(_UNKNOWN, 1)]
-        if "en" not in dict(parts) and _has_english_grammar(words):
-            parts = [("en", 1)]
-        for code, percent in parts:
-            counts[code] += 100 * sum(map(len, words)) * percent // sum(percent for _, percent in parts)
+    for passage in passages:
+        parts = max(1, round(len(passage) / _JUDGED_TOGETHER))
+        for part in range(parts):
+            words = passage[part * len(passage) // parts : (part + 1) * len(passage) // parts]
+            counts["en" if _has_english_grammar(words) else _language(words)] += sum(map(len, words))
     return {code: count / counts.total() for code, count in counts.most_common()}
 
 
-def _code(found: str) -> str:
-    code = found.partition("-")[0]
-    return _CODES.get(code, code)
+def _language(words: list[str]) -> str:
+    """The likeliest, with its varieties taken together."""
+    if len(set(words)) < len(words) / 4:  # A few terms, over and over, are no language, whatever their letters.
+        return _UNKNOWN
+    chances: Counter[str] = Counter()
+    for code, chance in _identifier().rank(" ".join(words))[:4]:
+        chances[_CODES.get(code, code)] += chance
+    ((code, chance),) = chances.most_common(1)
+    return code if chance >= _LEAST_CONFIDENCE else _UNKNOWN
+
+
+@functools.cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 def _has_english_grammar(words: list[str]) -> bool:

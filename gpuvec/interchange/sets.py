@@ -2,7 +2,6 @@
 
 import collections
 import dataclasses
-import importlib.util
 import re
 from pathlib import Path
 from typing import Generic, Literal, Self, TypeVar
@@ -10,7 +9,8 @@ from typing import Generic, Literal, Self, TypeVar
 from gpuvec.artifacts import tables
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.tables import Row, number
-from gpuvec.errors import InputError, ResourceError
+from gpuvec.errors import InputError
+from gpuvec.runtime.optional import require_gensim
 
 Split = Literal["all", "dev", "test"]
 Item = TypeVar("Item")
@@ -73,10 +73,7 @@ def read_set(source: PathLike, split: Split = "all") -> BenchmarkSet:
 
 
 def gensim_data() -> Path:
-    package = importlib.util.find_spec("gensim")  # Importing it would take longer than the evaluation.
-    if package is None or package.origin is None:
-        raise ResourceError("The default sets come with gensim, which is not installed. Install it, or name a set.")
-    return Path(package.origin).parent / "test" / "test_data"
+    return require_gensim("A set that is given by name, or by default,", "Or give a set's file.") / "test" / "test_data"
 
 
 def _categories(folder: Path) -> list[tuple[str, list[str]]]:

@@ -15,6 +15,7 @@ from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.errors import InputError
 from gpuvec.interchange.foreign import as_model
 from gpuvec.linalg.lengths import normalize
+from gpuvec.runtime.optional import require_gensim
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.select import SelectSettings
 from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
@@ -104,6 +105,7 @@ def trained_vectors(
     corpus = counted_corpus(matrix, settings.corpus)
 
     def vectors() -> np.ndarray:
+        require_gensim("Training word2vec", "Or give vectors of your own with --vectors.")
         from gensim.models import Word2Vec
 
         # gensim's workers race for the weights, so only one of them repeats a seed's result.
