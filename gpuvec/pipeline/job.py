@@ -52,8 +52,9 @@ class Job:
     bases: list[Basis] = dataclasses.field(default_factory=list)
     like: Sequence[str] = ()
     model: Model | None = None
-    #: What is done to the model before it is saved.
+    #: What is done to the model before it is saved, and whether that reads the corpus again.
     finish: Callable[[Model], Model] = lambda model: model
+    keeps_corpus: bool = False
     _shared: Path | None = None
     _stages: Sequence[str] = ()
 
@@ -67,10 +68,10 @@ class Job:
         with self._sharing():
             for stage in stages:
                 getattr(self, stage)()
-        if self.model is not None:
-            self.model = self.finish(self.model)
-            if "embed" in self.outputs:
-                self.model.save(self.outputs["embed"])
+            if self.model is not None:  # The corpus may be a file of the shared folder.
+                self.model = self.finish(self.model)
+        if self.model is not None and "embed" in self.outputs:
+            self.model.save(self.outputs["embed"])
         return self
 
     def settle_device(self) -> None:
@@ -125,7 +126,7 @@ class Job:
             return matrix or (Matrix.load(output) if output else None)
 
         self.matrix = self._keeper("count").kept("matrix.h5", key, make, Matrix.load, ranks)
-        if reads_once and self.matrix:  # Nothing reads the text again, and the dense arrays need its room.
+        if reads_once and self.matrix and not self.keeps_corpus:  # The dense arrays need the text's room.
             self.corpus, self.matrix.origin = None, self.matrix.origin._replace(corpus=corpus.path)
 
     def fill_basis(self) -> None:
