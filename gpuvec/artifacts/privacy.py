@@ -14,7 +14,6 @@ from typing import Any
 
 import gpuvec.settings
 from gpuvec.artifacts.storage import History, Step
-from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings
 from gpuvec.settings.conditions import parse_conditions, split_format
 from gpuvec.words.lexicon import Lexicon
@@ -57,12 +56,8 @@ def scrubbed(history: History) -> History:
 
 def public_conditions(where: list[str]) -> list[str]:
     """Conditions with their fields, but with no value that could name someone: only the bounds of ranges stay."""
-    try:
-        conditions = parse_conditions(where)
-    except InputError:  # They are withheld already.
-        return [WITHHELD]
-    shown = []
-    for field, operator, value in conditions:
+    shown = [WITHHELD] * (WITHHELD in where)  # Format version 2 withheld some conditions whole.
+    for field, operator, value in parse_conditions(text for text in where if text != WITHHELD):
         is_range = operator not in ("=", "!=") or ".." in value or not value
         is_public = is_range and all(_BOUND.fullmatch(end.strip()) for end in value.split(".."))
         shown.append(f"{split_format(field)[0]}{operator}{value if is_public else WITHHELD}")

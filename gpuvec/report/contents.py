@@ -12,7 +12,10 @@ from gpuvec.artifacts.storage import History
 from gpuvec.evaluation.scores import Score
 from gpuvec.model.model import Model
 from gpuvec.model.ranking import best
+from gpuvec.report.character_rules import character_rules
 from gpuvec.report.spellings import spelling_tables
+from gpuvec.report.wording import conditions_in_words
+from gpuvec.settings.base import flag
 
 _TOP_WORDS = 30
 # The page can tell a reader that the model has one of this many words, even if it lacks the vector.
@@ -44,13 +47,17 @@ def contents(model: Model, held: int, about: str, scores: Sequence[Score], notes
     lexicon, history = privacy.shareable(model.lexicon, model.history)
     named = min(len(model), max(held, _NAMED_WORDS))
     ordinary = np.flatnonzero(~lexicon.stop[:held] | lexicon.stop[:held].all())[:_COMMON_WORDS]
-    methods = (name for step in history[-1:] for name in (step.stage, step.settings.get("method")))
+    methods = (name for step in reversed(history) for name in (step.stage, step.settings.get("method")))
     return {
         "version": gpuvec.__version__,
         "words": model.words[:named],
         "allWords": len(model),
         "counts": lexicon.counts[:held].tolist(),
         "lookup": spelling_tables(lexicon if named == len(model) else lexicon.take(np.arange(named))),
+        "characters": character_rules(lexicon.normalizer),
+        "language": lexicon.normalizer.language
+        if lexicon.counts.any() and lexicon.normalizer.language != "und"
+        else "",
         "tagged": lexicon.tagged,
         "dimensions": model.dimensions,
         "labels": model.labels,
@@ -67,7 +74,7 @@ def contents(model: Model, held: int, about: str, scores: Sequence[Score], notes
             {
                 "name": step.stage,
                 "notes": step.notes if notes else [],
-                "settings": [[name, _shown(value)] for name, value in step.settings.items() if value not in (None, [])],
+                "settings": _options(step.settings),
             }
             for step in history
         ],
@@ -109,9 +116,12 @@ def _facts(model: Model, history: History) -> list[tuple[str, str]]:
         return [("vectors", "made by another tool, from text that this page knows nothing of")]
     sizes = (_SIZES.search(note) for step in history if step.stage == "ingest" for note in step.notes)
     facts = next(([("words", found[1]), ("documents", found[2])] for found in sizes if found), [])
-    facts += [("only where", _shown(step.settings["where"])) for step in history if step.settings.get("where")]
-    normalizer = lexicon.normalizer
-    return [*facts, ("language", normalizer.language), ("words count as", _COUNTED_AS[normalizer.mode])]
+    facts += [
+        ("only documents where", conditions_in_words(where))
+        for step in history
+        if (where := step.settings.get("where"))
+    ]
+    return [*facts, ("words count as", _COUNTED_AS[lexicon.normalizer.mode])]
 
 
 def _score(score: Score) -> dict[str, str]:
@@ -124,6 +134,12 @@ def _score(score: Score) -> dict[str, str]:
     covered = f"{score.covered:,} of {score.total:,}"
     shown = {"set": score.set, "measure": measure, "value": value, "interval": interval, "covered": covered}
     return shown | {"meaning": f"{meaning}."}
+
+
+def _options(settings: dict[str, Any]) -> str:
+    """As on the command line."""
+    given = {name: value for name, value in settings.items() if value is not False and value not in (None, [])}
+    return " ".join(flag(name) if value is True else f"{flag(name)} {_shown(value)}" for name, value in given.items())
 
 
 def _shown(value: object) -> str:

@@ -86,7 +86,12 @@ filter.addEventListener("keydown", (event) => {
   const chosen = dimensionList.querySelector("[aria-selected]") ?? dimensionList.firstElementChild;
   browse(event.key === "Enter" ? chosen : stepped(dimensionList, event));
 });
-onPick(dimensionList, browse);
+let pressed;
+onPick(dimensionList, (item) => {
+  pressed = item;
+  browse(item);
+  pressed = null;
+});
 
 function markDimension(typed) {
   const column = typed ? findDimension(typed) : -1;
@@ -96,7 +101,10 @@ function markDimension(typed) {
     listDimensions();
   }
   select(filter, dimensionList, item());
-  if (item()) dimensionList.scrollTop = item().offsetTop - dimensionList.offsetTop - dimensionList.clientHeight / 2;
+  if (!item() || item() === pressed) return;
+  // The list moves only to bring a hidden dimension into sight, and never under the pointer that picked one.
+  const [box, list] = [item(), dimensionList].map((node) => node.getBoundingClientRect());
+  if (box.top < list.top || box.bottom > list.bottom) dimensionList.scrollTop += box.top - list.top - list.height / 2;
 }
 
 // ---- Drawing the address's view, and returning to one as it was left.

@@ -1,4 +1,5 @@
-// From what is typed to a row. The steps are those of words/lookup.py, and spellings.py has done the normalising.
+// From what is typed to a row. spellings.py and character_rules.py give the library's answers; only the order in which
+// they are tried, that of words/lookup.py, is repeated here.
 
 const SUGGESTIONS = 8;
 const NO_ROW = -1;
@@ -9,20 +10,25 @@ lookup.spellings.forEach((spelling, index) => rows.set(spelling, lookup.rows[ind
 const absences = new Map(lookup.absent.map((spelling, index) => [spelling, index]));
 const keys = new Map(lookup.keys);
 
-function cleaned(typed) {
-  return typed.replace(/[\u2019\u02bc]/g, "'").replace(/[\u2010\u2011\u2212]/g, "-")
-    .replace(/[\xad\u200e\u200f\u2060\ufeff\ufe0e\ufe0f]/g, "").replace(/[\ufb00-\ufdff\ufe70-\ufefc]/g, (old) => old.normalize("NFKC"))
-    .normalize("NFC").trim().replace(/\s+/g, " ");
+const rules = data.characters;
+const replaced = (text, table) => [...text].map((character) => table[character] ?? character).join("");
+const cleaned = (typed) => replaced(typed, rules.plain).normalize("NFC").trim().replace(/\s+/g, " ");
+const lowered = (text) => (lookup.mode === "none" ? text : replaced(text, rules.lower).toLowerCase());
+
+function unpossessed(word) {
+  const ending = rules.endings.find((one) => word.endsWith(one) && word !== one);
+  return ending ? word.slice(0, -ending.length) : word;
 }
 
-function lowered(text) {
-  if (lookup.mode === "none") return text;
-  return (["tr", "az"].includes(lookup.language) ? text.replaceAll("I", "ı") : text).replaceAll("İ", "i").toLowerCase();
+function withoutMarks(text) {
+  const isKept = text.split("").map((character) => !rules.marks.includes(character));
+  return text.slice(isKept.indexOf(true), isKept.lastIndexOf(true) + 1);
 }
 
-const hasPossessives = lookup.language === "en" && ["lemma", "stem"].includes(lookup.mode);
-const unpossessed = (word) => (hasPossessives ? word.replace(/(.)'[sS]$/, "$1") : word);
-const splitTag = (word) => word.match(/^(.+)-([nvjr])$/)?.slice(1) ?? [word, ""];
+function splitTag(word) {
+  const [, base, tag] = word.match(/^(.+)-(.)$/) ?? [];
+  return rules.tags.includes(tag) ? [base, tag] : [word, ""];
+}
 
 function* readings(typed) {
   const query = cleaned(typed);
@@ -40,7 +46,7 @@ function* readings(typed) {
     yield* [unpossessed(query), unpossessed(lower)];
     const [, clitic, rest] = query.match(/^([^']*)'(.+)$/) ?? [];
     const unelided = lookup.clitics.includes(clitic?.toLowerCase()) ? rest : query;
-    const shorter = tag ? base : unelided.replace(/^[.,;:!?"'()“”«»]+|[.,;:!?"'()“”«»]+$/g, "");
+    const shorter = tag ? base : withoutMarks(unelided);
     if (shorter && shorter !== query) yield* readings(shorter);
   }
 }
@@ -56,6 +62,14 @@ function findRow(typed) {
   return row === NO_ROW ? undefined : row;
 }
 
+/** The two words or phrases of a query such as "piano violin", "piano, violin" or "piano and violin", if it is that. */
+function twoWords(typed) {
+  const gaps = [/\s*[,;/&+]\s*|\s+(?:and|or|vs\.?|versus|with)\s+/gi, /\s+/g];
+  return gaps.flatMap((gap) => [...typed.matchAll(gap)])
+    .map(({ index, 0: gap }) => [typed.slice(0, index), typed.slice(index + gap.length)])
+    .find((pair) => pair.every((word) => findRow(word) !== undefined));
+}
+
 /** Why a spelling has no vector in this page. */
 function whyAbsent(typed) {
   const share = `the page holds only the commonest ${whole(held)} of the model's ${whole(data.allWords)} words.`;
@@ -63,9 +77,12 @@ function whyAbsent(typed) {
   const place = firstOf(absences, typed);
   if (place !== undefined) {
     const times = counted(lookup.absentCounts[place], "occurrence");
+    const isNumber = !/\p{L}/u.test(typed) && /\p{N}/u.test(typed);
     return [
-      `It is too rare for the vocabulary (${times}).`,
-      `It is a stop word (${times}). Such words, and numbers, were left out of this model.`,
+      `It is too rare to be described (${times}).`,
+      isNumber
+        ? `It is a number (${times}), and numbers were left out of this model.`
+        : `It was left out of this model (${times}), as one of the words that are too common to say much.`,
       `It has no vector (${times}): it is associated with none of the dimensions.`,
     ][lookup.reasons[place]];
   }

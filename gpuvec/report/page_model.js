@@ -33,10 +33,8 @@ function vector(row, factor = 1) {
   return values;
 }
 
-const unitVector = (row) => vector(row, inverseNorms[row]);
-
 function cosines(query) {
-  const unit = unitVector(query);
+  const unit = vector(query, inverseNorms[query]);
   const result = new Float32Array(held);
   for (let row = 0, cell = 0; row < held; row++) {
     let sum = 0;

@@ -12,6 +12,12 @@ function studyLinks(word) {
   return links.length ? note("See also: ", listed(links)) : [];
 }
 
+/** For the opening view. */
+function findingsCard() {
+  const item = (study, index) => element("li", {}, element("a", { href: studyAddress(index) }, studyTitle(study)));
+  return data.studies.length ? card("Findings", "The page's maker also studied this text.", element("ul", {}, data.studies.map(item))) : [];
+}
+
 function outcome({ kind }, { p, significant }) {
   if (p === null) return "too few uses to test";
   if (kind === "trend") return significant ? "changes" : "no clear change";

@@ -10,7 +10,7 @@ function element(tag, attributes, ...children) {
 }
 
 const address = (state) => "#" + new URLSearchParams(state);
-const short = (word) => (word.length > 60 ? word.slice(0, 59) + "…" : word);
+const short = (word, most = 60) => (word.length > most ? word.slice(0, most - 1) + "…" : word);
 /** A word is split over lines only if it could not fit a phone's column. */
 const named = (word) => element("bdi", word.length > 18 ? { class: "long" } : {}, short(word));
 const quoted = (word) => ["“", named(word), "”"];
@@ -43,25 +43,18 @@ function table(kind, headings, lines, totals = []) {
 
 function bar(value, full) {
   const shape = element("div", { class: "bar" });
-  shape.style.width = `${(100 * value) / full}%`;
+  shape.style.width = `${100 * Math.min(value / full, 1)}%`;
   return element("td", {}, shape);
 }
 
-/** A bar from a line at zero: to the left for a negative value. One longer than `full` ends in a point. */
-function signedBar(value, full, cellKind = "", barKind = "") {
-  const kinds = ["bar", value < 0 ? "negative" : "", Math.abs(value) > full ? "cut" : "", barKind];
-  const shape = element("div", { class: kinds.join(" ") });
-  const width = 50 * Math.min(Math.abs(value) / full, 1);
-  Object.assign(shape.style, { width: `${width}%`, marginLeft: `${value < 0 ? 50 - width : 50}%` });
-  return element("td", { class: `signed ${cellKind}` }, shape);
-}
+/** Eight bits justify two or three significant digits of the largest value. */
+const digitsFor = (largest) => (largest > 25 ? 0 : largest > 2.5 ? 1 : largest > 0.1 ? 2 : 3);
 
-/** Entries are [name, positive value, an optional last cell]. Eight bits justify two or three significant digits. */
+/** Entries are [name, positive value, an optional last cell]. */
 function bars(entries, full = entries[0]?.[1]) {
   if (!entries.length) return note("None.");
-  const digits = full > 25 ? 0 : full > 2.5 ? 1 : full > 0.1 ? 2 : 3;
   return table("bars", [], entries.map(([name, value, ...last]) =>
-    [rowHeading(name), bar(value, full), figure(fixed(value, digits)), last]));
+    [rowHeading(name), bar(value, full), figure(fixed(value, digitsFor(full))), last]));
 }
 
 // ---- Words.
@@ -76,6 +69,7 @@ function welcome() {
       element("a", { href: "#about" }, "More about the text and the model.")),
     note("Search a word to see what it is made of, or two to see why they are close. Try one of these:"),
     chips(data.examples.map(wordLink)),
+    findingsCard(),
   ];
 }
 
@@ -113,7 +107,7 @@ function wordView(row) {
     related("In phrases: ", phrases),
     studyLinks(word),
     element("div", { class: "columns" },
-      card("Strongest dimensions", "What the word is made of. The grey words are typical of each dimension.",
+      card("Strongest dimensions", "What the word is made of: its value on each. The grey words are typical of each dimension.",
         bars(highest(values, SHOWN).map((column) => [labelled(column), values[column]]))),
       card("Nearest words", `By cosine. ${COSINE}`,
         bars(highest(near, SHOWN).map((other) => [wordLink(data.words[other]), near[other], why(data.words[other])]), 1))),
@@ -128,53 +122,64 @@ function verdict(cosine) {
   return [element("strong", {}, `${word}.`), ` Their cosine is ${fixed(cosine, 2)}, which is ${against}.`];
 }
 
+/** A word is strong in a dimension where it has this share of its largest value. */
+const STRONG = 0.25;
+
+/** Values are those of each word's own view. A value near or below zero says little, so it gets no row of its own. */
 function pairView(first, second) {
   if (first === second) {
     const [title, ...rest] = wordView(first);
     return [title, paragraph("Both spellings are this one word."), ...rest];
   }
-  const [a, b] = [first, second].map(unitVector);
-  const [one, other] = [data.words[first], data.words[second]];
-  const parts = a.map((value, column) => value * b[column]);
-  const cosine = parts.reduce((sum, part) => sum + part, 0);
-  const top = highest(parts.map(Math.abs), SHOWN);
-  const rest = cosine - top.reduce((sum, column) => sum + parts[column], 0);
-  const how = (column) => (parts[column] < 0 ? "opposite" : a[column] > 0 ? "both high" : "both low");
-  const own = (...content) => element("td", { class: "own" }, ...content);
-  const total = (name, value) => [rowHeading(name), own(), own(), element("td", {}), figure(fixed(value, 3))];
-  const headings = [
-    element("th", {}, "dimension"),
-    [one, other].map((word) => element("th", { class: "own" }, named(word))),
-    element("th", { colspan: 2, class: "part" }, "part of the cosine"),
+  const words = [first, second].map((row) => data.words[row]);
+  const [a, b] = [first, second].map((row) => vector(row));
+  const divisor = 1 / (inverseNorms[first] * inverseNorms[second]);
+  const parts = a.map((value, column) => (value * b[column]) / divisor);
+  const sum = (values) => values.reduce((total, value) => total + value, 0);
+  const cosine = sum(parts);
+  const largest = [a, b].map((values) => Math.max(...values));
+  const isStrong = [a, b].map((values, side) => (column) => values[column] > 0 && values[column] >= STRONG * largest[side]);
+  const shared = highest(parts.map((part, column) => (isStrong.every((test) => test(column)) ? part : 0)), SHOWN);
+  const rest = cosine - sum(shared.map((column) => parts[column]));
+
+  const headings = () => [element("th", {}, "dimension"), words.map((word) => element("th", { class: "own" }, named(short(word, 12))))];
+  const line = (column) => [
+    rowHeading(labelled(column)),
+    [a, b].map((values, side) => element("td", { class: "own" }, fixed(values[column], digitsFor(largest[side])))),
   ];
-  const lines = top.map((column) => {
-    const part = signedBar(parts[column], data.fullPart, "", how(column) === "both low" ? "low" : "");
-    part.append(element("span", { class: "label how" }, how(column)));
-    const values = [a, b].map((unit) => signedBar(unit[column], Math.sqrt(data.fullPart), "own"));
-    return [rowHeading(labelled(column)), values, part, figure(fixed(parts[column], 3))];
-  });
-  const apart = (word, mine, theirs) => {
-    const lead = mine.map((value, column) => value - Math.max(theirs[column], 0));
-    return card(["Stronger in ", named(word)], "How far it is above zero, and above the other word",
-      bars(highest(lead, 6).map((column) => [labelled(column), lead[column]]), 1));
+  const total = (name, value) => [element("th", { scope: "row", colspan: 4 }, name), figure(fixed(value, 3))];
+  const inCommon = shared.length
+    ? card("What they share",
+      ["The dimensions in which both words are strong, with each word's value. A dimension's part of the cosine is the ",
+        `product of the two values, divided by ${+divisor.toPrecision(3)} to allow for the words' overall strength.`],
+      table("bars pair", [headings(), element("th", { colspan: 2, class: "part" }, "part of the cosine")],
+        shared.map((column) => [line(column), bar(parts[column], Math.max(data.fullPart, parts[shared[0]])), figure(fixed(parts[column], 3))]),
+        [total("all other dimensions together", rest), total("cosine", cosine)]))
+    : card("What they share", "", paragraph("There is no dimension in which both words are strong. Their cosine comes ",
+      "from small parts of many dimensions."));
+  const apart = (side, mine, theirs) => {
+    const isAhead = (column) => isStrong[side](column) && theirs[column] <= mine[column] / 2;
+    const columns = highest(mine.map((value, column) => (isAhead(column) ? value - Math.max(theirs[column], 0) : 0)), 6);
+    return card(["Stronger in ", named(words[side])], "Where it is strong, and the other word has half its value or less",
+      columns.length ? table("apart", headings(), columns.map(line)) : paragraph("Nowhere."));
   };
-  const signs = data.signed
-    ? " “Both high” is something that they share. “Both low” adds to the cosine too, but only says that neither is about this. “Opposite” takes away."
-    : "";
   return [
-    heading(wordLink(one), " and ", wordLink(other)),
+    heading(wordLink(words[0]), " and ", wordLink(words[1])),
     paragraph(verdict(cosine)),
     note(COSINE),
-    card("The largest parts of the cosine",
-      `A dimension's part is the product of the two words' values. Every pair's bars have the same scale.${signs}`,
-      table("bars pair", headings, lines, [total("all others", rest), total("cosine", cosine)])),
-    element("div", { class: "columns" }, apart(one, a, b), apart(other, b, a)),
+    inCommon,
+    element("div", { class: "columns" }, apart(0, a, b), apart(1, b, a)),
   ];
 }
 
 function wordsView(state) {
   const typed = ["word", "other"].map((id) => [id, (state.get(id) ?? "").trim()]).filter(([, query]) => query);
   const lacking = typed.find(([, query]) => !(findRow(query) < held));
+  const pair = typed.length === 1 && lacking && findRow(lacking[1]) === undefined && twoWords(lacking[1]);
+  if (pair) {
+    const [title, ...rest] = wordsView(new URLSearchParams({ word: pair[0], other: pair[1] }));
+    return [title, rest, note(quoted(lacking[1]), " is not a phrase here, so it was taken as two words.")];
+  }
   if (lacking) return absentView(lacking[1], (word) => ({ ...Object.fromEntries(typed), [lacking[0]]: word }));
   return [welcome, wordView, pairView][typed.length](...typed.map(([, query]) => findRow(query)));
 }
@@ -226,8 +231,8 @@ function matchingDimensions(typed) {
 // ---- About.
 
 function aboutView() {
-  const definitions = (kind, pairs) => element("dl", { class: kind },
-    pairs.map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value))));
+  const fact = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
+  const language = data.language ? [["language", new Intl.DisplayNames("en", { type: "language" }).of(data.language)]] : [];
   const score = ({ set, measure, value, interval, covered, meaning }) => element("li", {},
     element("div", { class: "score" }, element("span", {}, named(set), " ", element("span", { class: "note" }, measure)),
       element("span", { class: "value" }, element("strong", {}, value), " ", element("span", { class: "note" }, interval))),
@@ -235,11 +240,11 @@ function aboutView() {
   const stage = ({ name, notes, settings }) => [
     element("h4", {}, name),
     notes.length ? element("ul", {}, notes.map((text) => element("li", {}, text))) : [],
-    definitions("settings", settings),
+    element("p", { class: "settings" }, element("code", {}, settings)),
   ];
   return [
     heading("About this model"),
-    card("The text", "", data.about ? paragraph(data.about) : [], definitions("facts", data.facts),
+    card("The text", "", data.about ? paragraph(data.about) : [], element("dl", { class: "facts" }, [...data.facts, ...language].map(fact)),
       note("Its commonest words: ", listed(data.commonest.map(wordLink)))),
     card("Reading the figures", "",
       data.meaning ? paragraph(element("strong", {}, "A word's value"), ` on a dimension is ${data.meaning}.`) : [],
@@ -251,6 +256,7 @@ function aboutView() {
       ? card("Scores", "Public tests of general vocabulary. A small or specialised text scores low on them, and may still be " +
         "modelled well. Brackets hold 95% intervals.", element("ul", { class: "scores" }, data.scores.map(score)))
       : card("Scores", "The model was not tested for this page."),
-    data.stages.length ? element("details", { class: "card" }, element("summary", {}, "How it was built"), data.stages.map(stage)) : [],
+    data.stages.length ? element("details", { class: "card" }, element("summary", {}, "For someone who would build it again"),
+      note("The stages and the options of gpuvec, the program that made it."), data.stages.map(stage)) : [],
   ];
 }

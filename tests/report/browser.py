@@ -58,7 +58,7 @@ class Browser:
 
     def faults_of_layout(self):
         """The words and figures that are split over lines, clipped, or past the window's edge."""
-        return self.value(f"""{all_shown("bdi, .figure, .value, .how")}.filter(node => {{
+        return self.value(f"""{all_shown("bdi, .figure, .value, .own")}.filter(node => {{
             const range = document.createRange();
             range.selectNodeContents(node);
             const text = range.getBoundingClientRect();

@@ -1,6 +1,7 @@
 """The page, tried in each browser as a reader would."""
 
 import dataclasses
+import re
 
 import numpy as np
 import pytest
@@ -53,7 +54,8 @@ def test_the_keyboard_alone_reaches_a_word_a_pair_and_a_dimension(browser, show,
     browser.press("Tab", "vio", "ArrowDown", "Enter")
     assert browser.text("h2") == "piano and violin"
     parts = table(browser, 0)
-    assert_shows(parts, sorted(model.explain("piano", "violin"), key=lambda part: -abs(part[1])), 0.003)
+    expected = dict(model.explain("piano", "violin"))
+    assert len(parts) > 3 and dict(parts) == pytest.approx({name: expected[name] for name, _ in parts}, abs=0.003)
     cosine = float(browser.text("tfoot tr:last-child .figure"))
     assert cosine == pytest.approx(model.similarity("piano", "violin"), 0.01)
 
@@ -97,33 +99,78 @@ def test_a_phrase_and_its_words_lead_to_each_other(browser, show, rng):
     assert (browser.text("h2"), browser.texts(".note a")) == ("new york", ["new", "york"])
 
 
-def bars(browser):
-    """For each row of a pair: how it is described, and where its three bars lie, in pixels from their zero."""
-    ends = """[...row.querySelectorAll('.bar')].map(bar => {
-        const [own, cell] = [bar, bar.parentNode].map(node => node.getBoundingClientRect());
-        return own.left + own.right - cell.left - cell.right;
-    })"""
-    return browser.value(f"{all_shown('.pair tbody tr')}.map(row => [row.querySelector('.how').textContent, {ends}])")
+def cells(browser, selector):
+    return browser.value(f"{all_shown(selector + ' tbody tr')}.map(row => [...row.cells].map(one => one.innerText))")
 
 
-def test_a_pair_shows_signs_on_one_scale_and_says_how_close_it_is(browser, show, rng):
-    vectors = np.concatenate([np.zeros((3, 40)), rng.normal(size=(200, 40))])
-    vectors[0, :4], vectors[1, :4], vectors[2, :5] = [8, -6, 0, 0], [6, -8, 0, 0], [-2, -1, 0, 0, 10]
-    vectors[4::2] = vectors[3::2] + 0.1 * vectors[4::2]  # Near twins, whose largest parts set the scale.
-    vectors[:3, 10:] = 5 * np.array([[1], [1], [0]])
-    show(model_of(vectors, ["piano", "violin", "banana"]))
-    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+@pytest.fixture
+def fruit(rng):
+    """Guava is rare, so its vector is short. King has a trace of crop. Both fruits are below zero in food."""
+    vectors = np.concatenate([np.zeros((3, 40)), rng.normal(size=(200, 40)) / 8])
+    vectors[:3, :5] = [[0.6, 0.4, -0.3, 0, 0.3], [0.2, 0.06, -0.1, 0, 0], [0, 0.04, 0.1, 0.8, 0]]
+    return model_of(vectors, ["banana", "guava", "king"], ["fruit", "crop", "food", "crown", *map(str, range(36))])
 
-    browser.visit("word=piano&other=violin")
-    assert browser.text("h2 + p").startswith("Close.")
-    rows = dict(bars(browser)[:2])
-    assert min(rows["both high"]) > 0 and max(rows["both low"][:2]) < 0 < rows["both low"][2]
-    pixels = rows["both high"][2] / (unit[0, 0] * unit[1, 0])
 
-    browser.visit("word=piano&other=banana")
+def test_a_pair_shows_the_values_of_the_words_own_views_and_how_they_make_a_part(browser, show, fruit):
+    show(fruit)
+    browser.visit("word=banana&other=guava")
+    assert browser.text("h2 + p").startswith("Very close.")
+    (name, *values, _, part), (second, *_) = cells(browser, ".pair")
+    assert (name.split()[0], second.split()[0], values) == ("fruit", "crop", ["0.60", "0.20"])
+    divisor = float(re.search(r"divided by ([\d.]+)", browser.text(".card .note"))[1])
+    assert float(part) == pytest.approx(0.6 * 0.2 / divisor, abs=0.005)
+    assert sum(map(float, browser.texts(".pair .figure")[:-1])) == pytest.approx(
+        fruit.similarity("banana", "guava"), 0.01
+    )
+    stronger = browser.texts(".columns .card")
+    assert "fruit" in stronger[0] and stronger[1].endswith("Nowhere.")
+
+
+def test_words_share_only_what_both_are_strong_in(browser, show, fruit):
+    show(fruit)
+    browser.visit("word=king&other=banana")
     assert browser.text("h2 + p").startswith("Not close.")
-    how, (*_, part) = bars(browser)[0]
-    assert (how, part) == ("opposite", pytest.approx(pixels * unit[0, 0] * unit[2, 0], rel=0.1))
+    assert "no dimension in which both" in browser.text(".card")
+    assert [row[0].split()[0] for row in cells(browser, ".apart")] == ["crown", "fruit", "crop", "0"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "heading"),
+    [
+        ("Piano violin", "piano and violin"),
+        ("piano, new york", "piano and new york"),
+        ("new york vs. oil", "new york and oil"),
+        ("new york soil", "new york and soil"),
+        ("new york", "new york"),
+        ("piano xqz", "“piano xqz” is not here"),
+    ],
+)
+def test_two_words_in_one_box_are_compared(browser, show, rng, typed, heading):
+    show(make_model(rng))
+    browser.press(typed, "Enter")
+    assert browser.text("h2") == heading
+
+
+@pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
+def test_a_dimension_that_is_picked_stays_under_the_pointer(browser, show, rng, size):
+    show(make_model(rng), size)
+    browser.visit("dimension=d40")
+    item = "document.getElementById('dimension-list-42')"
+    browser.value(f"({item}.scrollIntoView({{block: 'nearest'}}), true)")
+    before = browser.value(f"{item}.getBoundingClientRect().top")
+    browser.click(item)
+    assert (browser.text("h2"), browser.value(f"{item}.getBoundingClientRect().top")) == ("d42", before)
+
+
+def test_conditions_and_the_language_are_given_in_words(browser, show, rng):
+    model = make_model(rng)
+    model.history = (Step("count", {"where": ["year=1970..", "patient!=Ann"], "families": "all"}, []),)
+    show(model)
+    browser.visit("about")
+    facts = browser.texts("dd")
+    assert "English" in facts
+    assert "year is from 1970 on; patient is not a value that the page does not give" in facts
+    assert "families" not in browser.value("document.body.innerText")
 
 
 def test_back_returns_to_the_scroll_position_the_focus_and_the_filter(browser, show, rng):

@@ -64,9 +64,10 @@ def test_tagged_and_cased_vocabularies_find_the_librarys_row(browser, show, tmp_
 
 
 def test_an_absent_word_gets_its_true_reason(browser, show, tmp_path):
-    (tmp_path / "news.txt").write_text(EXTRA + NEWS, encoding="utf-8")
+    (tmp_path / "news.txt").write_text(EXTRA + "It was 1999.\n" * 9 + NEWS, encoding="utf-8")
     show(gpuvec.build(tmp_path / "news.txt", method="explicit", dims=30, min_count=3))
-    reasons = {"was": "stop word", "Has": "stop word", "is": "stop word", "xqz": "never seen", "police say": "phrases"}
+    reasons = dict.fromkeys(["was", "Has", "is"], "too common") | {"1999": "is a number", "xqz": "never seen"}
+    reasons["police say xqz"] = "phrases"
     for typed, reason in reasons.items():
         browser.visit(f"word={typed}")
         assert reason in browser.text("h2 + p")
