@@ -13,6 +13,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import gpuvec.settings
+from gpuvec.artifacts.dates import DateStyle
 from gpuvec.artifacts.storage import History, Step
 from gpuvec.settings.base import Settings
 from gpuvec.settings.conditions import parse_conditions, split_format
@@ -31,6 +32,13 @@ _PATH = re.compile(r"(?<![^\s'\"(=])(?:~|\.\.?|[A-Za-z]:)?[/\\]\w\S*?(?=[.,:;'\"
 # A note that starts with a figure, and has no colon, quotation mark or capital to bring in a name.
 _FIGURES_ONLY = re.compile(r"\d[a-z\d,% ]*\.")
 _IDENTIFIER = re.compile(r"@\w|://|^www\.|\.\w+/|^\d+(\.\d+){3}|^(\D*\d){6}", re.IGNORECASE)
+_FILE = re.compile(
+    r"^(~|\.\.?|[a-z]:)?[/\\]|\\|/.*\.[a-z]\w*$|\.(txt|md|[ct]sv|jsonl?|xml|html?|pdf|docx?|rtf|odt|xlsx?|eml|srt|gz)$",
+    re.IGNORECASE,
+)
+_FIELD_OF_FILES = re.compile(r"(^|[\W_])(file(name)?|(file)?path|folder|dir(ectory)?)$", re.IGNORECASE)
+# Digits that are many, but name nobody: ranges, spans of years, amounts and decimals.
+_PLAIN_DIGITS = re.compile(r".*\.\..*|^\d{4} ?[-–/] ?\d{2,4}$|,\d{3}\b|^-?\d{1,5}\.\d+$")
 _BOUND = re.compile(r"-?\d{1,5}([.,]\d{1,5})?|\d{4}-\d\d(-\d\d)?|\d{4}Q\d|", re.IGNORECASE)
 
 
@@ -42,6 +50,12 @@ def private(text: object) -> str:
 def is_identifier(token: str) -> bool:
     """Whether it is an e-mail or web address, a user's @name, or has six digits or more, as a phone number does."""
     return bool(_IDENTIFIER.search(token))
+
+
+def is_private_label(field: str, label: str) -> bool:
+    """Whether a field's value is the name of a file, an address or a long number."""
+    is_file = _FIELD_OF_FILES.search(field) or _FILE.search(label)
+    return bool(is_file) or (is_identifier(_PLAIN_DIGITS.sub("", label)) and not DateStyle().span(label))
 
 
 def shareable(lexicon: Lexicon, history: History) -> tuple[Lexicon, History]:

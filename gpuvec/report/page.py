@@ -24,7 +24,7 @@ USUAL_BYTES = 32 << 20
 MOST_BYTES = 360 << 20
 
 _BLOCK_CELLS = 1 << 20
-_SCRIPTS = ("page_model.js", "page_lookup.js", "page_views.js", "page_studies.js", "page.js")
+_SCRIPTS = ("page_model.js", "page_lookup.js", "page_views.js", "page_plots.js", "page_studies.js", "page.js")
 
 
 def write_report(
@@ -46,7 +46,7 @@ def write_report(
     """
     if words is not None and words < 1:
         raise InputError(f"--words cannot be {words}. Give 1 or more.")
-    studies = included(include, sentences)
+    studies = included(include, sentences, model.lexicon)
     arrays = _quantised(model.vectors[:words], MOST_BYTES if words else USUAL_BYTES)
     count = len(arrays["steps"])
     if words and count < min(words, len(model)):

@@ -1,45 +1,15 @@
-// Group comparisons and trends that the builder included. included.py describes their data.
+// The findings that the builder included: comparisons of groups, and trends. included.py describes their data.
 
-const studyTitle = ({ kind, by }) => (kind === "trend" ? `Change by ${by}` : `Differences by ${by}`);
 const studyAddress = (study, word) => address(word === undefined ? { study } : { study, of: word });
-const chance = (p) => (p === null ? "–" : p < 0.001 ? "<0.001" : p.toFixed(3));
-const interval = (low, high) => (low === null || high === null ? "" : `[${fixed(low, 2)}, ${fixed(high, 2)}]`);
-
-/** For a word's own view: the studies that tested it. */
-function studyLinks(word) {
-  const links = data.studies.flatMap((study, index) => (study.words.some((tested) => tested.word === word)
-    ? [element("a", { href: studyAddress(index, word) }, studyTitle(study))] : []));
-  return links.length ? note("See also: ", listed(links)) : [];
-}
-
-/** For the opening view. */
-function findingsCard() {
-  const item = (study, index) => element("li", {}, element("a", { href: studyAddress(index) }, studyTitle(study)));
-  return data.studies.length ? card("Findings", "The page's maker also studied this text.", element("ul", {}, data.studies.map(item))) : [];
-}
-
-function outcome({ kind }, { p, significant }) {
-  if (p === null) return "too few uses to test";
-  if (kind === "trend") return significant ? "changes" : "no clear change";
-  return significant ? "differs" : "no clear difference";
-}
-
-function studyCard(study, index) {
-  const parts = study.groups ?? study.periods;
-  const sizes = parts.map((part) => [named(part.name ?? part.label), ` (${counted(part.documents, "document")})`]);
-  const headings = ["word", "finding", "distance", "p"].map((text, place) => element("th", place > 1 ? { class: "figure" } : {}, text));
-  const lines = study.words.map((tested) => [
-    rowHeading(element("a", { href: studyAddress(index, tested.word) }, named(tested.word))),
-    element("td", {}, outcome(study, tested)),
-    figure(tested.distance === null ? "–" : fixed(tested.distance, 2)),
-    figure(chance(tested.p)),
-  ]);
-  return card(studyTitle(study), "",
-    paragraph(study.verdict),
-    note(listed(study.groups || sizes.length < 3 ? sizes : [[`${sizes.length} periods, from `, sizes[0], " to ", sizes.at(-1)]])),
-    lines.length ? table("findings", headings, lines) : [],
-    study.notes.map((text) => note(text)));
-}
+const strong = (...text) => element("strong", {}, ...text);
+const inProse = (nodes) => nodes.map((node, index) => [index ? (index < nodes.length - 1 ? ", " : " and ") : "", node]);
+const chance = (p) => (p === null ? "–" : p < 0.001 ? "under 0.001" : p.toFixed(3));
+/** With as many digits as show on which side of zero it lies. */
+const signed = (value) => (value && fixed(value, 2) == 0 ? String(+value.toPrecision(1)) : fixed(value, 2));
+const interval = (low, high) => (low === null || high === null ? "" : `[${signed(low)}, ${signed(high)}]`);
+const studiedWord = (word) => (findRow(word) < held ? wordLink(word) : named(word));
+const DISTANCE = "The distance says how far apart a word's surroundings are: 0 is no difference.";
+const INTERVALS = "Brackets hold 95% intervals. A bar is grey if its interval includes zero, so that it may be chance.";
 
 /** A study may have been made with another model, whose dimensions this page lacks. */
 function studiedDimension({ name, label }) {
@@ -47,82 +17,179 @@ function studiedDimension({ name, label }) {
   return [known ? link(name, { dimension: name }) : named(name), " ", element("span", { class: "label" }, listed(label.map(named)))];
 }
 
-const studiedWord = (word) => (findRow(word) < held ? wordLink(word) : named(word));
+// ---- Ways in, from the opening view and from a word's own.
 
-function groupCards(tested) {
-  // The least of a scale, so that a slight difference never fills its row.
-  const full = Math.max(0.3, ...tested.dimensions.map(({ difference }) => Math.abs(difference)));
-  const lines = tested.dimensions.map((dimension) => {
-    const [first, second] = dimension.groups;
-    const ahead = dimension.difference > 0 ? second : first;
-    const [low, high] = dimension.difference > 0 ? [dimension.low, dimension.high] : [-dimension.high, -dimension.low];
-    const lead = bar(Math.abs(dimension.difference), full);
+function findingsCard() {
+  const item = (study, index) =>
+    element("li", {}, element("a", { href: studyAddress(index) }, study.title), ". ", headline(study));
+  return data.studies.length ? card("Findings", "What was found out about this text.", element("ul", {}, data.studies.map(item))) : [];
+}
+
+function studyLinks(word) {
+  const links = data.studies.flatMap((study, index) => (study.words.some((tested) => tested.word === word)
+    ? [element("a", { href: studyAddress(index, word) }, study.title)] : []));
+  return links.length ? note("In the findings: ", links.map((one, index) => [index ? "; " : "", one])) : [];
+}
+
+// ---- What a study rests on, and what it found.
+
+function headline({ kind, found, tested, search }) {
+  const among = `${counted(tested, "word")} ${search ? "that are common enough to test" : "chosen beforehand"}`;
+  if (!found) return `No clear ${kind === "trend" ? "change" : "difference"} was found in the ${among}.`;
+  const verb = (kind === "trend" ? "change" : "differ") + (found === 1 ? "s" : "");
+  return tested === 1 ? `The one word that was tested ${verb}.` : `Of the ${among}, ${whole(found)} ${verb} in use.`;
+}
+
+function basis({ kind, by, parts, ends, clusters, blocks, units }) {
+  const documents = counted(sum(parts.map((part) => part.documents)), "document");
+  const sizes = parts.map(({ title, documents }) => [named(title), ` (${counted(documents, "document")})`]);
+  const subject = kind !== "groups" ? `${documents}, in ${parts.length} periods by ${by}.`
+    : ends ? `${documents}, along ${by}. Low is ${+ends[0].toPrecision(4)}, and high is ${+ends[1].toPrecision(4)}.`
+    : [`Groups by ${by}: `, inProse(sizes), "."];
+  const together = [...clusters.map((name) => `with the same ${name}`), ...(blocks ? [`within one stretch of ${blocks}`] : [])];
+  return note(subject, together.length
+    ? ` Documents ${together.join(", or ")} are alike, so they count as one case${units ? `, which leaves ${counted(units, "case")}` : ""}.`
+    : " Each document counts as a separate case.");
+}
+
+/** To go with every finding of nothing. `high` is the greatest distance that the figures allow. */
+function caveat({ kind, units }, high = null) {
+  return paragraph(`That does not show that ${kind === "trend" ? "nothing changed" : "the groups agree"}. `,
+    `With ${units ? counted(units, "case") : "this much text"}, a smaller ${kind === "trend" ? "change" : "difference"} cannot be told from chance`,
+    high > 0 ? `: the distance could be as large as ${signed(high)}.` : ".");
+}
+
+function outcome({ kind }, { p, significant, uses }) {
+  if (p === null && uses.filter(Boolean).length === 1) return `used in one ${kind === "trend" ? "period" : "group"} only`;
+  if (p === null) return "too few uses to test";
+  if (kind === "trend") return significant ? "changes" : "no clear change";
+  return significant ? "differs" : "no clear difference";
+}
+
+function chanceMeaning({ tested, fdr }) {
+  const limit = fdr ? ` Up to ${fdr} counts as a finding.` : "";
+  return (tested > 1
+    ? `Chance (q) is the share of false findings to expect if this one is accepted, given that ${whole(tested)} words were tested.`
+    : "Chance (p) is how often chance alone would give so large a distance.") + limit;
+}
+
+function testedCard(study, index) {
+  const headings = ["word", "finding", "distance", "chance"].map((text, place) => element("th", place > 1 ? { class: "figure" } : {}, text));
+  const lines = study.words.map((tested) => [
+    rowHeading(element("a", { href: studyAddress(index, tested.word) }, named(tested.word))),
+    element("td", {}, outcome(study, tested)),
+    figure(tested.distance === null ? "–" : fixed(tested.distance, 2)),
+    figure(chance(tested.q).replace("under ", "<")),
+  ]);
+  const exclusive = study.exclusive.slice(0, SHOWN).map(([word, place]) => [studiedWord(word), " (", named(place), ")"]);
+  return card(study.title, "",
+    paragraph(headline(study), study.search && study.found > lines.length ? ` These are the clearest ${lines.length}.` : ""),
+    study.found ? [] : caveat(study),
+    lines.length ? [table("findings", headings, lines), note(`${DISTANCE} ${chanceMeaning(study)}`)] : [],
+    study.unnamed ? note(`Not named here, as too rare or too personal to share: ${counted(study.unnamed, "word")}.`) : [],
+    exclusive.length ? paragraph(`Used almost only ${study.kind === "trend" ? "at one time" : "by one group"}: `, listed(exclusive), ".") : [],
+    basis(study));
+}
+
+// ---- One word.
+
+/** The first few words that are beyond chance. */
+const surely = (words) => words.filter(({ low }) => low > 0).slice(0, 4).map(({ word }) => studiedWord(word));
+
+/** Rows are {name, size, low, high}, and may have a `caption` for the bar. */
+function leads(rows, full) {
+  return table("bars leads", [], rows.map(({ name, size, low, high, caption }) => {
+    const lead = bar(size, full);
     lead.firstChild.classList.toggle("low", !(low > 0));
-    lead.append(element("span", { class: "label" }, "more in ", named(ahead),
-      Object.keys(tested.uses).length > 2 ? [" than ", named(ahead === first ? second : first)] : []));
-    const bounds = element("span", { class: "label" }, dimension.low === null ? "" : interval(low, high));
-    return [rowHeading(studiedDimension(dimension)), lead, figure([fixed(Math.abs(dimension.difference), 2), bounds])];
-  });
-  const quote = ({ text, citation }) => element("blockquote", { dir: "auto" }, text, " ", element("cite", { class: "label" }, citation));
-  const group = ([name, uses]) => card(named(name), counted(uses, "use"),
-    tested.nearest[name]?.length ? paragraph("Nearest words: ", listed(tested.nearest[name].map(studiedWord))) : [],
-    (tested.sentences?.[name] ?? []).map(quote));
-  return [
-    lines.length ? card("The dimensions that differ most", "Brackets hold 95% intervals, and a bar is grey if that includes zero.", table("bars leads", [], lines)) : [],
-    element("div", { class: "columns" }, Object.entries(tested.uses).map(group)),
-  ];
+    if (caption) lead.append(element("span", { class: "label" }, caption));
+    return [rowHeading(name), lead, figure([fixed(size, 2), element("span", { class: "label" }, interval(low, high))])];
+  }));
 }
 
-function shape(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat());
-  return node;
+/** The words that each side is nearer to, on one scale. Its least size keeps a slight difference from filling a row. */
+function nearerCards(titles, sides) {
+  const full = Math.max(0.3, ...sides.flat().map(({ difference }) => difference));
+  const row = ({ word, difference, low, high }) => ({ name: studiedWord(word), size: difference, low, high });
+  const cards = sides.flatMap((words, side) => (words.length ? [card(titles[side], "", leads(words.slice(0, 8).map(row), full))] : []));
+  if (!cards.length) return [];
+  return [note(`A figure says how much nearer the word is, by cosine. ${INTERVALS}`), element("div", { class: "columns" }, cards)];
 }
+
+function groupCards(study, tested) {
+  const titles = study.parts.map((part) => part.title);
+  const sure = tested.nearer.flatMap((words, group) =>
+    (surely(words).length ? [[study.ends ? "At " : "In ", named(titles[group]), " it is nearer to ", inProse(surely(words)), ". "]] : []));
+  const rows = tested.dimensions.map((dimension) => {
+    const [behind, ahead] = dimension.difference > 0 ? dimension.groups : [...dimension.groups].reverse();
+    const ends = dimension.difference > 0 || dimension.low === null ? dimension : { low: -dimension.high, high: -dimension.low };
+    const caption = ["more in ", named(titles[ahead]), titles.length > 2 ? [" than ", named(titles[behind])] : []];
+    return { name: studiedDimension(dimension), size: Math.abs(dimension.difference), low: ends.low, high: ends.high, caption };
+  });
+  const group = (uses, place) => card(named(titles[place]), counted(uses, "use"),
+    tested.nearest[place].length ? paragraph("Nearest words: ", listed(tested.nearest[place].map(studiedWord))) : [],
+    tested.sentences[place].map(quotation));
+  return {
+    summary: sure,
+    cards: [
+      nearerCards(titles.map((title) => ["Nearer in ", named(title)]), tested.nearer),
+      rows.length ? card("The dimensions that differ most", `A figure is the difference in the word's value. ${INTERVALS}`,
+        leads(rows, Math.max(0.3, ...rows.map(({ size }) => size)))) : [],
+      element("div", { class: "columns" }, tested.uses.map(group)),
+    ],
+  };
+}
+
+const quotation = ({ text, citation }) => element("blockquote", { dir: "auto" }, text, " ", element("cite", { class: "label" }, citation));
 
 function trendCards(study, tested) {
-  if (!tested.dimensions.length) return [];
-  const times = tested.periods.map((text) => study.periods.find((period) => period.label === text).middle);
-  const all = tested.dimensions.flatMap(({ values, low, high }) => [...values, ...low, ...high]).filter((value) => value !== null);
-  const [bottom, top] = [Math.min(0, ...all), Math.max(0, ...all)];
-  const x = (place) => 45 + (265 * (times[place] - times[0])) / (times.at(-1) - times[0] || 1);
-  const y = (value) => 125 - (115 * (value - bottom)) / (top - bottom || 1);
-  const points = (values) => values.flatMap((value, place) => (value === null ? [] : [`${x(place)},${y(value)}`]));
-  const text = (across, down, anchor, words) => shape("text", { x: across, y: down, "text-anchor": anchor }, words);
-  const chart = (dimension) => card(studiedDimension(dimension), "",
-    shape("svg", { viewBox: "0 0 320 150", role: "img", "aria-label": `${dimension.name}, by ${study.by}` },
-      shape("line", { x1: 45, x2: 310, y1: y(0), y2: y(0) }),
-      shape("polygon", { points: [...points(dimension.high), ...points(dimension.low).reverse()].join(" ") }),
-      shape("polyline", { points: points(dimension.values).join(" ") }),
-      dimension.values.flatMap((value, place) => (value === null ? [] : [shape("circle", { cx: x(place), cy: y(value), r: 2.5 },
-        shape("title", {}, `${tested.periods[place]}: ${fixed(value, 2)}, from ${counted(tested.uses[place], "use")}`))])),
-      [bottom, top].map((value) => text(40, y(value) + 4, "end", fixed(value, 2))),
-      text(45, 145, "start", tested.periods[0]),
-      text(310, 145, "end", tested.periods.at(-1))));
+  // Where no one word is sure, the dimensions tell the direction.
+  const moved = (sign) => tested.dimensions.filter(({ change }) => sign * change > 0).slice(0, 3).map(({ name }) => named(name));
+  const hasWords = tested.nearer.some((words) => surely(words).length);
+  const [away, towards] = hasWords ? tested.nearer.map(surely) : [-1, 1].map(moved);
+  const moves = [["towards ", towards], ["away from ", away]].filter(([, words]) => words.length)
+    .map(([way, words], index) => [index ? ", and " : "", way, hasWords ? "" : `the dimension${words.length > 1 ? "s" : ""} `, inProse(words)]);
+  const turn = tested.significant && tested.turnAt !== null ? { at: tested.turnAt, title: tested.turn } : null;
+  const plots = linePlots(study, tested.uses, tested.dimensions, turn);
+  return {
+    summary: moves.length ? [`Around ${tested.turn} it moved `, moves, "."] : [],
+    cards: [
+      nearerCards([`Nearer before ${tested.turn}`, `Nearer from ${tested.turn} on`], tested.nearer),
+      plots.length ? [
+        note("The word's value on the dimensions that change most, all on one scale. ", plotKey(tested.uses, turn)),
+        element("div", { class: "columns" }, plots.map((plot, place) => card(studiedDimension(tested.dimensions[place]), "", plot))),
+      ] : [],
+      usesCard(study, tested.uses),
+    ],
+  };
+}
+
+function usesCard({ parts }, uses) {
+  const full = Math.max(1, ...uses);
+  return card("Uses in each period", "", table("bars uses", [],
+    parts.map(({ title }, place) => [rowHeading(title), bar(uses[place], full), figure(whole(uses[place]))])));
+}
+
+function testedView(study, tested) {
+  const said = outcome(study, tested);
+  const { summary, cards } = (study.kind === "trend" ? trendCards : groupCards)(study, tested);
+  const isTested = tested.p !== null;
   return [
-    note("The dimensions that change most, all on one scale. Bands hold 95% intervals."),
-    element("div", { class: "columns" }, tested.dimensions.map(chart)),
+    heading(studiedWord(tested.word), ": ", element("span", { class: "subject" }, study.title)),
+    paragraph(strong(`${said[0].toUpperCase()}${said.slice(1)}.`), " ", tested.significant ? summary : []),
+    isTested && !tested.significant ? [caveat(study, tested.high), paragraph("What follows may be chance.")] : [],
+    basis(study),
+    isTested ? note(`The distance is ${fixed(tested.distance, 2)}, with a 95% interval of ${interval(tested.low, tested.high)}, `,
+      `and the chance is ${chance(tested.q)}. ${DISTANCE} ${chanceMeaning(study)}`) : [],
+    cards,
   ];
 }
 
 function studyView(state) {
   const study = data.studies[state.get("study")];
   const tested = study?.words?.find(({ word }) => word === state.get("of"));
-  if (!tested) {
-    return [
-      heading("Findings"),
-      note("The distance says how far apart a word's uses are; 0 is no difference. p is how often chance alone gives as large a one."),
-      data.studies.length ? data.studies.map(studyCard) : card("None", "No comparison or trend was included in this page."),
-    ];
-  }
-  const said = outcome(study, tested);
-  return [
-    heading(studiedWord(tested.word), ` by ${study.by}`),
-    paragraph(element("strong", {}, `${said[0].toUpperCase()}${said.slice(1)}.`),
-      tested.p === null ? [] : ` The distance is ${fixed(tested.distance, 2)} ${interval(tested.low, tested.high)}, and p is ${chance(tested.p)}`,
-      tested.p === null ? [] : study.tested > 1 ? `, or ${chance(tested.q)} allowing for the ${whole(study.tested)} words tested.` : ".",
-      tested.significant && tested.turn ? ` It turns most sharply at ${tested.turn}.` : ""),
-    tested.significant || !tested.dimensions.length ? [] : note("What follows may be chance."),
-    study.kind === "trend" ? trendCards(study, tested) : groupCards(tested),
-  ];
+  if (tested) return testedView(study, tested);
+  if (!data.studies.length) return [heading("Findings"), paragraph("No findings were included in this page.")];
+  const all = [...data.studies.entries()];
+  const cards = [...all.filter(([, one]) => one === study), ...all.filter(([, one]) => one !== study)];
+  return [heading("Findings"), cards.map(([index, one]) => testedCard(one, index))];
 }

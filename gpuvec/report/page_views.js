@@ -28,6 +28,7 @@ const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" :
 const chips = (links) => element("div", { class: "chips" }, links);
 const figure = (text) => element("td", { class: "figure" }, text);
 const rowHeading = (...text) => element("th", { scope: "row" }, ...text);
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const fixed = (value, digits) => (value.toFixed(digits) == 0 ? 0 : value).toFixed(digits);
 
 function card(title, caption, ...content) {
@@ -135,14 +136,13 @@ function pairView(first, second) {
   const [a, b] = [first, second].map((row) => vector(row));
   const divisor = 1 / (inverseNorms[first] * inverseNorms[second]);
   const parts = a.map((value, column) => (value * b[column]) / divisor);
-  const sum = (values) => values.reduce((total, value) => total + value, 0);
   const cosine = sum(parts);
   const largest = [a, b].map((values) => Math.max(...values));
   const isStrong = [a, b].map((values, side) => (column) => values[column] > 0 && values[column] >= STRONG * largest[side]);
   const shared = highest(parts.map((part, column) => (isStrong.every((test) => test(column)) ? part : 0)), SHOWN);
   const rest = cosine - sum(shared.map((column) => parts[column]));
 
-  const headings = () => [element("th", {}, "dimension"), words.map((word) => element("th", { class: "own" }, named(short(word, 12))))];
+  const headings = () => [element("th", {}, "dimension"), words.map((word) => element("th", { class: "own" }, named(short(word, 10))))];
   const line = (column) => [
     rowHeading(labelled(column)),
     [a, b].map((values, side) => element("td", { class: "own" }, fixed(values[column], digitsFor(largest[side])))),

@@ -17,6 +17,7 @@ DECIMAL_POINT, DECIMAL_COMMA, AS_TEXT = "1,234.5", "1.234,5", "text"
 _OPERATOR = re.compile(r"(==|!=|<=|>=|=<|=>|[=<>≤≥≠])")
 _SPELLINGS = {"==": "=", "=<": "<=", "=>": ">=", "≤": "<=", "≥": ">=", "≠": "!="}
 _FORMAT = re.compile(rf"(.+?) *: *([^:]*%[a-zA-Z].*|{re.escape(DECIMAL_POINT)}|{re.escape(DECIMAL_COMMA)}|{AS_TEXT})")
+_RANGE = re.compile(r"(-?\d.*?)?\.\.(-?\d.*)?")
 _BETWEEN = re.compile(r"\s*(-?\d[^<=>]*)(<=?)([^<=>]+)(<=?)([^<=>]+)")
 
 
@@ -32,6 +33,17 @@ def split_format(field: str) -> tuple[str, str | None]:
     """The name and the format in date:%d/%m/%y. A name such as dc:date has no format."""
     match = _FORMAT.fullmatch(field) if isinstance(field, str) else None
     return (match[1], match[2]) if match else (field, None)
+
+
+def range_title(label: str) -> str:
+    """A range as prose has it: 1880–1929, 1970 on, up to 1899. Any other label stays as it is."""
+    ends = _RANGE.fullmatch(label)
+    if not ends or not any(ends.groups()):
+        return label
+    first, last = ends.groups()
+    if not (first and last):
+        return f"{first} on" if first else f"up to {last}"
+    return f"{first}–{last}" if (first + last).isdigit() else f"{first} to {last}"
 
 
 def parse_conditions(where: Iterable[str]) -> list[Condition]:
