@@ -91,6 +91,10 @@ def are_dates(numerals: Collection[str]) -> bool:
     return any(all(map(shape.fullmatch, numerals)) for shape in _NUMERALS_THAT_ARE_DATES)
 
 
+def could_be_date(text: str) -> bool:
+    return any(DateStyle(order).span(text) for order in _ORDERS)
+
+
 def date_style(name: str, texts: Sequence[str], stated: str | None = None) -> DateStyle:
     """The style of the field `name`. `stated` is a pattern for strptime, which may end in " from 1850"."""
     if stated:

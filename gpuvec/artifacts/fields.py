@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gpuvec.artifacts.corpus import Corpus
-from gpuvec.artifacts.dates import DateStyle, are_dates, date_style, typed_span
+from gpuvec.artifacts.dates import DateStyle, are_dates, could_be_date, date_style, typed_span
 from gpuvec.artifacts.missing import marks_among
 from gpuvec.artifacts.numerals import is_numeral, number_style, read_number
 from gpuvec.errors import InputError
@@ -165,7 +165,7 @@ class Field:
         """Whether each value could be a number or a date, even if the column leaves open which."""
         texts = (self._with_digits[code] for code in self._present(among) if code in self._with_digits)
         is_stated = self._stated is not None
-        could_be = [is_stated or is_numeral(text) or _could_be_date(text) for text in texts]
+        could_be = [is_stated or is_numeral(text) or could_be_date(text) for text in texts]
         return self._stated != AS_TEXT and bool(could_be) and all(could_be)
 
     @functools.cached_property
@@ -215,13 +215,9 @@ class Field:
             cause = f"does not fit the format {self._stated}"
         elif is_numeral(text):
             cause = "is a number among dates" if is_date else "has another decimal mark than the other values"
-        elif _could_be_date(text):
+        elif could_be_date(text):
             cause = "has its day, month and year in another order than the other values"
         else:
             cause = "is no number or date"
             remedy += f" A format of dates can follow the field's name, as in '{self.name}:%d/%m/%Y'."
         return InputError(f"{self.name} has the value {text!r}, which {cause}. {remedy}")
-
-
-def _could_be_date(text: str) -> bool:
-    return any(DateStyle(order).span(text) for order in ("dmy", "mdy", "ymd"))

@@ -13,7 +13,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import gpuvec.settings
-from gpuvec.artifacts.dates import DateStyle
+from gpuvec.artifacts.dates import could_be_date
 from gpuvec.artifacts.storage import History, Step
 from gpuvec.settings.base import Settings
 from gpuvec.settings.conditions import parse_conditions, split_format
@@ -55,7 +55,7 @@ def is_identifier(token: str) -> bool:
 def is_private_label(field: str, label: str) -> bool:
     """Whether a field's value is the name of a file, an address or a long number."""
     is_file = _FIELD_OF_FILES.search(field) or _FILE.search(label)
-    return bool(is_file) or (is_identifier(_PLAIN_DIGITS.sub("", label)) and not DateStyle().span(label))
+    return bool(is_file) or (is_identifier(_PLAIN_DIGITS.sub("", label)) and not could_be_date(label))
 
 
 def shareable(lexicon: Lexicon, history: History) -> tuple[Lexicon, History]:

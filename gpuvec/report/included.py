@@ -29,7 +29,7 @@ _ID_FIELD = re.compile(r"(^|[\W_])(?i:id|uuid|key|index|unnamed)($|[\W_])|[a-z]I
 
 
 def included(results: Any, sentences: bool, lexicon: Lexicon) -> list[dict[str, Any]]:
-    """`results` are one or several of: a result of `compare_groups`, `trend` or `senses`, its JSON, or a file of that."""
+    """`results` are one or several of: a result of `compare_groups`, `trend` or `senses`, its JSON, or its file."""
     sharing = _Sharing(lexicon, sentences)
     studies = [sharing.study(result) for result in (results if isinstance(results, list | tuple) else [results])]
     seen: collections.Counter[str] = collections.Counter()
@@ -159,7 +159,7 @@ class _Sharing:
 
 
 def _citation(quote: Data) -> str:
-    """The document's short fields, less those that only identify it, or else its place. A bare number needs its name."""
+    """The document's short fields, less its identifiers, or else its place. A bare number needs its field's name."""
     cited = [
         value if re.search(r"[^\W\d]|^\d{4}\b", value) else f"{name} {value}"
         for name, value in quote["fields"].items()

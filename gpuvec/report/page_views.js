@@ -12,7 +12,7 @@ function element(tag, attributes, ...children) {
 const address = (state) => "#" + new URLSearchParams(state);
 const short = (word, most = 60) => (word.length > most ? word.slice(0, most - 1) + "…" : word);
 /** A word is split over lines only if it could not fit a phone's column. */
-const named = (word) => element("bdi", word.length > 18 ? { class: "long" } : {}, short(word));
+const named = (word) => element("bdi", { class: word.length > 18 ? "long" : /\d–\d/.test(word) ? "range" : "" }, short(word));
 const quoted = (word) => ["“", named(word), "”"];
 const listed = (nodes) => nodes.map((node, index) => (index ? [", ", node] : node));
 const link = (word, state) => element("a", { href: address(state) }, named(word));

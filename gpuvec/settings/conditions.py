@@ -17,7 +17,7 @@ DECIMAL_POINT, DECIMAL_COMMA, AS_TEXT = "1,234.5", "1.234,5", "text"
 _OPERATOR = re.compile(r"(==|!=|<=|>=|=<|=>|[=<>≤≥≠])")
 _SPELLINGS = {"==": "=", "=<": "<=", "=>": ">=", "≤": "<=", "≥": ">=", "≠": "!="}
 _FORMAT = re.compile(rf"(.+?) *: *([^:]*%[a-zA-Z].*|{re.escape(DECIMAL_POINT)}|{re.escape(DECIMAL_COMMA)}|{AS_TEXT})")
-_RANGE = re.compile(r"(-?\d.*?)?\.\.(-?\d.*)?")
+_RANGE = re.compile(r"(|.*\d) *\.\. *(|.*\d)")
 _BETWEEN = re.compile(r"\s*(-?\d[^<=>]*)(<=?)([^<=>]+)(<=?)([^<=>]+)")
 
 

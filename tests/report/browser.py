@@ -139,6 +139,10 @@ class Chromium(Browser):
     def resize(self, width, height):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
 
+    def printed(self):
+        """A PDF on Letter paper."""
+        return base64.b64decode(self.call("Page.printToPDF")["data"])
+
     def screenshot(self):
         return base64.b64decode(self.call("Page.captureScreenshot", captureBeyondViewport=True)["data"])
 
@@ -205,6 +209,9 @@ class Firefox(Browser):
 
     def resize(self, width, height):
         self.call("SetWindowRect", width=width, height=height)
+
+    def printed(self):
+        return base64.b64decode(self.call("Print")["value"])
 
     def screenshot(self):
         return base64.b64decode(self.call("TakeScreenshot", full=True)["value"])
