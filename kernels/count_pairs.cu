@@ -3,6 +3,7 @@
 //
 // `marks` has two numbers for every 32 cells of a row: a bit for each cell that occurs, and how many occur before them.
 // A first launch sets the bits. After rank_cells, a second adds each weight straight into its place in CSR.
+// With no marks, the rows are dense and one launch adds.
 constexpr int WARPS = 4, WARP_CENTRES = 4096;
 
 struct Scan {
@@ -28,6 +29,10 @@ __device__ __forceinline__ void scan_around(
       const unsigned int weight = own < scan.width ? weights[scan.weights + distance] : 0;
       if (!weight) continue;
       const unsigned int column = scan.first_column + own, bit = 1u << column % 32;
+      if (!row_marks) {
+        atomicAdd(row_counts + column, (unsigned long long)weight);
+        continue;
+      }
       unsigned int* mark = row_marks + 2 * (column / 32);
       if (adding) {
         const uint2 both = *reinterpret_cast<const uint2*>(mark);
@@ -67,7 +72,7 @@ extern "C" __global__ void count_pairs(
   const int own = min(count - begin, (long long)WARP_CENTRES);
   const unsigned int symbols = (1u << symbol_bits) - 1;
   const auto symbol_of = [&](int at) { return of_phrases ? -1 : (int)(text[first + begin + at] & symbols); };
-  const auto row_of = [&](int at) { return of_phrases ? phrase_rows[begin + at] : symbol_rows[symbol_of(at)]; };
+  const auto row_of = [&](int at) { return of_phrases ? phrase_rows[first + begin + at] : symbol_rows[symbol_of(at)]; };
   int queued = 0;
   for (int base = 0; base < own; base += 32) {
     const int candidate = base + lane < own ? row_of(base + lane) : -1;
@@ -81,9 +86,9 @@ extern "C" __global__ void count_pairs(
       __syncwarp();
       if (lane < taken) {
         const int at = queues[warp][queued + lane], row = row_of(at);
-        scan_around(text + (of_phrases ? phrase_starts[begin + at] : first + begin + at), row_spans[row], symbol_of(at),
-                    scans, scan_count, weights, symbol_bits, marks + 2 * (row - first_row) * mark_count, adding,
-                    counts + offsets[row - first_row]);
+        unsigned int* row_marks = mark_count ? marks + 2 * (row - first_row) * mark_count : nullptr;
+        scan_around(text + (of_phrases ? phrase_starts[first + begin + at] : first + begin + at), row_spans[row], symbol_of(at),
+                    scans, scan_count, weights, symbol_bits, row_marks, adding, counts + offsets[row - first_row]);
       }
       __syncwarp();
     }

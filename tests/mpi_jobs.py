@@ -13,6 +13,7 @@ import gpuvec
 from gpuvec.runtime import limits, ranks
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.resources import ResourceSettings
+from tests import topics
 
 
 def stages(inputs, folder):
@@ -30,6 +31,60 @@ def stages(inputs, folder):
         assert len(hits) > 5
         (folder / "hits.txt").write_text(repr(hits))
         print(f"{world.size} ranks")
+
+
+def anchored_models(mpi=False):
+    """Models of a corpus with every family, phrases and rare words, and of one with fewer rows than there are ranks."""
+    corpus = gpuvec.ingest(topics.prose(), normalize="lower")
+    options = {"dims": 16, "phrases": [" ".join(topics.WORDS[1:3])], "mpi": mpi}
+    yield gpuvec.build(corpus, device="cpu", **options)
+    yield gpuvec.build(corpus, device="cpu", memory="600K", threads=2, **options)
+    yield gpuvec.build([["a1", "b1", "c1"], ["a1", "b1"]], dims=2, mpi=mpi)
+
+
+def anchored(folder):
+    """Each rank must hold only some of the cells."""
+    from gpuvec.counting import symmetry
+    from gpuvec.embedding import anchored
+
+    world, vectors, shares = ranks.world(), anchored.anchored_vectors, []
+    symmetry.LEAST_SCANS_PER_CELL = 0
+
+    def watched(associations, *rest):
+        cells = world.all_gather(associations.bands.cells(associations.bands.height))
+        shares.append(max(cells) / sum(cells))
+        return vectors(associations, *rest)
+
+    anchored.anchored_vectors = watched
+    for number, model in enumerate(anchored_models(mpi=True)):
+        assert (model is None) != world.is_root
+        if model:
+            model.save(Path(folder) / f"{number}.h5")
+    assert shares[1] < 1.5 / world.size, shares
+
+
+def on_cards(folder):
+    """Each rank has an emulated GPU. In the second build, that of the last rank fails halfway."""
+    import pytest
+
+    from gpuvec.runtime import cuda, device
+    from tests import emulator
+    from tests.emulator.arrays import cards
+
+    world, patch, launch, choose = ranks.world(), pytest.MonkeyPatch(), cuda.Kernel.__call__, device.choose
+    emulator.install(patch)
+    patch.setattr(device, "choose", lambda _, *rest: choose("cuda", *rest))
+    corpus = gpuvec.ingest(topics.sentences(0, 300), normalize="lower")
+    gpuvec.build(corpus, Path(folder) / "cards.h5", dims=8, mpi=True)
+    assert cards.opened == {world.rank % 2}
+
+    def failing(self, *arguments):
+        if self.name == "sparse_product" and world.rank == world.size - 1:
+            raise type("OutOfMemoryError", (MemoryError,), {"__module__": "cupy.cuda.memory"})("out of memory")
+        launch(self, *arguments)
+
+    patch.setattr(cuda.Kernel, "__call__", failing)
+    gpuvec.build(corpus, Path(folder) / "failed.h5", dims=8, mpi=True)
 
 
 def rank_and(item):

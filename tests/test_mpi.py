@@ -18,7 +18,7 @@ import pytest
 import gpuvec
 from gpuvec.runtime.limits import allowed_cores
 from gpuvec.tokens.layout import CHUNK
-from tests import mpi_jobs
+from tests import mpi_jobs, topics
 from tests.spectral.samples import WORDS, made_up_documents
 
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -92,6 +92,34 @@ def test_every_stage_gives_the_same_on_any_number_of_ranks(inputs, alone, ranks)
     for name in ("corpus.h5", "matrix.h5", "haar.h5", "db4.h5"):
         assert_same_artefact(inputs / str(ranks) / name, alone / name)
     assert (inputs / str(ranks) / "hits.txt").read_text() == (alone / "hits.txt").read_text()
+
+
+def assert_same_cosines(found, expected):
+    assert (found.words, found.dimensions) == (expected.words, expected.dimensions)
+    np.testing.assert_allclose(*(model.cosines(range(len(model))) for model in (found, expected)), atol=1e-3)
+    np.testing.assert_allclose(found.vectors, expected.vectors, atol=2e-3)
+
+
+@needs_mpi
+@pytest.mark.parametrize("ranks", [2, 5])
+def test_ranks_that_own_rows_build_the_model_of_one_process(tmp_path, ranks):
+    expected = list(mpi_jobs.anchored_models())
+    result = run(*JOBS, "anchored", tmp_path, ranks=ranks)
+    assert result.returncode == 0, result.stderr
+    for number, model in enumerate(expected):
+        assert_same_cosines(gpuvec.load(tmp_path / f"{number}.h5"), model)
+
+
+@needs_mpi
+@pytest.mark.usefixtures("emulated_gpu")
+def test_each_rank_uses_its_own_card_and_all_go_to_the_cpu_if_one_fails(tmp_path):
+    expected = gpuvec.build(topics.sentences(0, 300), normalize="lower", dims=8, device="cpu")
+    result = run(*JOBS, "on_cards", tmp_path, ranks=2)
+    assert result.returncode == 0, result.stderr
+    for name, note in [("cards", "cuda:0 (emulator)"), ("failed", "cpu (CUDA failed: out of memory)")]:
+        model = gpuvec.load(tmp_path / f"{name}.h5")
+        assert model.history[-1].notes[-1] == f"Device: {note}."
+        assert_same_cosines(model, expected)
 
 
 @needs_mpi

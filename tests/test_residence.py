@@ -9,6 +9,7 @@ import pytest
 import gpuvec
 from gpuvec.artifacts.corpus import HeldCorpus
 from gpuvec.counting.cooccurrence import Stretch
+from gpuvec.counting.scans import Text
 from gpuvec.embedding import space
 from tests import topics
 from tests.emulator.arrays import traffic
@@ -79,11 +80,11 @@ def test_the_text_is_freed_before_the_dense_arrays_are_made(monkeypatch):
     factorised, alive = space._factorised, []
 
     def watching(*arguments):
-        alive.extend(thing for thing in gc.get_objects() if type(thing) in (HeldCorpus, Stretch) and vars(thing))
+        alive.extend(thing for thing in gc.get_objects() if type(thing) in (HeldCorpus, Stretch, Text))
         return factorised(*arguments)
 
     gc.collect()
-    before = {id(thing) for thing in gc.get_objects() if type(thing) in (HeldCorpus, Stretch)}
+    before = {id(thing) for thing in gc.get_objects() if type(thing) in (HeldCorpus, Stretch, Text)}
     monkeypatch.setattr(space, "_factorised", watching)
     assert len(gpuvec.build(topics.sentences(0, 300), dims=8, device="cpu").dimensions) == 8
     assert [thing for thing in alive if id(thing) not in before] == []

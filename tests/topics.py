@@ -40,3 +40,15 @@ def write_vectors(path, words, seed=0):
     lines = (f"{word} {' '.join(map(str, vector))}\n" for word, vector in zip(words, vectors, strict=True))
     path.write_text(f"{len(words)} 100\n{''.join(lines)}")
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def prose():
+    """Documents of one topic each, with function words, commas, names, and words that are spelt alike."""
+    rng, names = np.random.default_rng(1), {word: word.capitalize() for word in WORDS[::5]}
+    lines = [WORDS[1:3] * 2] * 9
+    for sentence in sorted(sentences(0, 1200), key=lambda sentence: topic(sentence[0])):
+        words = [
+            word + "ness" if rng.random() < 0.1 and word not in names else names.get(word, word) for word in sentence
+        ]
+        lines.append([token for word in words for token in (word, *rng.choice(["the", "and", ","], rng.integers(2)))])
+    return [" ".join(" ".join(line) + " ." for line in lines[start : start + 20]) for start in range(0, len(lines), 20)]

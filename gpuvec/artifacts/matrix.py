@@ -67,7 +67,7 @@ class Columns:
 class Matrix(Result):
     """Rows are `words` and columns are `contexts`, both most frequent first; any function words and phrases come last.
 
-    Cells stay where they are until they are asked for: on a card, in memory, in the file `path`, or still uncounted.
+    Cells stay where they are until they are asked for: in memory, or in the file `path`.
     """
 
     def __init__(
@@ -115,27 +115,28 @@ class Matrix(Result):
         for array in (self.lexicon.counts, self.lexicon.capitalised, self.parts["ppmi"].cells):
             digest.update(array.tobytes())
         for rows in self.parts["ppmi"].ranges(1 << 21):
-            for array in self.block("ppmi", *rows)[1:]:
+            for array in self.block("ppmi", rows.start, rows.stop)[1:]:
                 digest.update(array)
         return digest.hexdigest()
 
     def block(self, part: Part, start: int, stop: int) -> Block:
-        """Rows `start` to `stop`, on the host."""
-        return self.parts[part].read(start, stop).on_host()
+        """Rows `start` to `stop`."""
+        return self.parts[part].read(start, stop)
 
     def dense_ppmi(self, rows: np.ndarray | None, columns: np.ndarray, runtime: "Runtime") -> np.ndarray:
         """ppmi[rows][:, columns] as a float32 array; None is every row. `columns` are distinct."""
         wanted = np.arange(len(self.words)) if rows is None else np.asarray(rows)
         dense = np.zeros((len(wanted), len(columns)), np.float32)
 
-        def fill(start: int, stop: int) -> None:
+        def fill(run: range) -> None:
+            start, stop = run.start, run.stop
             if len(inside := np.flatnonzero((wanted >= start) & (wanted < stop))):
                 block = self.block("ppmi", start, stop).to_scipy(self.shape[1])
                 dense[inside] = block[:, columns][wanted[inside] - start].toarray()
 
         cells = block_cells(runtime.memory // runtime.threads)
         ranges = self.parts["ppmi"].ranges(cells, 0, int(wanted.max(initial=-1)) + 1)
-        list(runtime.map(lambda bounds: fill(*bounds), ranges))
+        list(runtime.map(fill, ranges))
         return dense
 
     def describe_in(self, file: h5py.File, path: Path) -> None:

@@ -5,51 +5,48 @@ import contextlib
 import dataclasses
 import weakref
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import h5py
 import numpy as np
 
 from gpuvec.artifacts import storage
 from gpuvec.linalg.blocks import Block, row_ranges, stacked
+from gpuvec.runtime.device import Device
+from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 
+R = TypeVar("R")
+
 # On the CPU, a block of more cells than this only misses the cache.
-_CACHED_CELLS = 1 << 21
-_BLOCKS_PER_THREAD, _COST_PER_THREAD = 16, 1 << 19
+CACHED_CELLS = 1 << 21
 
 
 @dataclasses.dataclass(frozen=True)
 class Rows:
-    """`read(start, stop)` gives a block, on the host or on the card that makes it. Any thread may call it.
-
-    Those rows have at most `cells[stop] - cells[start]` cells. Where reading means counting, `work` adds up its cost
-    in the same unit, and the text takes up `held` bytes of the device until the last reader calls `release`.
-    """
+    """`read(start, stop)` gives those rows, which have `cells[stop] - cells[start]` cells. Any thread may call it."""
 
     cells: np.ndarray
     read: Callable[[int, int], Block]
-    work: np.ndarray | None = None
-    held: int = 0
-    release: Callable[[], None] = lambda: None
+    #: The bytes of a device that reading them takes up.
+    held = 0
 
-    def ranges(self, cost: int, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, int]]:
-        """Runs of rows whose cells and work come to `cost` at most, so that the commonest words spread over threads."""
-        return row_ranges(self.cells if self.work is None else self.cells + self.work, cost, start, stop)
+    def ranges(self, cells: int, start: int = 0, stop: int | None = None) -> Iterator[range]:
+        """Runs of rows that have this many cells at most."""
+        return row_ranges(self.cells, cells, start, stop)
 
-    def block_cost(self, memory: int, threads: int, on_gpu: bool) -> int:
-        """For `ranges`, when these threads share this memory.
-
-        Each block holds the GIL for a while, so many threads need larger ones. Counting allows that, since it gives
-        far fewer cells than it might.
-        """
-        most = _CACHED_CELLS
-        if self.work is not None:
-            even_share = int(self.cells[-1] + self.work[-1]) // (_BLOCKS_PER_THREAD * threads)
-            most = max(most, min(even_share, _COST_PER_THREAD * threads))
-        return block_cells(memory // threads, on_gpu, most)
+    def own_blocks(self, work: Callable[[range, Block], R], device: Device, runtime: Runtime) -> Iterator[R]:
+        """`work` on each of this rank's blocks, in order, in threads. The ranks own the blocks in turn."""
+        ranks, threads = runtime.ranks, 1 if device.is_gpu else runtime.threads
+        cells = block_cells(min(runtime.memory // 4, device.memory) // threads, device.is_gpu)
+        own = list(self.ranges(min(ranks.all_gather(cells))))[ranks.rank :: ranks.size]
+        advance = runtime.track("Weighing", len(own))
+        for result in runtime.map(lambda rows: work(rows, self.read(rows.start, rows.stop)), own, threads):
+            advance(1)
+            yield result
 
 
-def block_cells(memory: int, on_gpu: bool = False, most: int = _CACHED_CELLS) -> int:
+def block_cells(memory: int, on_gpu: bool = False, most: int = CACHED_CELLS) -> int:
     """Cells in a streamed block. On the CPU several are in flight, and each has the `most` cells at most."""
     return max(1, min(memory // 128, 1 << 30) if on_gpu else min(memory // 256, most))
 

@@ -4,6 +4,7 @@ A link is two content words in one sentence with at most two function words betw
 PMI (Bouma 2009), which is 0 by chance and 1 for words that never part. A strong link may then take a third word.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from gpuvec.words.usage import Sample
 LEAST_SCORE, LEAST_NAME_SCORE, LEAST_SCORE_APART = 0.35, 0.3, 0.55
 _LEAST_SAMPLED = 5
 _LONGEST = 5
+_SHARE_BITS, _MIXER = 16, 0x2545F4914F6CDD1D
 
 # From the top, a link holds its first word (20 bits), whether it is a name (1), its function words (2 x 10) and its
 # second word (20). Bit 62 is set while it is known to start where the link before it ends.
@@ -40,7 +42,10 @@ class Words(NamedTuple):
 
 
 def collocations(words: Words, sample: Sample, least: int, limit: int, runtime: Runtime) -> list[tuple[int, ...]]:
-    """Up to `limit` sequences of word numbers that seem to occur `least` times, the commonest first."""
+    """Up to `limit` sequences of word numbers that seem to occur `least` times, the commonest first.
+
+    Every rank calls this, reads some of the sample, and gets the same result.
+    """
     content = _commonest(words.counts, words.is_content & (words.counts >= least), _WORD)
     function = _commonest(words.counts, words.is_function, _FUNCTION)
     roles = np.zeros(len(words.counts) + 1, np.uint32)  # The extra place is punctuation's.
@@ -48,7 +53,8 @@ def collocations(words: Words, sample: Sample, least: int, limit: int, runtime: 
     roles[function[1:]] = np.arange(1, len(function)) << 2
     roles = roles[words.of_forms]
     roles[words.capitalised & (roles > 0)] |= _IS_CAPITALISED
-    parts = list(runtime.map(lambda start: _links(sample.read(start, start + CHUNK), roles), sample.starts))
+    starts = sample.starts[runtime.ranks.rank :: runtime.ranks.size]
+    parts = list(runtime.map(lambda start: _links(sample.read(start, start + CHUNK), roles), starts))
     sampled, total = words.counts[content] * sample.share, words.counts.sum() * sample.share
     fewest = max(_LEAST_SAMPLED, int(least * sample.share))
 
@@ -94,25 +100,35 @@ def _commonest(counts: np.ndarray, mask: np.ndarray, limit: int) -> np.ndarray:
 
 
 def _repeated(parts: list[np.ndarray], fewest: int, runtime: Runtime) -> tuple[np.ndarray, np.ndarray]:
-    """The links that occur `fewest` times, in order, and their counts. Each thread sorts those of some words."""
-    shares = 1 << (min(runtime.threads, 16) - 1).bit_length()
+    """The links that occur `fewest` times in all ranks' parts, in order, and their counts.
+
+    They are divided among ranks, and then among threads, by some bits of their hash.
+    """
+    ranks = runtime.ranks
+
+    def share_of(arrays: list[np.ndarray], share: int, shares: int, shift: int) -> np.ndarray:
+        return np.concatenate([np.zeros(0, np.int64), *(_share_of(links, share, shares, shift) for links in arrays)])
 
     def count(share: int) -> tuple[np.ndarray, np.ndarray]:
-        links = np.concatenate([_share_of(part, share, shares) for part in parts])
+        links = share_of(parts, share, thread_shares, _SHARE_BITS)
         links.sort()
         return _runs(links, fewest)
 
-    links, counts = (np.concatenate(arrays) for arrays in zip(*runtime.map(count, range(shares)), strict=True))
+    thread_shares = min(runtime.threads, 16)
+    if ranks.size > 1:
+        parts = ranks.all_to_all([share_of(parts, rank, ranks.size, 0) for rank in range(ranks.size)])
+    counted = itertools.chain(*ranks.all_gather(list(runtime.map(count, range(thread_shares)))))
+    links, counts = (np.concatenate(arrays) for arrays in zip(*counted, strict=True))
     order = np.argsort(links)
     return links[order], counts[order]
 
 
 @kernel
-def _share_of(links: np.ndarray, share: int, shares: int) -> np.ndarray:
+def _share_of(links: np.ndarray, share: int, shares: int, shift: int) -> np.ndarray:
     chosen, count = np.empty(len(links) + 1, np.int64), 0
     for link in links:
         chosen[count] = link & ~_CHAINED
-        count += link & (shares - 1) == share
+        count += ((link & ~_CHAINED) * _MIXER >> 32 + shift & (1 << _SHARE_BITS) - 1) * shares >> _SHARE_BITS == share
     return chosen[:count].copy()
 
 

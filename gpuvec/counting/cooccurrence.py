@@ -1,12 +1,9 @@
 """Summing the weights of each word's neighbours, in every family of contexts, over a stretch of encoded text."""
 
-import itertools
-from collections.abc import Sequence
-
 import numpy as np
 
 from gpuvec.counting.row_sums import count_block
-from gpuvec.counting.scans import Phrases, Plan
+from gpuvec.counting.scans import Plan, Text
 from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.cuda import Kernel
 from gpuvec.runtime.device import Array, Device
@@ -15,6 +12,8 @@ from gpuvec.runtime.resources import Runtime
 
 # A thread block of kernels/count_pairs.cu.
 _BLOCK_THREADS, _BLOCK_CENTRES = 4 * 32, 4 * 4096
+# A card that drives a display ends any launch after two seconds. This many centres are enough to fill a large card.
+LAUNCH_CENTRES = 1 << 25
 
 _U32, _U64, _I32, _I64 = np.uint32, np.uint64, np.int32, np.int64
 _count_pairs = Kernel(
@@ -26,77 +25,68 @@ _list_cells = Kernel("list_cells", [_U32], _I64, [_I64], [_I32])
 
 
 class Stretch:
-    """Counts around the tokens `own` of `text`. The tokens outside are context, and each end is a GUARD."""
+    """Counts around the own tokens of a text. `phrase_rows` has the row of each phrase number, or -1."""
 
-    def __init__(
-        self, text: Array, own: range, phrases: Sequence[Phrases], plan: Plan, device: Device, runtime: Runtime
-    ) -> None:
-        self.nbytes = text.nbytes
-        self._text, self._own, self._plan, self._device = text, own, plan, device
+    def __init__(self, text: Text, phrase_rows: np.ndarray, plan: Plan, device: Device, runtime: Runtime) -> None:
+        self._tokens, self._own, self._device = text.tokens, text.own, device
         if device.is_gpu:
-            self._tables = [device.upload(array) for array in plan[:4]]
-            self._phrases = [device.upload(np.concatenate(part)) for part in zip(*phrases, strict=True)]
+            starts, numbers = (np.concatenate(arrays) for arrays in zip(*text.phrases, strict=True))
+            tables = starts, phrase_rows[numbers], plan.symbol_rows, plan.row_spans, plan.weights
+            with device.current():
+                self._tables = [device.upload(array) for array in tables]
         else:
-            self._bounds, self._index = _by_row(text, own, phrases, plan, runtime)
-            self.nbytes += self._index.nbytes
+            self._bounds, self._index = _by_row(text, phrase_rows, plan, runtime)
 
-    def block(self, start: int, stop: int) -> Block:
-        """Rows `start` to `stop`, on the device."""
+    def block(self, rows: range, plan: Plan) -> Block:
+        """These rows, on the device. `plan` may have other scans and another width than the first."""
         if self._device.is_gpu:
             with self._device.current():
-                return self._on_gpu(start, stop)
-        bounds, spans = self._bounds[start : stop + 1], self._plan.row_spans[start:stop]
-        return count_block(self._text, self._index, bounds, spans, self._plan)
+                is_full = plan.occurrences[rows.start : rows.stop].min() * plan.pairs >= plan.width
+                return self._dense_on_gpu(rows, plan) if is_full else self._sparse_on_gpu(rows, plan)
+        bounds, spans = self._bounds[rows.start : rows.stop + 1], plan.row_spans[rows.start : rows.stop]
+        return count_block(self._tokens, self._index, bounds, spans, plan)
 
-    def release(self) -> None:
-        """Free the text. No more can be counted."""
-        vars(self).clear()
+    def _dense_on_gpu(self, rows: range, plan: Plan) -> Block:
+        """For words so common that any cell may occur: one pass, into a dense array."""
+        xp = self._device.xp
+        counts, no_marks = xp.zeros((len(rows), plan.width), np.uint64), xp.zeros((len(rows), 0, 2), np.uint32)
+        self._launch(rows, plan, no_marks, True, xp.arange(len(rows)) * plan.width, counts)
+        return Block.of_dense(counts, xp)
 
-    def _on_gpu(self, start: int, stop: int) -> Block:
+    def _sparse_on_gpu(self, rows: range, plan: Plan) -> Block:
         """A first pass marks the cells that occur, a bit for each. The second adds straight into their CSR places."""
-        xp, plan, (scans, weights, symbol_rows, row_spans) = self._device.xp, self._plan, self._tables
-        height, words = stop - start, -(-plan.width // 32)
-        marks, offsets = xp.zeros(2 * height * words, np.uint32), xp.zeros(height + 1, np.int64)
-
-        def scan(adding: bool, counts: Array) -> None:
-            for listed, first, count in ((False, self._own.start, len(self._own)), (True, 0, len(self._phrases[0]))):
-                centres = self._text, first, count, *self._phrases, listed, symbol_rows, row_spans
-                what = scans, len(scans), weights, plan.symbol_bits, start, stop
-                _count_pairs(
-                    (-(-count // _BLOCK_CENTRES),),
-                    (_BLOCK_THREADS,),
-                    *centres,
-                    *what,
-                    words,
-                    marks,
-                    adding,
-                    offsets,
-                    counts,
-                )
-
-        scan(False, xp.zeros(1, np.uint64))
-        _rank_cells((height,), (32,), marks, words, offsets)
+        xp, mark_count = self._device.xp, -(-plan.width // 32)
+        marks, offsets = xp.zeros((len(rows), mark_count, 2), np.uint32), xp.zeros(len(rows) + 1, np.int64)
+        self._launch(rows, plan, marks, False, offsets, xp.zeros(1, np.uint64))
+        _rank_cells((len(rows),), (32,), marks, mark_count, offsets)
         offsets = xp.cumsum(offsets)
         cells = int(offsets[-1])
         block = Block(offsets, xp.empty(cells, np.int32), xp.zeros(cells, np.uint64))
-        _list_cells((height,), (128,), marks, words, offsets, block.columns)
-        scan(True, block.values)
+        _list_cells((len(rows),), (128,), marks, mark_count, offsets, block.columns)
+        self._launch(rows, plan, marks, True, offsets, block.values)
         return block
 
+    def _launch(self, rows: range, plan: Plan, marks: Array, adding: bool, offsets: Array, counts: Array) -> None:
+        """Scan from every word and phrase of these rows."""
+        starts, phrase_rows, symbol_rows, row_spans, weights = self._tables
+        scans = self._device.upload(plan.scans), len(plan.scans), weights, plan.symbol_bits
+        cells = rows.start, rows.stop, marks.shape[1], marks, adding, offsets, counts
+        for of_phrases, centres in ((False, self._own), (True, range(len(starts)))):
+            for first in centres[::LAUNCH_CENTRES]:
+                count = min(LAUNCH_CENTRES, centres.stop - first)
+                text = self._tokens, first, count, starts, phrase_rows, of_phrases, symbol_rows, row_spans
+                _count_pairs((-(-count // _BLOCK_CENTRES),), (_BLOCK_THREADS,), *text, *scans, *cells)
 
-def _by_row(
-    text: np.ndarray, own: range, phrases: Sequence[Phrases], plan: Plan, runtime: Runtime
-) -> tuple[np.ndarray, np.ndarray]:
+
+def _by_row(text: Text, phrase_rows: np.ndarray, plan: Plan, runtime: Runtime) -> tuple[np.ndarray, np.ndarray]:
     """A counting sort of the occurrences, a part of the text for each thread, and where each row's start."""
     threads, height, mask = runtime.threads, len(plan.row_spans), (1 << plan.symbol_bits) - 1
-    cuts = [own.start + len(own) * part // threads for part in range(threads + 1)]
-    parts = [(*cut, phrases[part::threads]) for part, cut in enumerate(itertools.pairwise(cuts))]
+    cuts = [text.own.start + len(text.own) * part // threads for part in range(threads + 1)]
 
     def place(part: int, next_free: np.ndarray, index: np.ndarray) -> np.ndarray:
-        start, stop, listed = parts[part]
-        _place_words(text, start, stop, mask, plan.symbol_rows, next_free, index)
-        for found in listed:
-            _place_phrases(*found, next_free, index)
+        _place_words(text.tokens, cuts[part], cuts[part + 1], mask, plan.symbol_rows, next_free, index)
+        for starts, numbers in text.phrases[part::threads]:
+            _place_phrases(starts, phrase_rows[numbers], next_free, index)
         return next_free
 
     nowhere = np.zeros(0, np.uint32)
@@ -129,6 +119,8 @@ def _place_words(
 @kernel
 def _place_phrases(starts: np.ndarray, rows: np.ndarray, next_free: np.ndarray, index: np.ndarray) -> None:
     for found in range(len(starts)):
-        if len(index):
-            index[next_free[rows[found]]] = starts[found]
-        next_free[rows[found]] += 1
+        row = rows[found]
+        if row >= 0:
+            if len(index):
+                index[next_free[row]] = starts[found]
+            next_free[row] += 1

@@ -1,59 +1,78 @@
-"""Putting a stretch of a corpus on the device, as the tokens that the counting kernels read."""
+"""Reading a stretch of a corpus: its candidate phrases are tallied, and its tokens are encoded for the kernels."""
 
-import itertools
-from collections.abc import Callable
+import dataclasses
+from collections.abc import Iterator
 
 import numpy as np
 
 from gpuvec.artifacts.corpus import Corpus
-from gpuvec.counting.cooccurrence import Stretch
+from gpuvec.counting.pieces import Piece, map_pieces
 from gpuvec.counting.plan import Coding
-from gpuvec.counting.scans import DOCUMENT_FLAG, GUARD, REACH, SENTENCE_FLAG, SPAN, STEPPERS, Phrases
+from gpuvec.counting.scans import DOCUMENT_FLAG, GUARD, REACH, SENTENCE_FLAG, SPAN, STEPPERS, Text
+from gpuvec.counting.spellings import Tally, merged_tallies, tally_piece
 from gpuvec.runtime.device import Device
 from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
-from gpuvec.tokens.layout import CHUNK, FORM_MASK, SENTENCE_START
+from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
+from gpuvec.words.sequences import SequenceIndex
 
-# Gives the places where phrases start in some tokens, and their rows.
-PhraseFinder = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
-
-_PIECE = 4 * CHUNK
 _BOTH_FLAGS = SENTENCE_FLAG | DOCUMENT_FLAG
 
 
-def load_stretch(
-    corpus: Corpus, own: range, coding: Coding, find_phrases: PhraseFinder, device: Device, runtime: Runtime
-) -> Stretch:
-    """The tokens `own`, with enough on each side for all their contexts. Each thread decodes and sends pieces."""
-    runtime.tidy()
-    plan, bounds = coding.plan, corpus.document_bounds
-    overhang = int(plan.row_spans.max()) - 1
-    first = _edge(corpus, own.start, -1, coding)
-    last = _edge(corpus, min(own.stop + overhang, corpus.token_count), 1, coding)
-    origin = first - GUARD
-    with device.current():
-        text = device.xp.empty(last - first + 2 * GUARD, np.uint32)
-        text[:GUARD] = text[-GUARD:] = _BOTH_FLAGS | len(plan.symbol_rows) - 1
+@dataclasses.dataclass(frozen=True)
+class Encoder:
+    """`index` finds the candidate phrases."""
 
-    def send(start: int, stop: int) -> Phrases:
-        tokens = corpus.tokens(start, stop + overhang)
-        documents = bounds[slice(*np.searchsorted(bounds, [start, stop]))] - start
+    corpus: Corpus
+    coding: Coding
+    index: SequenceIndex
+    runtime: Runtime
 
-        def encode(piece: np.ndarray) -> None:
-            _encode(tokens, coding.form_codes, piece)
-            piece[documents] |= np.uint32(_BOTH_FLAGS)
-            if start == first:
-                piece[0] |= np.uint32(_BOTH_FLAGS)
+    def tally(self, own: range) -> Tally:
+        """Of the candidates that start among the tokens `own`. Nothing else is kept."""
+        return merged_tallies(
+            map_pieces(self._tally, self.corpus.tokens, self._span(own), own, self.index, self.runtime)
+        )
 
-        device.fill(text[start - origin : stop - origin], encode)
-        places, rows = find_phrases(tokens)
-        inside = slice(*np.searchsorted(places, [max(own.start - start, 0), min(own.stop, stop) - start]))
-        return Phrases(places[inside].astype(np.uint32) + np.uint32(start - origin), rows[inside])
+    def load(self, own: range, device: Device) -> tuple[Text, Tally]:
+        """The tokens `own` on the device, and their tally, in one pass. Each thread decodes and sends pieces."""
+        self.runtime.tidy()
+        span, bounds = self._span(own), self.corpus.document_bounds
+        origin = span.start - GUARD
+        with device.current():
+            text = Text(
+                device.xp.empty(len(span) + 2 * GUARD, np.uint32), range(own.start - origin, own.stop - origin), []
+            )
+            text.tokens[:GUARD] = text.tokens[-GUARD:] = _BOTH_FLAGS | len(self.coding.plan.symbol_rows) - 1
 
-    cuts = itertools.pairwise([first, *range(first - first % _PIECE + _PIECE, last, _PIECE), last])
-    phrases = list(runtime.map(lambda cut: send(*cut), cuts))
-    with device.current():
-        return Stretch(text, range(own.start - origin, own.stop - origin), phrases, plan, device, runtime)
+        def send(piece: Piece) -> tuple[np.ndarray, np.ndarray, Tally]:
+            start, stop = piece.own.start, piece.own.stop
+            documents = bounds[slice(*np.searchsorted(bounds, [start, stop]))] - start
+
+            def encode(out: np.ndarray) -> None:
+                _encode(piece.tokens[start - piece.origin :], self.coding.form_codes, out)
+                out[documents] |= np.uint32(_BOTH_FLAGS)
+                if start == span.start:
+                    out[0] |= np.uint32(_BOTH_FLAGS)
+
+            with device.current():
+                device.fill(text.tokens[start - origin : stop - origin], encode)
+            return piece.starts.astype(np.uint32) + np.uint32(piece.origin - origin), piece.numbers, self._tally(piece)
+
+        def tallies() -> Iterator[Tally]:
+            for starts, numbers, tally in map_pieces(send, self.corpus.tokens, span, own, self.index, self.runtime):
+                text.phrases.append((starts, numbers))
+                yield tally
+
+        return text, merged_tallies(tallies())
+
+    def _tally(self, piece: Piece) -> Tally:
+        return tally_piece(piece, self.index.lengths)
+
+    def _span(self, own: range) -> range:
+        """`own`, with enough on each side for all the contexts of its words and phrases."""
+        end = min(own.stop + int(self.index.lengths.max(initial=1)) - 1, self.corpus.token_count)
+        return range(_edge(self.corpus, own.start, -1, self.coding), _edge(self.corpus, end, 1, self.coding))
 
 
 def _edge(corpus: Corpus, position: int, direction: int, coding: Coding) -> int:

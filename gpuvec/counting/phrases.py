@@ -5,6 +5,7 @@ import itertools
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from gpuvec.artifacts.privacy import private
 from gpuvec.artifacts.tables import read_words
 from gpuvec.counting.collocations import Words, collocations
 from gpuvec.counting.listed import stop_mask
-from gpuvec.counting.spellings import NO_FORM, Tally, tally_spellings
+from gpuvec.counting.spellings import NO_FORM, Tally
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
 from gpuvec.tokens import tokenize
@@ -41,31 +42,31 @@ _SAMPLE_CHUNKS = 48, 256
 _SHOWN = 6
 
 
-@dataclasses.dataclass(frozen=True)
-class Phrases:
-    """`entries` are their rows, most frequent first, for `Lexicon.with_phrases`."""
+class Phrases(NamedTuple):
+    """`entries` are their rows, most frequent first, for `Lexicon.with_phrases`. `numbers` are those of candidates."""
 
     entries: Lexicon
-    index: SequenceIndex
+    numbers: np.ndarray
     notes: list[str]
 
-    def __len__(self) -> int:
-        return len(self.entries)
 
-    @property
-    def names(self) -> list[str]:
-        return self.entries.words
+@dataclasses.dataclass(frozen=True)
+class Candidates:
+    """Sequences of word numbers that may be phrases, and the `index` that finds them among the tokens.
 
-    @property
-    def counts(self) -> np.ndarray:
-        return self.entries.counts
+    `typed` has the user's spelling of those that were asked for. `listed` has each phrase of --phrases and any sequence
+    that it means, or is None where phrases are found.
+    """
 
-    def occurrences(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each occurrence's start, stop and phrase, in order of start. This releases the GIL."""
-        return self.index.occurrences(tokens)
+    sequences: list[tuple[int, ...]]
+    index: SequenceIndex
+    typed: dict[tuple[int, ...], str]
+    listed: dict[str, tuple[int, ...] | None] | None
+    table: WordTable
+    untagged: WordTable
 
 
-def find_phrases(
+def propose_phrases(
     choice: str | Path | Sequence[str],
     table: WordTable,
     read: Read,
@@ -76,54 +77,63 @@ def find_phrases(
     runtime: Runtime,
     form_counts: np.ndarray | None = None,
     also: Sequence[str] = (),
-) -> Phrases:
-    """`choice` is auto, none, a file or a list. At most `limit` phrases are found, but all that are listed count.
+) -> Candidates:
+    """`choice` is auto, none, a file or a list. For auto, every rank calls this and reads some of a sample.
 
     `read(start, stop)` may leave tokens out, and `form_counts` are then the counts of the rest. `stop` is a mask.
     Unless `choice` is none, the phrases `also` count too.
     """
     if choice == "none":
-        return Phrases(Lexicon.of_words([]), SequenceIndex([], np.full(len(table.forms), NO_WORD)), [])
+        return Candidates([], SequenceIndex([], np.full(len(table.forms), NO_WORD)), {}, {}, table, table)
     untagged = _untagged(table)
     classes = _classes(untagged)
     form_classes = classes[untagged.form_words]
-    wanted = _meanings(also, untagged, classes) if also else {}
-    least = max(min_count, LEAST_COUNT)
+    wanted, listed = _meanings(also, untagged, classes) if also else {}, None
     if choice == "auto":
         counts = table.form_counts if form_counts is None else form_counts
         words = _words(untagged, form_classes, counts, stop if untagged is table else None)
-        chunks = int(np.clip(token_count // CHUNK // 8, *_SAMPLE_CHUNKS))
-        sequences = collocations(words, Sample.of(read, token_count, chunks), least, limit * 3 // 2, runtime)
+        sample = Sample.of(read, token_count, int(np.clip(token_count // CHUNK // 8, *_SAMPLE_CHUNKS)))
+        sequences = collocations(words, sample, max(min_count, LEAST_COUNT), limit * 3 // 2, runtime)
     else:
-        listed = read_words(choice, phrases=True) if isinstance(choice, str | os.PathLike) else list(choice)
-        meanings = _meanings(listed, untagged, classes)
+        phrases = read_words(choice, phrases=True) if isinstance(choice, str | os.PathLike) else list(choice)
+        meanings = _meanings(phrases, untagged, classes)
         wanted, sequences = meanings | wanted, list(meanings.values())
+        listed = {phrase: meanings.get(phrase) for phrase in phrases}
     typed = {sequence: phrase for phrase, sequence in reversed(wanted.items())}
     sequences = list(dict.fromkeys([*sequences, *wanted.values()]))
+    return Candidates(sequences, SequenceIndex(sequences, form_classes), typed, listed, table, untagged)
 
-    tally = tally_spellings(sequences, form_classes, read, token_count, runtime)
-    kept = (tally.counts > 0) & np.array([sequence in typed for sequence in sequences], bool)
-    order = np.argsort(-tally.counts, kind="stable")
-    if choice == "auto":
-        sound = (tally.counts >= least) & (tally.variety >= _LEAST_VARIETY) & ~_pieces(sequences, tally.counts)
+
+def choose_phrases(candidates: Candidates, tally: Tally, min_count: int, limit: int) -> Phrases:
+    """From the candidates' tally in the whole text: all that were asked for and occur, and up to `limit` others."""
+    sequences, typed, counts = candidates.sequences, candidates.typed, tally.counts
+    kept = (counts > 0) & np.array([sequence in typed for sequence in sequences], bool)
+    order = np.argsort(-counts, kind="stable")
+    if candidates.listed is None:
+        is_varied = np.bitwise_count(tally.neighbours) >= _LEAST_VARIETY
+        sound = (counts >= max(min_count, LEAST_COUNT)) & is_varied & ~_pieces(sequences, counts)
         kept[order[sound[order]][:limit]] = True
     order = order[kept[order]]
-    sequences = [sequences[number] for number in order.tolist()]
-    entries = _entries(table, tally, order, _keys(untagged, sequences), list(map(typed.get, sequences)), min_count)
-    # A text that came as lists of tokens may hold a phrase as one token, and that word keeps the name.
-    taken = positions(table.words, entries.words)
-    new = np.flatnonzero([name not in taken for name in entries.words])
-    entries, sequences = entries.take(new), [sequences[number] for number in new.tolist()]
+    entries = Lexicon.of_words([])
+    if len(order):
+        chosen = [sequences[number] for number in order.tolist()]
+        keys = _keys(candidates.untagged, chosen)
+        entries = _entries(candidates.table, tally, order, keys, list(map(typed.get, chosen)), min_count)
+        # A text that came as lists of tokens may hold a phrase as one token, and that word keeps the name.
+        taken = positions(candidates.table.words, entries.words)
+        new = np.flatnonzero([name not in taken for name in entries.words])
+        entries, order = entries.take(new), order[new]
 
     shown = first_few(entries.words, _SHOWN, ".")
     notes = [f"{len(entries):,} phrase{'' if len(entries) == 1 else 's'}: {shown}"] if len(entries) else []
-    if choice != "auto":
-        names = dict(zip(sequences, entries.words, strict=True))
-        notes += merged_note(list(meanings), list(map(names.get, meanings.values())), remedy="")
-        if missing := [phrase for phrase in dict.fromkeys(listed) if meanings.get(phrase) not in names]:
+    if listed := candidates.listed:
+        names = dict(zip((sequences[number] for number in order.tolist()), entries.words, strict=True))
+        found = [sequence and names.get(sequence) for sequence in listed.values()]
+        notes += merged_note(list(listed), found, remedy="")
+        if missing := [phrase for phrase, name in zip(listed, found, strict=True) if not name]:
             shown = private(", ".join(missing[:_SHOWN]))
             notes.append(f"Listed, but not two or more adjacent words of the text: {shown} ({len(missing):,} in all).")
-    return Phrases(entries, SequenceIndex(sequences, form_classes), notes)
+    return Phrases(entries, order, notes)
 
 
 def phrase_index(table: WordTable, typed: Sequence[str]) -> tuple[SequenceIndex, list[int | None]]:

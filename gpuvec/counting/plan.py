@@ -41,9 +41,7 @@ def near_weights(settings: CountSettings) -> list[int]:
     return distance_weights(settings.decay, settings.window or LONGEST_WINDOW)
 
 
-def make_coding(
-    table: WordTable, form_counts: np.ndarray, vocabulary: Vocabulary, phrase_spans: np.ndarray, settings: CountSettings
-) -> Coding:
+def make_coding(table: WordTable, form_counts: np.ndarray, vocabulary: Vocabulary, settings: CountSettings) -> Coding:
     """Symbols are the contexts, the other words of the vocabulary, function words, any other word, and punctuation."""
     rows, contexts = len(vocabulary.numbers), len(vocabulary.context_rows)
     is_context = np.zeros(rows, bool)
@@ -86,7 +84,8 @@ def make_coding(
         np.array(scans, np.int64),
         np.array(weights, np.uint32),
         np.append(symbol_rows, [-1, -1]).astype(np.int32),
-        np.append(np.ones(rows), phrase_spans).astype(np.int32),
+        np.ones(rows, np.int32),
+        table.word_counts(form_counts)[vocabulary.numbers],
         symbol_bits,
         sum(widths.values()),
     )

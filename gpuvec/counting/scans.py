@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuvec.counting.token_groups import GROUP
+from gpuvec.runtime.device import Array
 
 SENTENCE_FLAG, DOCUMENT_FLAG = 1 << 31, 1 << 30
 # This many tokens of punctuation, with both flags, stand at each end of a text, so that no scan reads past it.
@@ -29,9 +30,11 @@ class Plan(NamedTuple):
 
     scans: np.ndarray
     weights: np.ndarray
-    #: The row of each symbol, or -1; and the tokens that each row's word or phrase takes up.
+    #: The row of each symbol, or -1.
     symbol_rows: np.ndarray
+    #: How many tokens each row's word or phrase takes up, and how often it occurs in the whole text.
     row_spans: np.ndarray
+    occurrences: np.ndarray
     symbol_bits: int
     width: int
 
@@ -40,9 +43,18 @@ class Plan(NamedTuple):
         """The most contexts that one occurrence has."""
         return int(self.scans[:, REACH].sum())
 
+    def with_phrases(self, spans: np.ndarray, occurrences: np.ndarray) -> "Plan":
+        """With a row for each of these phrases too."""
+        row_spans = np.concatenate([self.row_spans, spans])
+        return self._replace(row_spans=row_spans, occurrences=np.concatenate([self.occurrences, occurrences]))
 
-class Phrases(NamedTuple):
-    """Where phrases start in the text (uint32), and their rows (int32)."""
 
-    starts: np.ndarray
-    rows: np.ndarray
+class Text(NamedTuple):
+    """A stretch of encoded `tokens`, on a device. Those outside `own` are only context, and each end is a GUARD.
+
+    `phrases` has, for each piece of the text, where phrases start in `tokens` (uint32), and their numbers (int32).
+    """
+
+    tokens: Array
+    own: range
+    phrases: list[tuple[np.ndarray, np.ndarray]]

@@ -1,62 +1,56 @@
 """Counting each way in which a corpus spells some sequences of words."""
 
+import functools
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from gpuvec.counting.pieces import Piece
 from gpuvec.runtime.intrinsics import helper, kernel
-from gpuvec.runtime.resources import Runtime
-from gpuvec.tokens.layout import CHUNK, FORM_MASK
-from gpuvec.words.sequences import SequenceIndex
-from gpuvec.words.usage import Read
+from gpuvec.tokens.layout import FORM_MASK
 
 NO_FORM = 0xFFFFFFFF
-_BLOCK = 2 * CHUNK
 _MOST_PENDING = 64
 
 
 class Tally(NamedTuple):
-    """Each sequence's count, and how varied its neighbours are. A row of `spellings` is a sequence, then its forms."""
+    """A row of `spellings` is a sequence's number and then its forms, in the order in which they first occur.
 
-    counts: np.ndarray
-    variety: np.ndarray
+    `neighbours` has 64 bits for each sequence, and each pair of tokens that it stands between sets one.
+    """
+
     spellings: np.ndarray
     spelling_counts: np.ndarray
+    neighbours: np.ndarray
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How often each sequence occurs."""
+        return np.bincount(self.spellings[:, 0], self.spelling_counts, len(self.neighbours)).astype(np.int64)
 
 
-def tally_spellings(
-    sequences: list[tuple[int, ...]], form_classes: np.ndarray, read: Read, token_count: int, runtime: Runtime
-) -> Tally:
-    index, longest = SequenceIndex(sequences, form_classes), max(map(len, sequences), default=2)
-    seen, tail = np.zeros(len(sequences), np.uint64), np.zeros(0, np.uint32)
-    found = [(np.zeros((0, longest + 1), np.uint32), np.zeros(0, np.int64))]
+def tally_piece(piece: Piece, lengths: np.ndarray) -> Tally:
+    """`lengths` are those of all the sequences."""
+    rows = np.full((len(piece.starts), lengths.max(initial=1) + 1), NO_FORM, np.uint32)
+    neighbours = np.zeros(len(lengths), np.uint64)
+    _spell(piece.tokens, piece.starts, piece.stops, piece.numbers, rows, neighbours)
+    return Tally(*_distinct(rows, np.ones(len(rows), np.int64)), neighbours)
 
-    def spell(
-        tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray, numbers: np.ndarray
-    ) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
-        rows, neighbours = np.full((len(starts), longest + 1), NO_FORM, np.uint32), np.zeros_like(seen)
-        _spell(tokens, starts, stops, numbers, rows, neighbours)
-        return _distinct(rows, np.ones(len(rows), np.int64)), neighbours
 
-    def scan(start: int) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray, np.ndarray, np.ndarray]:
-        tokens = read(start, start + _BLOCK)
-        return *spell(tokens, *index.occurrences(tokens)), tokens[: longest - 1].copy(), tokens[1 - longest :].copy()
+def merged_tallies(tallies: Iterable[Tally]) -> Tally:
+    """The tally of consecutive pieces of text. Few are held at a time."""
 
-    def merged() -> tuple[np.ndarray, np.ndarray]:
-        return _distinct(*(np.concatenate(arrays) for arrays in zip(*found, strict=True)))
+    def merged(some: list[Tally]) -> Tally:
+        rows, counts, neighbours = zip(*some, strict=True)
+        return Tally(
+            *_distinct(np.concatenate(rows), np.concatenate(counts)), functools.reduce(np.bitwise_or, neighbours)
+        )
 
-    for spellings, neighbours, head, end in runtime.map(scan, range(0, token_count if sequences else 0, _BLOCK)):
-        seam = np.concatenate([tail, head])
-        starts, stops, numbers = index.occurrences(seam)
-        if (across := (starts < len(tail)) & (stops > len(tail))).any():
-            found.append(spell(seam, starts[across], stops[across], numbers[across])[0])
-        found.append(spellings)
-        tail = np.concatenate([tail, end])[1 - longest :]
-        seen |= neighbours
-        if len(found) > _MOST_PENDING:
-            found = [merged()]
-    rows, counts = merged()
-    return Tally(np.bincount(rows[:, 0], counts, len(seen)).astype(np.int64), np.bitwise_count(seen), rows, counts)
+    pending: list[Tally] = []
+    for tally in tallies:
+        pending = [merged(pending), tally] if len(pending) == _MOST_PENDING else [*pending, tally]
+    return merged(pending)
 
 
 def _distinct(rows: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

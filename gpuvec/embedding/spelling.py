@@ -9,10 +9,11 @@ import numpy as np
 
 from gpuvec.linalg.bands import Bands
 from gpuvec.linalg.blocks import Block
+from gpuvec.linalg.distributed import OwnRows
 from gpuvec.linalg.lengths import normalize
 from gpuvec.linalg.sparse_product import LANES
 from gpuvec.linalg.tall import Tall
-from gpuvec.runtime.device import Array, Device
+from gpuvec.runtime.device import Array
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 from gpuvec.words import tags
@@ -33,10 +34,15 @@ _ROW_BITS = 22
 _MIXER = 0x9E3779B97F4A7C15
 
 
-def add_spelling(space: Array, lexicon: Lexicon, tall: Tall, device: Device, runtime: Runtime) -> None:
-    """In place, on the unit rows of the first words of `lexicon`."""
-    xp, words = device.xp, lexicon.words[: len(space)]
+def add_spelling(space: Array, lexicon: Lexicon, count: int, own: OwnRows, tall: Tall, runtime: Runtime) -> None:
+    """In place, on this rank's unit rows of the first `count` words of `lexicon`. Every rank calls this."""
+    device, xp, words = own.device, own.device.xp, lexicon.words[:count]
+    shares = ((1 - (1 - NAME_SHARE) * lexicon.capitalised) * np.maximum(1 - lexicon.counts / WELL_ATTESTED, 0))[:count]
+    if not shares.any():
+        return
+    space, numbers = space[: own.below(count)], own.numbers[: own.below(count)]
     members = _shared_runs([tags.split(word)[0] for word in words] if lexicon.tagged else words, xp)
+    members, sizes = _own_members(members, shares > 0, numbers, xp)
     # Each word's weights add up in a first column, by the same product as its runs' vectors.
     towards, own_weights = xp.zeros_like(space), xp.zeros((len(space), LANES), np.float32)
 
@@ -46,32 +52,51 @@ def add_spelling(space: Array, lexicon: Lexicon, tall: Tall, device: Device, run
         weights[:, :1] = run_weights(squares, sizes - 1)
         return block * weights[:, :1]
 
-    def add_runs(part: Block) -> None:
-        room = 64 * len(part.values) + 16 * len(space)
-        runs = Bands([[part]], [], len(space), Shelf(room, gpu_memory=room), device, runtime)
-        sums, weights = runs.times(space), xp.zeros((part.height, LANES), np.float32)
-        tall.fill(sums, weigh, sums, xp.diff(part.offsets).astype(np.float32)[:, None], weights)
-        runs.turned_times(sums, towards)
-        runs.turned_times(weights, own_weights)
+    def add_runs(part: Block, sizes: Array) -> None:
+        room = 64 * len(part.values) + 16 * (len(space) + part.height)
+        shelf = Shelf(room, gpu_memory=room)
+        runs = Bands([[part]], len(space), shelf, device, runtime)
+        sums, weights = own.all_reduce(runs.times(space)), xp.zeros((part.height, LANES), np.float32)
+        tall.fill(sums, weigh, sums, sizes, weights)
+        transposed_times = runs.transposed(part.height, shelf)
+        transposed_times(sums, towards)
+        transposed_times(weights, own_weights)
 
-    step = max(_LEAST_RUNS, device.memory // 16 // space[0].nbytes)
+    step = max(_LEAST_RUNS, min(runtime.ranks.all_gather(device.memory)) // 64 // space.shape[1])
     for start in range(0, members.height, step):
-        add_runs(members.rows(start, start + step))
-    shares = (1 - (1 - NAME_SHARE) * lexicon.capitalised) * np.maximum(1 - lexicon.counts / WELL_ATTESTED, 0)
+        add_runs(members.rows(start, start + step), sizes[start : start + step, None])
     # All words lean a little one way, which is no sign that two of them agree.
-    common = normalize(tall.sum(lambda block: block.sum(axis=0, keepdims=True), space), xp)
+    common = normalize(own.all_reduce(tall.sum(lambda block: block.sum(axis=0, keepdims=True), space)), xp)
 
     def centred(block: Array) -> Array:
         return normalize(block - block @ common.T * common, xp)
 
-    def move(own: Array, towards: Array, own_weights: Array, shares: Array) -> Array:
-        towards -= own_weights[:, :1] * own
-        agreement = (centred(own) * centred(towards)).sum(axis=1, keepdims=True)
+    def move(rows: Array, towards: Array, own_weights: Array, shares: Array) -> Array:
+        towards -= own_weights[:, :1] * rows
+        agreement = (centred(rows) * centred(towards)).sum(axis=1, keepdims=True)
         lengths = xp.sqrt(xp.square(towards).sum(axis=1, keepdims=True))
         towards *= shares * xp.clip(agreement / np.float32(FULL_AGREEMENT), 0, 1) / (lengths + np.float32(HALF_LENGTH))
-        return normalize(own + towards, xp)
+        return normalize(rows + towards, xp)
 
-    tall.fill(space, move, space, towards, own_weights, xp.asarray(shares[: len(space), None], np.float32))
+    rare = slice(own.below(int(np.argmax(shares > 0))), None)
+    own_shares = xp.asarray(shares[numbers[rare], None], np.float32)
+    tall.fill(space[rare], move, space[rare], towards[rare], own_weights[rare], own_shares)
+
+
+def _own_members(members: Block, is_rare: np.ndarray, numbers: np.ndarray, xp: Any) -> tuple[Block, Array]:
+    """The runs that a rare word has, with the words `numbers` as their columns; and how many words have each."""
+    places = np.full(len(is_rare), -1, np.int32)
+    places[numbers] = np.arange(len(numbers))
+    runs, columns, is_needed = (
+        members.cell_rows(xp),
+        xp.asarray(places)[members.columns],
+        xp.zeros(members.height + 1, bool),
+    )
+    is_needed[xp.where(xp.asarray(is_rare)[members.columns], runs, members.height)] = True
+    is_needed[-1] = True  # It stands for the end of the last run.
+    needed, kept = xp.flatnonzero(is_needed), xp.flatnonzero(is_needed[runs] & (columns >= 0))
+    sizes = xp.diff(members.offsets)[needed[:-1]].astype(np.float32)
+    return Block(xp.searchsorted(runs[kept], needed), columns[kept], members.values[kept]), sizes
 
 
 def _shared_runs(words: list[str], xp: Any) -> Block:

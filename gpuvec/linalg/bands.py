@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,71 +14,85 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 
 
-class Bands:
-    """M, of `width` columns. Dense operands are on the device, and their widths are `sparse_product.padded`.
+class _Band(NamedTuple):
+    rows: slice
+    cells: int
+    read: Callable[[], Packed]
 
-    Its first rows are its head H, whose transpose is kept too. Each band of the `head` and the `tail` is a few blocks,
-    and up to `threads` are packed at once.
+
+class Bands:
+    """M, of `width` columns. Each of the `groups` of blocks becomes a band, and up to `threads` are packed at once.
+
+    Dense operands are on the device, and their widths are `sparse_product.padded`. Where a method works on the first
+    rows of M alone, those must end where a band does.
     """
 
     def __init__(
         self,
-        head: Iterable[Sequence[Block]],
-        tail: Iterable[Sequence[Block]],
+        groups: Iterable[Sequence[Block]],
         width: int,
         shelf: Shelf,
         device: Device,
         runtime: Runtime,
         threads: int = 1,
     ) -> None:
-        self.width, self._device, self._runtime = width, device, runtime
+        self.width, self._device, self._runtime, self._threads = width, device, runtime, threads
 
-        def shelve(blocks: Sequence[Block], in_head: bool) -> tuple:
+        def shelve(blocks: Sequence[Block]) -> tuple[int, int, Callable[[], Packed]]:
             band = sparse_product.pack(blocks, width, device)
-            turned = shelf.keep(sparse_product.turned(band, width, device)) if in_head else None
-            return len(band[0]) - 1, len(band[-1]), shelf.keep(band), turned
+            return len(band[0]) - 1, len(band[-1]), shelf.keep(band)
 
-        bands = itertools.chain(zip(head, itertools.repeat(True)), zip(tail, itertools.repeat(False)))
-        heights, cells, self._bands, turned = zip(*runtime.map(lambda band: shelve(*band), bands, threads), strict=True)
-        self._turned = list(filter(None, turned))
-        self._rows = list(itertools.starmap(slice, itertools.pairwise(itertools.accumulate(heights, initial=0))))
-        self.height, self.head_height = sum(heights), sum(heights[: len(self._turned)])
-        self.head_cells = sum(cells[: len(self._turned)])
+        self.height, self._bands = 0, list[_Band]()
+        for height, cells, read in runtime.map(shelve, groups, threads):
+            self._bands.append(_Band(slice(self.height, self.height + height), cells, read))
+            self.height += height
+
+    def cells(self, height: int) -> int:
+        """How many the first `height` rows have."""
+        return sum(band.cells for band in self._first(height))
 
     def times(self, dense: Array, first: int = 0, out: Array | None = None) -> Array:
-        """M[:, first : first + len(dense)] @ dense, added to any `out`. An `out` as high as the head takes H for M."""
+        """M[: len(out), first : first + len(dense)] @ dense, added to any `out`."""
         sums = self._zeros(self.height, dense.shape[1]) if out is None else out
         add = sparse_product.multiplier(dense, first, self._device, self._runtime)
-        for rows, band in self._streamed(self._bands[: sum(rows.stop <= len(sums) for rows in self._rows)]):
-            add(band, sums[rows])
+        for rows, packed in self._streamed(self._first(len(sums))):
+            add(packed, sums[rows])
         return sums
 
-    def turned_times(self, dense: Array, out: Array | None = None) -> Array:
-        """H.T @ dense, added to any `out`."""
-        sums = self._zeros(self.width, dense.shape[1]) if out is None else out
-        for rows, band in self._streamed(self._turned):
-            sparse_product.multiplier(dense[rows], 0, self._device, self._runtime)(band, sums)
-        return sums
+    def transposed(self, height: int, shelf: Shelf) -> Callable[[Array, Array], Array]:
+        """The function that adds M[:height].T @ dense to `sums`. The transposed bands wait on `shelf`."""
 
-    def drop_transpose(self) -> None:
-        """Free its memory. `turned_times` can then no longer be called."""
-        del self._turned
+        def transpose(band: _Band) -> _Band:
+            (packed,) = self._device.stream([band.read()])
+            return band._replace(read=shelf.keep(sparse_product.transposed(packed, self.width, self._device)))
 
-    def dealt(self, lanes: np.ndarray, signs: np.ndarray, sums: Array) -> None:
-        """Deal H's columns out: column i, times `signs[i]`, is added to the column `lanes[i]` of `sums`."""
+        bands = list(self._runtime.map(transpose, self._first(height), self._threads))
+
+        def transposed_times(dense: Array, sums: Array) -> Array:
+            for rows, packed in self._streamed(bands):
+                sparse_product.multiplier(dense[rows], 0, self._device, self._runtime)(packed, sums)
+            return sums
+
+        return transposed_times
+
+    def count_sketch(self, buckets: np.ndarray, signs: np.ndarray, sums: Array) -> None:
+        """Add each column i of M[: len(sums)], times `signs[i]`, to the column `buckets[i]` of `sums`."""
         if self._device.is_gpu:
             xp, dense = self._device.xp, self._zeros(self.width, sums.shape[1])
-            dense[xp.arange(self.width), xp.asarray(lanes)] = xp.asarray(signs)
+            dense[xp.arange(self.width), xp.asarray(buckets)] = xp.asarray(signs)
             self.times(dense, 0, sums)
             return
 
-        def add(number: int) -> None:
-            sparse_product.add_dealt(self._bands[number](), lanes, signs, sums[self._rows[number]])
+        def add(band: _Band) -> None:
+            sparse_product.add_sketch(band.read(), buckets, signs, sums[band.rows])
 
-        list(self._runtime.map(add, range(len(self._turned))))
+        list(self._runtime.map(add, self._first(len(sums))))
+
+    def _first(self, height: int) -> list[_Band]:
+        return list(itertools.takewhile(lambda band: band.rows.stop <= height, self._bands))
 
     def _zeros(self, *shape: int) -> Array:
         return self._device.xp.zeros(shape, np.float32)
 
-    def _streamed(self, bands: Sequence[Callable[[], Packed]]) -> Iterator[tuple[slice, Packed]]:
-        return zip(self._rows[: len(bands)], self._device.stream(read() for read in bands), strict=True)
+    def _streamed(self, bands: Sequence[_Band]) -> Iterator[tuple[slice, Packed]]:
+        return zip((band.rows for band in bands), self._device.stream(band.read() for band in bands), strict=True)

@@ -38,10 +38,9 @@ def pack(blocks: Sequence[Block], width: int, device: Device) -> Packed:
     return stacked(blocks, device.xp) if device.is_gpu else strips.in_strips(blocks, width)
 
 
-def turned(band: Packed, width: int, device: Device) -> Packed:
-    """The transpose."""
+def transposed(band: Packed, width: int, device: Device) -> Packed:
     if not device.is_gpu:
-        return strips.turned(Strips(*band), width)
+        return strips.transposed(Strips(*band), width)
     xp, (offsets, columns, values) = device.xp, band
     order = xp.argsort(columns)  # CuPy's sort is stable, so each column's rows ascend.
     starts = xp.searchsorted(columns[order], xp.arange(width + 1, dtype=np.int32))
@@ -73,9 +72,9 @@ def multiplier(dense: Array, first: int, device: Device, runtime: Runtime) -> Ca
     return add
 
 
-def add_dealt(band: Packed, lanes: np.ndarray, signs: np.ndarray, sums: np.ndarray) -> None:
-    """On the CPU: the product with the matrix whose row i is zero but for `signs[i]` in column `lanes[i]`."""
-    _add_dealt(*Strips(*band)[1:], lanes, signs, sums)
+def add_sketch(band: Packed, buckets: np.ndarray, signs: np.ndarray, sums: np.ndarray) -> None:
+    """On the CPU: the product with the matrix whose row i is zero but for `signs[i]` in column `buckets[i]`."""
+    _add_sketch(*Strips(*band)[1:], buckets, signs, sums)
 
 
 @kernel
@@ -109,19 +108,19 @@ def _add_panel(
 
 
 @kernel
-def _add_dealt(
+def _add_sketch(
     firsts: np.ndarray,
     rows: np.ndarray,
     bounds: np.ndarray,
     places: np.ndarray,
     values: np.ndarray,
-    lanes: np.ndarray,
+    buckets: np.ndarray,
     signs: np.ndarray,
     sums: np.ndarray,
 ) -> None:
     for strip in range(len(firsts) - 1):
-        own_lanes, own_signs = lanes[strip * STRIP :], signs[strip * STRIP :]
+        own_buckets, own_signs = buckets[strip * STRIP :], signs[strip * STRIP :]
         for run in range(firsts[strip], firsts[strip + 1]):
             row = sums[rows[run]]
             for cell in range(np.uint64(bounds[run]), np.uint64(bounds[run + 1])):
-                row[np.uint32(own_lanes[places[cell]])] += own_signs[places[cell]] * values[cell]
+                row[np.uint32(own_buckets[places[cell]])] += own_signs[places[cell]] * values[cell]

@@ -40,12 +40,11 @@ def in_strips(blocks: Sequence[Block], width: int) -> Strips:
     return strips
 
 
-def turned(strips: Strips, width: int) -> Strips:
-    """The transpose."""
+def transposed(strips: Strips, width: int) -> Strips:
     count, cells = -(-(len(strips.offsets) - 1) // STRIP), len(strips.values)
     sizes, firsts = np.zeros(width + 1, np.int64), np.zeros(count + 1, np.int64)
     rows, bounds, places, values = room = _room(min(cells, count * width), cells)
-    _turn(strips.firsts.copy(), *strips[1:], np.zeros(STRIP, np.int64), sizes[1:], firsts, *room)
+    _transpose(strips.firsts.copy(), *strips[1:], np.zeros(STRIP, np.int64), sizes[1:], firsts, *room)
     return Strips(np.cumsum(sizes), firsts, rows[: firsts[-1]], bounds[: firsts[-1] + 1], places, values)
 
 
@@ -102,7 +101,7 @@ def _run_at(columns: np.ndarray, cell: int, stop: int) -> tuple[int, int]:
 
 
 @kernel
-def _turn(
+def _transpose(
     next_run: np.ndarray,
     firsts: np.ndarray,
     rows: np.ndarray,

@@ -67,4 +67,4 @@ class Tall:
         step, threads = (step, None) if self._own_threads else (_SERIAL_ROWS, 1)
         if is_on_gpu(array):
             step, threads = max(_SERIAL_ROWS, gpu_rows), 1
-        return [slice(start, start + step) for start in range(0, len(array), step)], threads
+        return [slice(start, start + step) for start in range(0, len(array) or 1, step)], threads

@@ -22,6 +22,7 @@ from gpuvec.settings.select import BASIS_SIZE, CandidateSettings, SelectSettings
 from gpuvec.settings.spectral import SpectralSettings
 
 if TYPE_CHECKING:
+    from gpuvec.counting.counts import Counts
     from gpuvec.ingestion.source import Source
     from gpuvec.runtime.resources import Runtime
 
@@ -67,7 +68,7 @@ class Job:
         self._stages = stages
         with self._sharing():
             for stage in stages:
-                getattr(self, stage)()
+                self.runtime.with_fallback(getattr(self, stage))
             if self.model is not None:  # The corpus may be a file of the shared folder.
                 self.model = self.finish(self.model)
         if self.model is not None and "embed" in self.outputs:
@@ -85,7 +86,7 @@ class Job:
             # Cells grow more slowly than the text does. The card should hold the tokens, and the dense arrays.
             seconds = self.recipe.effort * (tokens / 30e6) ** 0.8
             memory = int(7 * tokens / self.runtime.ranks.size) + (1 << 30)
-            self.runtime.settle_device(Workload(seconds, memory, lead, _GPU_BUILD_SECONDS))
+            self.runtime.settle_device(Workload(seconds, memory, lead, _GPU_BUILD_SECONDS, libraries=True))
 
     def ingest(self) -> None:
         from gpuvec import ingestion
@@ -101,33 +102,24 @@ class Job:
         self.corpus = self._keeper("ingest").kept("corpus.h5", key, read, Corpus, runtime.ranks)
 
     def count(self) -> None:
-        from gpuvec import counting
+        from gpuvec.counting.tabulation import tabulate
 
         corpus, ranks, settings = self.corpus, self.runtime.ranks, CountSettings.pick(self._options())
         assert corpus is not None
-        named = [word for basis in self.bases for word in basis.words]
-        # The anchored embedder reads each count once, on rank 0, and takes its own PMI.
-        reads_once = self.recipe.embedder == "anchored" and "embed" in self._stages
 
         def key() -> object:
-            return [settings.as_dict(), named, *map(fingerprint, [corpus.path, *settings.files])]
+            return [settings.as_dict(), self._named_words(), *map(fingerprint, [corpus.path, *settings.files])]
 
         def make(kept: Path | None) -> Matrix | None:
-            output = kept or (None if reads_once else self._file("count"))
             blocks = ranks.on_root(
                 lambda: self.workspace.path("counting", key) if corpus.token_count > LONG_COUNT else None
             )
-            matrix = counting.count(corpus, settings, self.runtime, named, self.scratch, Workspace(blocks))
-            if matrix and (output or not reads_once):
-                matrix = counting.with_ppmi(matrix, settings, output, self.runtime.alone(), self.scratch)
-            if matrix and blocks:
+            matrix = tabulate(self._counts(blocks), settings, kept or self._file("count"), self.runtime, self.scratch)
+            if blocks and ranks.is_root:
                 shutil.rmtree(blocks, ignore_errors=True)
-            ranks.barrier()  # The file is whole before any rank goes on to read it.
-            return matrix or (Matrix.load(output) if output else None)
+            return matrix
 
         self.matrix = self._keeper("count").kept("matrix.h5", key, make, Matrix.load, ranks)
-        if reads_once and self.matrix and not self.keeps_corpus:  # The dense arrays need the text's room.
-            self.corpus, self.matrix.origin = None, self.matrix.origin._replace(corpus=corpus.path)
 
     def fill_basis(self) -> None:
         from gpuvec.selection.filling import filled
@@ -143,17 +135,38 @@ class Job:
         settings = SelectSettings.pick(self._options() | {"method": "golden", "size": self.given.get("dims")})
         self.bases = [*self.bases, choose_basis(self.matrix, settings, self.runtime, self.workspace)]
 
-    def embed(self) -> None:
+    def explicit(self) -> None:
         """On rank 0 alone."""
-        from gpuvec import embedding
+        from gpuvec.embedding import as_model
+        from gpuvec.embedding.explicit import explicit_vectors
 
         if self.matrix is not None and self.runtime.ranks.is_root:
-            settings = EmbedSettings.pick(self._options() | {"method": self.recipe.embedder})
-            if settings.method == "explicit":  # Its smoothing and shift are the matrix's.
-                settings = dataclasses.replace(settings, smoothing=None, shift=None)
-            self.model = embedding.embed(
-                self.matrix, self.bases, settings, self.runtime.alone(), self.scratch, self.like
-            )
+            # Its smoothing and shift are the matrix's.
+            settings = EmbedSettings.pick(self._options() | {"method": "explicit", "smoothing": None, "shift": None})
+            found = explicit_vectors(self.matrix, self._named_words(), self.runtime.alone())
+            self.model = as_model(found, self.matrix.history, self.bases, settings, self.like)
+
+    def anchored(self) -> None:
+        """It reads each count once, and so needs no matrix. Only a workspace has one made, to resume from."""
+        from gpuvec.counting.counts import Counts
+        from gpuvec.embedding import as_model
+        from gpuvec.embedding.anchored import anchored_vectors, space_dims
+        from gpuvec.embedding.associations import associate
+
+        runtime, words = self.runtime, self._named_words()
+        settings = EmbedSettings.pick(self._options() | {"method": "anchored"})
+        if self.matrix is None and self.workspace.folder:
+            self.count()
+        self.settle_device()  # Of some sources, the size is known only once they are read.
+        counts = self._counts() if self.matrix is None else Counts.of(self.matrix, runtime)
+        associations = associate(counts, space_dims(counts, words, settings.dims), settings, runtime, self.scratch)
+        # The dense arrays need the text's room. After a GPU's failure, the stage would start again from the corpus.
+        if not any(runtime.ranks.all_gather(counts.device.is_gpu or self.keeps_corpus)):
+            self.corpus = None
+        del counts
+        found = anchored_vectors(associations, words, settings, runtime)
+        if runtime.ranks.is_root:
+            self.model = as_model(found, associations.history, self.bases, settings, self.like)
 
     def spectral(self) -> None:
         from gpuvec import spectral
@@ -161,6 +174,17 @@ class Job:
         assert self.corpus is not None
         basis = self.bases[0] if self.bases else None
         self.model = spectral.embed(self.corpus, SpectralSettings.pick(self._options()), self.runtime, basis)
+
+    def _counts(self, checkpoints: Path | None = None) -> "Counts":
+        from gpuvec import counting
+
+        assert self.corpus is not None
+        settings, words = CountSettings.pick(self._options()), self._named_words()
+        return counting.count(self.corpus, settings, self.runtime, words, self.scratch, Workspace(checkpoints))
+
+    def _named_words(self) -> list[str]:
+        """The words of every basis, in order. A word in several counts once."""
+        return list(dict.fromkeys(word for basis in self.bases for word in basis.words))
 
     def _options(self) -> dict[str, Any]:
         tokens = self.corpus.token_count if self.corpus else self.matrix.origin.tokens if self.matrix else 0
@@ -180,7 +204,7 @@ class Job:
         """Several ranks pass values through a folder beside the output, which every node can see."""
         ranks = self.runtime.ranks
         with contextlib.ExitStack() as stack:
-            if ranks.size > 1 and any(stage not in self.outputs for stage in self._stages):
+            if ranks.size > 1 and {"ingest", "count"}.intersection(self._stages) - self.outputs.keys():
                 output = next(iter(self.outputs.values()), None)
                 self._shared = ranks.on_root(lambda: stack.enter_context(scratch_folder(output)))
             yield

@@ -116,7 +116,7 @@ def select(
     matrix = matrix if isinstance(matrix, Matrix) else Matrix.load(matrix)
     if output is not None:
         check_output(output, [matrix.path, *settings.files])
-    basis = selection.select(matrix, settings, runtime, candidates, Workspace(work))
+    basis = runtime.with_fallback(lambda: selection.select(matrix, settings, runtime, candidates, Workspace(work)))
     if output is not None:
         runtime.ranks.on_root(lambda: basis.save(output))
     return basis
@@ -142,7 +142,7 @@ def embed(
         raise InputError("Give the dimension words with --basis, or their number with --dims.")
     recipe = RECIPES[settings.method]
     job = Job(recipe, options, runtime, outputs=outputs, matrix=matrix, bases=bases)
-    return cast(Model, job.run(recipe.stages[1:]).model)
+    return cast(Model, job.run([stage for stage in recipe.stages if stage != "count"]).model)
 
 
 def _bases(basis: Any) -> list[Any]:

@@ -1,6 +1,8 @@
 """CuPy: finding a GPU, compiling the sources in kernels/, launching them, and pinned copies."""
 
+import contextlib
 import functools
+import traceback
 from collections.abc import Iterable, Iterator
 from importlib import resources
 from typing import Any, NamedTuple
@@ -38,8 +40,23 @@ def is_started() -> bool:
     return bool(_opened)
 
 
-def open_gpu(index: int | None, node_rank: int = 0, node_size: int = 1) -> Gpu:
-    """A GPU that can compile and run our kernels. With no `index`, the ranks of a node take its GPUs in turn."""
+def current(number: int) -> contextlib.AbstractContextManager[Any]:
+    """A context in which this thread's CuPy calls go to this GPU.
+
+    Leaving CuPy's own block selects the earlier device again. In a thread that has used none that is GPU 0, and
+    selecting it would open a context there. Such a thread stays on this GPU instead.
+    """
+    cp = cupy()
+    if not cp.cuda.driver.ctxGetCurrent():
+        cp.cuda.Device(number).use()
+    return cp.cuda.Device(number)
+
+
+def open_gpu(index: int | None, node_rank: int = 0, node_size: int = 1, libraries: bool = False) -> Gpu:
+    """A GPU that can compile and run our kernels, and with `libraries` cuBLAS and cuSOLVER too.
+
+    With no `index`, the ranks of a node take its GPUs in turn.
+    """
     cp = cupy()
     try:
         count = cp.cuda.runtime.getDeviceCount()
@@ -51,27 +68,44 @@ def open_gpu(index: int | None, node_rank: int = 0, node_size: int = 1) -> Gpu:
         if capability < LEAST_CAPABILITY:
             versions = "{}.{}, and gpuvec needs {}.{}".format(*capability, *LEAST_CAPABILITY)
             raise ResourceError(f"the {name} has compute capability {versions}")
-        with cp.cuda.Device(number) as device:
+        with current(number):
             cp.arange(2).sum().item()  # Fails here, and not an hour into the job, if NVRTC is missing.
-            free = device.mem_info[0] + cp.get_default_memory_pool().free_bytes()
+            if libraries:
+                _load_libraries(cp)
+            free = cp.cuda.Device(number).mem_info[0] + cp.get_default_memory_pool().free_bytes()
     except ResourceError:
         raise
     except Exception as error:  # CuPy's loader, driver and compiler errors share no narrower base.
-        cause = (str(error) or type(error).__name__).splitlines()[0]
-        raise ResourceError(f"CUDA does not work here ({cause}); check the NVIDIA driver and the CuPy extra") from error
+        remedy = "check the NVIDIA driver and the CuPy extra"
+        raise ResourceError(f"CUDA does not work here ({cause(error)}); {remedy}") from error
     _opened.add(number)
     sharers = len(range(number, node_size, count)) if index is None else node_size
     return Gpu(number, name, free // sharers, facts["multiProcessorCount"])
 
 
-@functools.cache
-def warm_up(number: int) -> None:
-    """Load cuBLAS, cuSOLVER and the sort, which takes about a second."""
-    cp = cupy()
-    with cp.cuda.Device(number):
-        square = cp.eye(64, dtype=np.float32)
-        cp.linalg.qr(cp.linalg.eigh((square @ square).astype(np.float64))[1])
-        cp.argsort(cp.arange(64, dtype=np.int32))
+def _load_libraries(cp: Any) -> None:
+    """CuPy loads cuBLAS, cuSOLVER and the sort at their first use, which takes about a second."""
+    square = cp.eye(64, dtype=np.float32)
+    cp.linalg.qr(cp.linalg.eigh((square @ square).astype(np.float64))[1])
+    cp.argsort(cp.arange(64, dtype=np.int32))
+
+
+def release_memory() -> None:
+    """Give back the freed blocks that CuPy's pools keep for reuse: on each card that was opened, and pinned ones."""
+    for number in _opened:
+        with contextlib.suppress(Exception), current(number):  # After some faults, a card answers no further call.
+            cupy().get_default_memory_pool().free_all_blocks()
+            cupy().get_default_pinned_memory_pool().free_all_blocks()
+
+
+def is_failure(error: Exception) -> bool:
+    """Whether this is an error of CuPy's, or came from inside it, as that of a library which does not load does."""
+    callers = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(module.startswith("cupy") for module in (type(error).__module__, *callers))
+
+
+def cause(error: Exception) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0]
 
 
 def source(name: str) -> str:

@@ -25,13 +25,14 @@ class Workload(NamedTuple):
     """About how long a job takes on one core, and the bytes below which a GPU would mostly wait for the host.
 
     `lead` is the seconds of work that come before it, during which CUDA can start for free. `overhead` is
-    what its launches and copies cost, however small it is.
+    what its launches and copies cost, however small it is. With `libraries`, a GPU must also have cuBLAS and cuSOLVER.
     """
 
     seconds: float
     memory: int = 0
     lead: float = 0
     overhead: float = GPU_CALL_SECONDS
+    libraries: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class Device:
         return self.gpu is not None
 
     @property
+    def room(self) -> int:
+        """The part of `memory` for arrays that stay. The rest is for blocks in flight, which are small on the CPU."""
+        least = 0.62 * self.memory
+        return int(least if self.is_gpu else max(least, 0.88 * self.memory - (1 << 29)))
+
+    @property
     def note(self) -> str:
         return f"Device: {f'cuda:{self.gpu}' if self.is_gpu else 'cpu'} ({self.reason})."
 
@@ -57,22 +64,21 @@ class Device:
 
     def current(self) -> contextlib.AbstractContextManager[Any]:
         """A context in which this thread's CuPy calls go to this device."""
-        return cuda.cupy().cuda.Device(self.gpu) if self.is_gpu else contextlib.nullcontext()
+        return contextlib.nullcontext() if self.gpu is None else cuda.current(self.gpu)
 
     def upload(self, array: Array) -> Array:
         """A host or GPU array, on this device."""
         return self.xp.asarray(array) if self.is_gpu else to_host(array)
 
     def fill(self, target: Array, write: Callable[[np.ndarray], None]) -> None:
-        """Let `write` fill a host array that is, or then becomes, the vector `target`. Any thread may call this."""
+        """Let `write` fill a host array that is, or then becomes, the vector `target`. Call it within `current()`."""
         if not self.is_gpu:
             write(target)
             return
-        with self.current():
-            staged = cuda.pinned(len(target), target.dtype)
-            write(staged)
-            target.set(staged)
-            self.xp.cuda.get_current_stream().synchronize()  # Before the pool hands `staged` to another thread.
+        staged = cuda.pinned(len(target), target.dtype)
+        write(staged)
+        target.set(staged)
+        self.xp.cuda.get_current_stream().synchronize()  # Before the pool hands `staged` to another thread.
 
     def stream(self, blocks: Iterable[tuple[Array, ...]]) -> Iterator[tuple[Array, ...]]:
         """Each block of arrays on this device; on a GPU the next is copied while the caller works."""
@@ -85,7 +91,10 @@ def is_on_gpu(array: object) -> bool:
 
 
 def to_host(array: Array) -> Array:
-    return array.get() if is_on_gpu(array) else array
+    if not is_on_gpu(array):
+        return array
+    with cuda.current(array.device.id):
+        return array.get()
 
 
 def choose(
@@ -104,7 +113,7 @@ def choose(
         return Device(None, "the job is too small to gain from a GPU", memory)
     try:
         _, _, index = request.partition(":")
-        gpu = cuda.open_gpu(int(index) if index else None, *node)
+        gpu = cuda.open_gpu(int(index) if index else None, *node, work.libraries)
     except ResourceError as error:
         if request != "auto":
             raise ResourceError(f"--device {request} cannot be used: {error}. Or use --device cpu.") from error

@@ -1,8 +1,10 @@
 """MPI ranks. One process is the one-rank case, and needs no MPI library."""
 
+import array
 import contextlib
 import ctypes
 import functools
+import itertools
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar, cast
@@ -15,6 +17,12 @@ T = TypeVar("T")
 Map = Callable[[Callable, Iterable], Iterable]
 
 _KNOCK, _PAYLOAD = 1, 2
+# MPI makes a copy of what it adds up, so a large array goes in slices of this many items.
+_SUMMED_ITEMS = 1 << 20
+
+
+class Interrupted(Exception):
+    """Another rank has called `Ranks.interrupt`. The message is its reason."""
 
 
 class Ranks:
@@ -72,9 +80,21 @@ class Ranks:
         return self._communicator.recv(None, source, _PAYLOAD)
 
     def barrier(self) -> None:
-        """Sleep until every rank has come this far."""
-        if self.size > 1:
-            _sleep_until(self._communicator.Ibarrier().Test)
+        """Sleep until every rank has come this far. Each call that all ranks make begins with this."""
+        if reason := self._meet(""):
+            raise Interrupted(reason)
+
+    def interrupt(self, reason: str) -> None:
+        """From a rank that gives up the common work: the next call that the others make raises `Interrupted`."""
+        self._meet(reason)
+
+    def _meet(self, reason: str) -> str:
+        """Wait for all ranks, and return the first reason that any of them gave."""
+        if self.size == 1:
+            return reason
+        reasons = array.array("i", [bool(reason)])
+        _sleep_until(self._communicator.Iallreduce(_mpi().IN_PLACE, reasons).Test)
+        return next(filter(None, self._communicator.allgather(reason))) if reasons[0] else ""
 
     def broadcast(self, value: T | None) -> T:
         """Rank 0's value, on every rank."""
@@ -115,6 +135,24 @@ class Ranks:
         received = self._communicator.alltoall([*values[: self.rank], None, *values[self.rank + 1 :]])
         received[self.rank] = values[self.rank]
         return received
+
+    def all_reduce(self, sums: Any) -> None:
+        """In place: a contiguous NumPy array becomes the sum of all ranks' arrays."""
+        if self.size > 1:
+            self.barrier()
+            items = sums.reshape(-1)
+            for start in range(0, len(items), _SUMMED_ITEMS):
+                self._communicator.Allreduce(_mpi().IN_PLACE, items[start : start + _SUMMED_ITEMS])
+
+    def exchange_shares(self, rows: Any) -> None:
+        """In place: each rank has filled its `share` of a contiguous NumPy array's rows, and gets the other shares."""
+        if self.size > 1 and rows.size:
+            self.barrier()
+            starts = [rank * len(rows) // self.size for rank in range(self.size + 1)]
+            counts = [stop - start for start, stop in itertools.pairwise(starts)]
+            row = _mpi().BYTE.Create_contiguous(rows[0].nbytes).Commit()  # A count of bytes could overflow.
+            self._communicator.Allgatherv(_mpi().IN_PLACE, [rows, counts, starts[:-1], row])
+            row.Free()
 
     def on_root(self, work: Callable[[], T]) -> T:
         """Run `work` on rank 0 while the others sleep, and give its result to all."""

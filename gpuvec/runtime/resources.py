@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from gpuvec.errors import InputError, ResourceError
 from gpuvec.runtime import cuda, device, limits
-from gpuvec.runtime.ranks import Ranks
-from gpuvec.settings.resources import ResourceSettings, format_size, parse_size
+from gpuvec.runtime.ranks import Interrupted, Ranks
+from gpuvec.settings.resources import DEFAULT_MEMORY_SHARE, ResourceSettings, format_size, parse_size
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -40,7 +40,9 @@ class Runtime:
         sharing = sum(bool(cores & other) for other in neighbours)
         self.threads = self.settings.threads or max(1, int(min(len(cores) / sharing, limits.core_quota() / node.size)))
         self._settled: Callable[[], device.Device] | None = None
-        self._node_memory = node.broadcast(parse_size(self.settings.memory or limits.free_memory() // 2))
+        self._node_memory = node.broadcast(
+            parse_size(self.settings.memory or int(DEFAULT_MEMORY_SHARE * limits.free_memory()))
+        )
         self._node_threads = int(min(len(cores.union(*neighbours)), limits.core_quota()))
         self.memory = self._node_memory // node.size
 
@@ -58,14 +60,29 @@ class Runtime:
 
     def settle_device(self, work: device.Workload) -> None:
         """Choose one device for all the stages to come. CUDA starts in the background."""
+        self._settled = self._settled or functools.cache(self.meanwhile(lambda: self._choose(work)))
 
-        def start() -> device.Device:
-            chosen = self._choose(work)
-            if chosen.gpu is not None:
-                self.meanwhile(functools.partial(cuda.warm_up, chosen.gpu))
-            return chosen
+    def with_fallback(self, work: Callable[[], R]) -> R:
+        """Run `work`, and then free the card. Every rank calls this.
 
-        self._settled = self._settled or functools.cache(self.meanwhile(start))
+        Under `--device auto`, if CUDA fails on any rank, all run it again on the CPU, and the notes give the reason.
+        """
+        try:
+            result = work()
+            self.ranks.barrier()  # Another rank may still fail.
+            return result
+        except Interrupted as interruption:
+            reason = str(interruption)
+        except Exception as error:
+            if self.settings.device != "auto" or not cuda.is_failure(error):
+                raise
+            reason = f"CUDA failed: {cuda.cause(error)}"
+            self.ranks.interrupt(reason)
+        finally:
+            cuda.release_memory()
+        cuda.release_memory()  # Until now the traceback held the failed work's arrays.
+        self._settled = lambda: device.Device(None, reason, self.memory)
+        return work()
 
     def _choose(self, work: device.Workload) -> device.Device:
         settings, node = self.settings, self.ranks.node

@@ -21,15 +21,17 @@ class Shelf(contextlib.ExitStack):
 
     def __init__(self, memory: int, folder: Path | None = None, gpu_memory: int = 0) -> None:
         super().__init__()
-        self._room, self._gpu_room, self._folder = memory, gpu_memory, folder
+        #: The bytes that are still free.
+        self.room, self.gpu_room = memory, gpu_memory
+        self._folder = folder
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
     def put(self, array: np.ndarray) -> Reader:
         """Store a contiguous one-dimensional array."""
         with self._lock:
-            if array.nbytes <= self._room:
-                self._room -= array.nbytes
+            if array.nbytes <= self.room:
+                self.room -= array.nbytes
                 # A view would keep the whole of a larger array alive.
                 base = array.base
                 kept = array.copy() if isinstance(base, np.ndarray) and base.nbytes > array.nbytes else array
@@ -50,8 +52,8 @@ class Shelf(contextlib.ExitStack):
         """Store arrays that are read together and whole. Those of a GPU come back on the host if it had no room."""
         size = sum(array.nbytes for array in arrays)
         with self._lock:
-            if is_on_gpu(arrays[0]) and size <= self._gpu_room:
-                self._gpu_room -= size
+            if is_on_gpu(arrays[0]) and size <= self.gpu_room:
+                self.gpu_room -= size
                 return lambda: arrays
         readers = [(self.put(to_host(array)), len(array)) for array in arrays]
         return lambda: tuple(read(0, length) for read, length in readers)

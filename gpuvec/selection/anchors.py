@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from gpuvec.embedding.anchored import anchor, default_dims
+from gpuvec.counting.counts import Counts
+from gpuvec.embedding.anchored import anchor, default_dims, space_dims
+from gpuvec.embedding.associations import associate
 from gpuvec.selection.task import Choice, Task
 from gpuvec.settings.embed import EmbedSettings
 
@@ -10,7 +12,10 @@ from gpuvec.settings.embed import EmbedSettings
 def select_anchors(task: Task) -> Choice:
     """A word's score is its cosine with its own axis."""
     matrix = task.matrix
-    size, candidates = task.size(default_dims(matrix)), matrix.context_rows[task.candidates]
-    found = anchor(matrix, size, size, candidates[:0], candidates, EmbedSettings("anchored"), task.runtime)
-    task.notes.append(found.device.note)
+    counts, settings = Counts.of(matrix, task.runtime), EmbedSettings("anchored")
+    size, candidates = space_dims(counts, [], task.size(default_dims(counts))), matrix.context_rows[task.candidates]
+    found = anchor(
+        associate(counts, size, settings, task.runtime), size, candidates[:0], candidates, settings.seed, task.runtime
+    )
+    task.notes.append(counts.device.note)
     return Choice(np.searchsorted(matrix.context_rows, found.order[found.named.rows]), found.named.scores)

@@ -18,7 +18,7 @@ class EmbedSettings(Settings):
     shift: float | None = option(
         None, f"anchored: the shift of PMI with near words. Default: {NEAR.shift}.", minimum=0, maximum=20
     )
-    seed: int = option(0, "Kept in the model's record. Neither method draws random numbers.", minimum=0)
+    seed: int = option(0, "anchored: another seed starts the SVD elsewhere, to see what holds.", minimum=0)
 
     @property
     def association(self) -> tuple[float, float]:

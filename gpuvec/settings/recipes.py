@@ -34,7 +34,6 @@ class Recipe:
     owners: tuple[type[Settings], ...]
     defaults: Mapping[str, Any]
     effort: float = 0
-    embedder: Literal["explicit", "anchored"] = "explicit"
 
     def options(self, given: Mapping[str, Any], tokens: int = 0, dims: int = BASIS_SIZE) -> dict[str, Any]:
         """The defaults, overridden by the options that the user gave."""
@@ -52,7 +51,7 @@ _EXPLICIT_SHIFT = Scaled(
 
 RECIPES = {
     "anchored": Recipe(
-        ("count", "embed"),
+        ("anchored",),
         (CountSettings, EmbedSettings),
         {
             "decay": 1.1,
@@ -68,10 +67,9 @@ RECIPES = {
             "shift": NEAR.shift,
         },
         effort=12,
-        embedder="anchored",
     ),
     "explicit": Recipe(
-        ("count", "fill_basis", "embed"),
+        ("count", "fill_basis", "explicit"),
         (CountSettings, CandidateSettings, EmbedSettings),
         {
             "decay": 0.05,
@@ -83,7 +81,7 @@ RECIPES = {
         },
         effort=14,
     ),
-    "six-step": Recipe(("count", "six_step_basis", "embed"), (CountSettings, SelectSettings), {}, effort=1500),
+    "six-step": Recipe(("count", "six_step_basis", "explicit"), (CountSettings, SelectSettings), {}, effort=1500),
     "spectral": Recipe(("spectral",), (SpectralSettings,), {"normalize": "stem"}),
 }
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings, option
 
+DEFAULT_MEMORY_SHARE = 0.75
+
 
 @dataclass(frozen=True)
 class ResourceSettings(Settings):
     device: str = option("auto", "auto, cpu, cuda or cuda:N.")
-    memory: str | int | None = option(None, "Working memory on each node, such as 2G. Default: half of what is free.")
+    memory: str | int | None = option(None, "Working memory on each node, such as 2G. Default: 3/4 of what is free.")
     threads: int | None = option(None, "CPU threads for each process. Default: the job's cores.", minimum=1)
 
     def __post_init__(self) -> None:

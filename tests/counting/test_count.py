@@ -9,7 +9,8 @@ import pytest
 
 import gpuvec
 from gpuvec import InputError, UnknownWordError
-from gpuvec.artifacts.rows import Rows, write_rows
+from gpuvec.artifacts.rows import write_rows
+from gpuvec.counting.pairs import Limits
 from gpuvec.linalg.blocks import Block
 
 
@@ -105,7 +106,7 @@ def test_rows_past_two_billion_cells_are_written_and_read_whole(tmp_path):
             file[name].resize((far,))
         rows = write_rows(file, "/", [block], 5)
         assert all(map(np.array_equal, rows.read(2, 4), block))
-        assert list(rows.ranges(2**31)) == [(0, 1), (1, 2), (2, 4)]
+        assert list(rows.ranges(2**31)) == [range(1), range(1, 2), range(2, 4)]
 
 
 def test_rows_are_the_commonest_content_words_and_ties_break_by_spelling(count, sentences):
@@ -177,11 +178,9 @@ def test_a_word_whose_spellings_are_all_rare_stands_for_them():
 
 
 def test_many_threads_count_larger_blocks_within_their_memory_and_each_still_gets_several():
-    def blocks(total, threads, memory=1 << 40):
-        rows = Rows(np.linspace(0, total, 100_001).astype(np.int64), None, np.zeros(100_001, np.int64))
-        ranges = list(rows.ranges(rows.block_cost(memory, threads, on_gpu=False)))
-        return len(ranges), max(rows.cells[stop] - rows.cells[start] for start, stop in ranges)
+    def cost(total, threads, memory=1 << 40):
+        return Limits(memory, memory, threads, on_gpu=False).block_cost(total, ranks=1)
 
-    assert 3 * blocks(1 << 35, 16)[0] < blocks(1 << 35, 2)[0]
-    assert blocks(1 << 30, 16)[0] >= 8 * 16
-    assert 12 * 16 * blocks(1 << 33, 16, memory=1 << 30)[1] < 1 << 30  # A cell takes 12 bytes.
+    assert cost(1 << 35, 16) > 3 * cost(1 << 35, 2)
+    assert (1 << 30) / cost(1 << 30, 16) >= 8 * 16
+    assert 12 * 16 * cost(1 << 33, 16, memory=1 << 30) < 1 << 30  # A cell takes 12 bytes.

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import gpuvec
-from gpuvec.counting import encoding, pairs
+from gpuvec.counting import cooccurrence, pairs, pieces, symmetry
+from gpuvec.counting.encoding import Encoder
 from gpuvec.pipeline import job
 from gpuvec.settings.families import FAMILIES
 
@@ -68,9 +69,24 @@ def cells(matrix):
 
 @pytest.mark.parametrize("resources", [{}, {"memory": "4K", "threads": 1}, {"memory": "60K", "threads": 3}])
 def test_every_family_matches_its_definition(documents, count, device, resources, monkeypatch):
-    monkeypatch.setattr(encoding, "_PIECE", 97)
+    monkeypatch.setattr(pieces, "_PIECE", 97)
+    monkeypatch.setattr(symmetry, "LEAST_SCANS_PER_CELL", math.inf)
     matrix = count(device=device, **resources)
     assert {*PHRASES, "the"} < set(matrix.words) and not {"7", ","} & set(matrix.words)
+    np.testing.assert_array_equal(cells(matrix), literal_counts(documents, matrix))
+
+
+@pytest.mark.parametrize("memory", ["1G", "60K"])
+def test_counting_the_wide_family_one_way_changes_no_count(documents, count, device, memory, monkeypatch):
+    monkeypatch.setattr(symmetry, "LEAST_SCANS_PER_CELL", 0)
+    monkeypatch.setattr(pairs, "_LONGEST_STRETCH", 500)  # Some pairs then span two stretches.
+    monkeypatch.setattr(cooccurrence, "LAUNCH_CENTRES", 77)
+    squares = []
+    monkeypatch.setattr(
+        pairs, "symmetric_counter", lambda *given: squares.append(1) or symmetry.symmetric_counter(*given)
+    )
+    matrix = count(device=device, memory=memory)
+    assert len(squares) > 1
     np.testing.assert_array_equal(cells(matrix), literal_counts(documents, matrix))
 
 
@@ -82,19 +98,19 @@ def test_a_file_holds_what_memory_does(count, tmp_path):
 
 
 def test_a_long_count_resumes_where_it_was_stopped(count, tmp_path, monkeypatch):
-    expected, load, loaded = cells(count()), pairs.load_stretch, []
+    expected, load, loaded = cells(count()), Encoder.load, []
     corpus = count().origin.corpus
     corpus.save(tmp_path / "corpus.h5")
     options = count().history[-1].settings | {"work": tmp_path / "work", "memory": "6K", "threads": 1}
     monkeypatch.setattr(job, "LONG_COUNT", 0)
 
-    def counting(corpus, part, **rest):
+    def counting(encoder, part, device):
         loaded.append(part)
         if len(loaded) == 3:
             raise KeyboardInterrupt
-        return load(corpus, part, **rest)
+        return load(encoder, part, device)
 
-    monkeypatch.setattr(pairs, "load_stretch", counting)
+    monkeypatch.setattr(Encoder, "load", counting)
     with pytest.raises(KeyboardInterrupt):
         gpuvec.count(tmp_path / "corpus.h5", tmp_path / "matrix.h5", **options)
     resumed = gpuvec.count(tmp_path / "corpus.h5", tmp_path / "matrix.h5", **options | {"threads": 2})

@@ -1,3 +1,4 @@
+import functools
 import itertools
 from collections import Counter
 
@@ -5,9 +6,10 @@ import numpy as np
 import pytest
 
 import gpuvec
-from gpuvec.counting import spellings
+from gpuvec.counting import pieces
 from gpuvec.counting.listed import stop_mask, table_to_count
-from gpuvec.counting.phrases import find_phrases, phrase_index
+from gpuvec.counting.phrases import choose_phrases, phrase_index, propose_phrases
+from gpuvec.counting.spellings import merged_tallies, tally_piece
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.tokens.layout import SENTENCE_START
@@ -38,11 +40,19 @@ def corpus_of(planted, path, **options):
     return gpuvec.ingest(sentences, path / "corpus.h5", **{"language": "en"} | options)
 
 
+def find_phrases(choice, table, corpus, min_count, limit, runtime):
+    stop, text = stop_mask(table, "auto"), range(corpus.token_count)
+    candidates = propose_phrases(choice, table, corpus.tokens, len(text), stop, min_count, limit, runtime)
+    tally = functools.partial(tally_piece, lengths=candidates.index.lengths)
+    tallies = pieces.map_pieces(tally, corpus.tokens, text, text, candidates.index, runtime)
+    return choose_phrases(candidates, merged_tallies(tallies), min_count, limit)
+
+
 def found(corpus, choice="auto", threads=1, limit=100):
     runtime = Runtime(ResourceSettings(threads=threads))
     table = table_to_count(corpus, [], runtime)
     stop, counts = stop_mask(table, "auto"), table.word_counts()
-    phrases = find_phrases(choice, table, corpus.tokens, corpus.token_count, stop, 5, limit, runtime)
+    phrases = find_phrases(choice, table, corpus, 5, limit, runtime)
     numbers = table.most_frequent(counts, np.flatnonzero(counts >= 5), len(counts))
     return phrases, lexicon_of(table, table.form_counts, numbers, stop, 5).with_phrases(phrases.entries).readable()
 
@@ -55,16 +65,14 @@ def corpus(tmp_path_factory):
 def test_planted_phrases_are_found_and_nothing_else(corpus, monkeypatch):
     expected = {"new york": 92, "united states": 75, "interest rate": 60, "new york city": 30}
     expected["united states of america"] = 25
-    monkeypatch.setattr(spellings, "_BLOCK", 7)  # Most occurrences then lie across two blocks.
+    monkeypatch.setattr(pieces, "_PIECE", 7)  # Most occurrences then lie across two pieces.
     for threads in (1, 3):
         phrases, _ = found(corpus, threads=threads)
-        assert list(zip(phrases.names, phrases.counts.tolist(), strict=True)) == list(expected.items())
+        assert list(zip(phrases.entries.words, phrases.entries.counts.tolist(), strict=True)) == list(expected.items())
         monkeypatch.undo()
-    numbers = phrases.occurrences(corpus.tokens(0, corpus.token_count))[2]
-    assert np.bincount(numbers).tolist() == list(expected.values())
-    assert found(corpus, limit=2)[0].names[0] == "new york"
-    assert len(found(corpus, limit=2)[0]) == 2
-    assert len(found(corpus, "none")[0].occurrences(corpus.tokens(0, 99))[0]) == 0
+    assert found(corpus, limit=2)[0].entries.words[0] == "new york"
+    assert len(found(corpus, limit=2)[0].entries) == 2
+    assert len(found(corpus, "none")[0].entries) == 0
 
 
 @pytest.mark.parametrize("normalize", ["lemma", "stem"])
@@ -90,14 +98,14 @@ def test_listed_phrases_count_however_rare_and_the_rest_are_named(corpus, tmp_pa
     (tmp_path / "phrases.txt").write_text("\n".join(listed))
     for choice in (listed, tmp_path / "phrases.txt"):
         phrases, _ = found(corpus, choice)
-        assert dict(zip(phrases.names, phrases.counts, strict=True)) == {
+        assert dict(zip(phrases.entries.words, phrases.entries.counts, strict=True)) == {
             "interest rates": 60,
             "states of america": 25,
             "rare pair": 4,
         }
         assert "interest rates and Interest rate" in phrases.notes[1]
         assert "cold water, salt pepper, york" in phrases.notes[2]
-    assert len(found(corpus, ["no such"])[0]) == 0
+    assert len(found(corpus, ["no such"])[0].entries) == 0
     with pytest.raises(gpuvec.InputError, match="one phrase a line"):
         found(corpus, ["word " * 17])
 
@@ -125,7 +133,7 @@ def test_a_form_that_stands_apart_is_still_itself_in_a_phrase_and_no_dictionary_
         patch.setattr(Normalizer, "dictionary", None)
         gpuvec.count(corpus)
         stop = stop_mask(table, "auto")
-        phrases = find_phrases("auto", table, corpus.tokens, corpus.token_count, stop, 30, 99, runtime)
+        phrases = find_phrases("auto", table, corpus, 30, 99, runtime)
     lexicon = lexicon_of(table, table.form_counts, np.arange(len(table.words)), stop).with_phrases(phrases.entries)
     assert {lexicon.counts[lexicon.row(query)] for query in ("Interest rates", "interest rate", "interests rate")} == {
         60
@@ -141,7 +149,7 @@ def test_typed_phrases_are_found_among_tokens(corpus):
 def test_a_french_phrase_holds_its_elided_article(tmp_path):
     corpus = corpus_of({"Conseil de l' Europe": 30, "pomme de terre": 30}, tmp_path, language="fr", normalize="lower")
     phrases, lexicon = found(corpus)
-    assert {"conseil de l'europe", "pomme de terre"} <= set(phrases.names)
+    assert {"conseil de l'europe", "pomme de terre"} <= set(phrases.entries.words)
     assert lexicon.row("Conseil de l’Europe") == lexicon.rows["conseil de l'europe"]
     assert found(corpus, ["Conseil de l’Europe"])[0].counts.tolist() == [30]
 

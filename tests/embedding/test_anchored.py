@@ -18,21 +18,9 @@ def matrix(tmp_path_factory):
     return gpuvec.count(corpus, folder / "matrix.h5", vocabulary=130, contexts=90)
 
 
-def prose():
-    """Documents of one topic each, with function words, commas, names, and words that are spelt alike."""
-    rng, names = np.random.default_rng(1), {word: word.capitalize() for word in topics.WORDS[::5]}
-    lines = [topics.WORDS[1:3] * 2] * 9
-    for sentence in sorted(topics.sentences(0, 1200), key=lambda sentence: topics.topic(sentence[0])):
-        words = [
-            word + "ness" if rng.random() < 0.1 and word not in names else names.get(word, word) for word in sentence
-        ]
-        lines.append([token for word in words for token in (word, *rng.choice(["the", "and", ","], rng.integers(2)))])
-    return [" ".join(" ".join(line) + " ." for line in lines[start : start + 20]) for start in range(0, len(lines), 20)]
-
-
 @pytest.fixture(scope="module")
 def families():
-    return gpuvec.count(gpuvec.ingest(prose(), normalize="lower"), method="anchored", contexts=90)
+    return gpuvec.count(gpuvec.ingest(topics.prose(), normalize="lower"), method="anchored", contexts=90)
 
 
 def unit(rows):
@@ -119,8 +107,8 @@ def test_words_of_unlike_uses_are_not_drawn_together_by_their_spelling():
 
 def test_function_words_and_phrases_get_vectors_and_change_no_other(tmp_path):
     (tmp_path / "phrases.txt").write_text(" ".join(topics.WORDS[1:3]))
-    bare = gpuvec.build(prose(), dims=8, normalize="lower", function_words=False, phrases="none")
-    model = gpuvec.build(prose(), dims=8, normalize="lower", phrases=tmp_path / "phrases.txt")
+    bare = gpuvec.build(topics.prose(), dims=8, normalize="lower", function_words=False, phrases="none")
+    model = gpuvec.build(topics.prose(), dims=8, normalize="lower", phrases=tmp_path / "phrases.txt")
     assert set(model.words) - set(bare.words) == {"the", "and", " ".join(topics.WORDS[1:3])}
     assert not {"the", "and"} & set(model.dimensions)
     assert list(model.lexicon.counts) == sorted(model.lexicon.counts, reverse=True)

@@ -16,7 +16,7 @@ def install(monkeypatch):
     vars(module).update(runtime.names())
     monkeypatch.setitem(sys.modules, "cupy", module)
     monkeypatch.setattr(cuda, "_opened", set())
-    monkeypatch.setattr(cuda, "warm_up", lambda number: None)  # Its thread could outlive the test.
+    arrays.cards.reset()
     arrays.traffic.clear()
     # A kernel must not keep what it compiled for the stand-in, nor use what it compiled for a real GPU.
     monkeypatch.setattr(cuda.Kernel, "_compiled", property(cuda.Kernel._compiled.func))

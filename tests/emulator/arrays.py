@@ -1,6 +1,7 @@
 """CuPy's arrays and functions, on NumPy. Like CuPy's, they refuse to mix with host arrays."""
 
 import operator
+import threading
 import types
 from collections import Counter
 
@@ -30,6 +31,32 @@ _WAITING |= {"sort", "argsort", "argpartition", "eigh", "qr", "svd"}
 traffic = Counter()
 
 
+class _Cards:
+    """Two GPUs. As in CUDA, a thread is on GPU 0 until it selects one, and selecting or using one opens its context."""
+
+    def __init__(self):
+        self.reset()
+
+    def reset(self):
+        self._thread, self.opened, self.pooled = threading.local(), set(), set()
+
+    @property
+    def selected(self):
+        """The thread's GPU, or None if it has no context yet."""
+        return getattr(self._thread, "number", None)
+
+    def select(self, number):
+        self._thread.number = number
+        self.opened.add(number)
+
+    def use(self):
+        self.select(self.selected or 0)
+        return self.selected
+
+
+cards = _Cards()
+
+
 class ndarray:
     """`host` is the NumPy array behind it, which only the stand-in may touch."""
 
@@ -38,7 +65,8 @@ class ndarray:
     __hash__ = None
 
     def __init__(self, host):
-        self.host = host
+        self.host, self.device = host, types.SimpleNamespace(id=cards.use())
+        cards.pooled.add(self.device.id)
 
     def __getattr__(self, name):
         if name.startswith("_") or name in _ABSENT:
@@ -80,6 +108,7 @@ class ndarray:
         return f"cupy.{self.host!r}"
 
     def get(self):
+        cards.use()  # CuPy selects the array's GPU, and then the thread's own again.
         traffic.update(fetched=self.host.nbytes, waits=1)
         return self.host.copy(order="C")
 
@@ -107,6 +136,8 @@ def _wrapped(value):
 
 def _unwrapped(value, host_allowed=False):
     if isinstance(value, ndarray):
+        if value.device.id != cards.use():
+            raise ValueError(f"an array of GPU {value.device.id} was used on GPU {cards.selected}")
         return value.host
     if isinstance(value, tuple | list):
         return type(value)(_unwrapped(item, host_allowed) for item in value)

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from tests.emulator.arrays import ndarray, traffic
+from tests.emulator.arrays import cards, ndarray, traffic
 
 FREE_BYTES = 1 << 30
 # Each array is launched between two margins of this many bytes. A stray read finds NaN or -1; a stray write is caught.
@@ -62,6 +62,7 @@ class RawKernel:
         assert min(grid) > 0 and grid[0] < 2**31 and max(grid[1:]) < 2**16, f"{self.name}: invalid grid {grid}"
         assert 0 < math.prod(block) <= 1024, f"{self.name}: invalid block {block}"
         assert all(isinstance(argument, ndarray | np.generic) for argument in arguments)
+        assert {argument.device.id for argument in arguments if isinstance(argument, ndarray)} == {cards.use()}
         arrays = {at: _Guarded(value.host) for at, value in enumerate(arguments) if isinstance(value, ndarray)}
         values = [arrays[at].pointer if at in arrays else np.array(value) for at, value in enumerate(arguments)]
         pointers = np.array([value.ctypes.data for value in values], np.uint64)
@@ -76,10 +77,19 @@ class _Device(contextlib.AbstractContextManager):
     mem_info = FREE_BYTES, FREE_BYTES
 
     def __init__(self, device=None):
-        assert device in (0, None)
+        assert device in (0, 1, None)
+        self.id = cards.selected or 0 if device is None else device
+
+    def use(self):
+        cards.select(self.id)
+
+    def __enter__(self):
+        self._earlier = cards.selected or 0
+        self.use()
+        return self
 
     def __exit__(self, *failure):
-        pass
+        cards.select(self._earlier)
 
     def synchronize(self):
         traffic["waits"] += 1
@@ -102,9 +112,20 @@ class _Stream:
 def names():
     """What the `cupy` module has beside NumPy's names."""
     facts = {"name": b"emulator", "major": 9, "minor": 0, "multiProcessorCount": 1000}
-    runtime = SimpleNamespace(getDeviceCount=lambda: 1, getDeviceProperties=lambda device: facts)
+    runtime = SimpleNamespace(getDeviceCount=lambda: 2, getDeviceProperties=lambda device: facts)
     cuda = SimpleNamespace(
-        runtime=runtime, Device=_Device, Stream=_Stream, get_current_stream=_Stream, alloc_pinned_memory=bytearray
+        runtime=runtime,
+        driver=SimpleNamespace(ctxGetCurrent=lambda: cards.selected is not None),
+        Device=_Device,
+        Stream=_Stream,
+        get_current_stream=_Stream,
+        alloc_pinned_memory=bytearray,
     )
-    pool = SimpleNamespace(free_bytes=lambda: 0, free_all_blocks=lambda: None)
-    return {"cuda": cuda, "RawKernel": RawKernel, "get_default_memory_pool": lambda: pool}
+    pool = SimpleNamespace(free_bytes=lambda: 0, free_all_blocks=lambda: cards.pooled.discard(cards.use()))
+    pinned = SimpleNamespace(free_all_blocks=lambda: None)
+    return {
+        "cuda": cuda,
+        "RawKernel": RawKernel,
+        "get_default_memory_pool": lambda: pool,
+        "get_default_pinned_memory_pool": lambda: pinned,
+    }

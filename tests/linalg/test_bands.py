@@ -34,17 +34,18 @@ def test_products_match_scipy_wherever_the_bands_wait(rng, device, room, height,
     blocks = [Block(*map(chosen.upload, Block.of_scipy(sparse.csr_array(part)))) for part in parts]
     groups, head = [blocks[start : start + 2] for start in range(0, len(blocks), 2)], np.vstack(parts[:4]).astype(float)
     right, left = (drawn(rng, (rows, columns)) for rows in (width, len(head)))
-    lanes, signs = rng.integers(columns, size=width, dtype=np.int32), rng.standard_normal(width, np.float32)
-    inner, (dealt, of_head) = slice(width // 3, 2100), chosen.xp.zeros((2, len(head), columns), np.float32)
+    buckets, signs = rng.integers(columns, size=width, dtype=np.int32), rng.standard_normal(width, np.float32)
+    inner, (sketch, of_head) = slice(width // 3, 2100), chosen.xp.zeros((2, len(head), columns), np.float32)
     with Shelf(room, gpu_memory=room) as shelf:
-        bands = Bands(groups[:2], groups[2:], width, shelf, chosen, runtime)
-        bands.dealt(lanes, signs, dealt)
+        bands = Bands(groups, width, shelf, chosen, runtime)
+        transposed_times = bands.transposed(len(head), shelf)
+        bands.count_sketch(buckets, signs, sketch)
         for found, rows, dense in [
             (bands.times(chosen.upload(right)), cells, right),
             (bands.times(chosen.upload(right), 0, of_head), head, right),
             (bands.times(chosen.upload(right[inner]), inner.start), cells[:, inner], right[inner]),
-            (bands.turned_times(chosen.upload(left)), head.T, left),
-            (dealt, head, signs[:, None] * np.eye(columns)[lanes]),
+            (transposed_times(chosen.upload(left), chosen.xp.zeros((width, columns), np.float32)), head.T, left),
+            (sketch, head, signs[:, None] * np.eye(columns)[buckets]),
         ]:
             found, expected = to_host(found), rows.astype(float) @ dense
             if drawn is of_sixteen_bits:

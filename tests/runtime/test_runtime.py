@@ -28,7 +28,7 @@ def test_defaults_follow_the_control_group(tmp_path, monkeypatch, membership, fi
     monkeypatch.setattr(limits, "CGROUP_ROOT", tmp_path)
     monkeypatch.setattr(limits, "CGROUP_MEMBERSHIP", tmp_path / "membership")
     runtime = runtime_for({})
-    assert (runtime.threads, runtime.memory) == (1, 1 << 20)
+    assert (runtime.threads, runtime.memory) == (1, 3 << 19)
     with pytest.raises(ResourceError, match=r"needs 1\.0 GiB, and 2\.0 MiB is free"):
         runtime.require(1 << 30, "It", "")
 
@@ -123,7 +123,7 @@ def test_a_settled_device_serves_every_stage(emulated_gpu):
 
 def test_ranks_that_share_a_card_share_its_memory(emulated_gpu):
     alone = cuda.open_gpu(None).free
-    assert cuda.open_gpu(None, 2, 4).free == cuda.open_gpu(0, 1, 4).free == alone // 4
+    assert cuda.open_gpu(None, 2, 8).free == cuda.open_gpu(0, 1, 4).free == alone // 4
 
 
 def test_results_keep_their_order_and_few_items_are_in_flight():
