@@ -36,9 +36,9 @@ def stages(inputs, folder):
 def anchored_models(mpi=False):
     """Models of a corpus with every family, phrases and rare words, and of one with fewer rows than there are ranks."""
     corpus = gpuvec.ingest(topics.prose(), normalize="lower")
-    options = {"dims": 16, "phrases": [" ".join(topics.WORDS[1:3])], "mpi": mpi}
-    yield gpuvec.build(corpus, device="cpu", **options)
-    yield gpuvec.build(corpus, device="cpu", memory="600K", threads=2, **options)
+    options = {"phrases": [" ".join(topics.WORDS[1:3])], "mpi": mpi}
+    yield gpuvec.build(corpus, dims=8, device="cpu", **options)
+    yield gpuvec.build(corpus, dims=16, device="cpu", memory="600K", threads=2, **options)
     yield gpuvec.build([["a1", "b1", "c1"], ["a1", "b1"]], dims=2, mpi=mpi)
 
 

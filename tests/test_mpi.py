@@ -95,9 +95,8 @@ def test_every_stage_gives_the_same_on_any_number_of_ranks(inputs, alone, ranks)
 
 
 def assert_same_cosines(found, expected):
-    assert (found.words, found.dimensions) == (expected.words, expected.dimensions)
+    assert found.words == expected.words
     np.testing.assert_allclose(*(model.cosines(range(len(model))) for model in (found, expected)), atol=1e-3)
-    np.testing.assert_allclose(found.vectors, expected.vectors, atol=2e-3)
 
 
 @needs_mpi
@@ -108,6 +107,8 @@ def test_ranks_that_own_rows_build_the_model_of_one_process(tmp_path, ranks):
     assert result.returncode == 0, result.stderr
     for number, model in enumerate(expected):
         assert_same_cosines(gpuvec.load(tmp_path / f"{number}.h5"), model)
+    # With an axis for each topic, no two names tie.
+    np.testing.assert_allclose(gpuvec.load(tmp_path / "0.h5").vectors, expected[0].vectors, atol=1e-3)
 
 
 @needs_mpi

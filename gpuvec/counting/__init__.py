@@ -14,6 +14,7 @@ from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.counting.counts import Counts
 from gpuvec.counting.encoding import Encoder
+from gpuvec.counting.identifiers import without_identifiers
 from gpuvec.counting.listed import table_to_count
 from gpuvec.counting.pairs import Limits, PairCounter
 from gpuvec.counting.phrases import choose_phrases, propose_phrases
@@ -47,7 +48,9 @@ def count(
     ranks, checkpoints = runtime.ranks, checkpoints or Workspace()
     part, text = Subcorpus(corpus, settings.where), picked(corpus, settings.where, runtime)
     form_counts = ranks.on_root(lambda: part.form_counts(runtime.alone()))
-    table = table_to_count(corpus, read_words(settings.keep) if settings.keep else [], runtime)
+    listed = read_words(settings.keep) if settings.keep else []
+    table = table_to_count(corpus, listed, runtime)
+    form_counts, withheld = without_identifiers(text, table, form_counts, settings.min_count, [*listed, *keep], runtime)
     word_counts = table.word_counts(form_counts)
     kept_phrases = [word for word in keep if " " in word and table.find([word]) == [None]]
     vocabulary = choose_vocabulary(table, word_counts, settings, [word for word in keep if word not in kept_phrases])
@@ -92,7 +95,7 @@ def count(
     weighting = "1" if settings.weighting == "flat" else f"exp(-{settings.decay:g} d)"
     unit = "words" if settings.distance == "words" else "vocabulary words"
     notes = [f"{text.document_count:,} of {corpus.document_count:,} documents match."] if settings.where else []
-    notes += [*vocabulary.notes, *phrases.notes]
+    notes += [*vocabulary.notes, *withheld, *phrases.notes]
     notes.append(f"Weight {weighting} for d up to {len(near_weights(settings)) - 1} {unit}, within a sentence.")
     if others := list(coding.columns.widths)[1:]:
         notes.append(f"Other families of contexts: {', '.join(others)}.")

@@ -23,7 +23,8 @@ from harness import Peer, Row
 import gpuvec
 from gpuvec.artifacts.rows import block_cells
 from gpuvec.artifacts.workspace import Workspace
-from gpuvec.counting.pairs import count_rows
+from gpuvec.counting.encoding import Encoder
+from gpuvec.counting.pairs import Limits, PairCounter
 from gpuvec.counting.plan import make_coding
 from gpuvec.counting.vocabulary import choose_vocabulary
 from gpuvec.ingestion.source import Text
@@ -36,6 +37,7 @@ from gpuvec.settings.count import FLAT_WINDOW, CountSettings
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import COSINE_WORDS, DISTANCE_WORDS, SET_A, SelectSettings, default_size
 from gpuvec.tokens.layout import FORM_MASK
+from gpuvec.words.sequences import SequenceIndex
 
 PRODUCT_SIDE = 8192
 SWARM = SelectSettings()
@@ -160,12 +162,16 @@ def _counting(corpus: gpuvec.Corpus, runtime: Runtime, device: Device) -> Iterab
     tokens, counts = held.tokens(0, held.token_count), table.word_counts()
     held.tokens = lambda start, stop: tokens[start:stop]
     vocabulary = choose_vocabulary(table, counts, settings, ())
-    coding, none = make_coding(table, table.form_counts, vocabulary, np.zeros(0), settings), np.zeros(0, np.int32)
+    coding = make_coding(table, table.form_counts, vocabulary, settings)
+    encoder = Encoder(held, coding, SequenceIndex([], table.form_words), runtime)
+    limits = Limits.agreed(0, device, runtime, Workspace())
 
     def ours() -> list[Block]:
-        occurrences = counts[vocabulary.numbers]
-        rows = count_rows(held, coding, lambda _: (none, none), occurrences, device, runtime, None, Workspace())
-        return [rows.read(*band) for band in rows.ranges(block_cells(device.memory, on_gpu=True))]
+        division, no_phrases = limits.divide(held.token_count, runtime.ranks), np.zeros(0, np.int32)
+        rows = PairCounter(
+            coding.plan, division, lambda own: encoder.load(own, device)[0], no_phrases, limits, Workspace(), None
+        )
+        return list(rows.own_blocks(lambda _, block: block, device, runtime))
 
     seconds, peer = timed(ours), None
     if harness.installed("fast_cooc"):
@@ -185,7 +191,10 @@ def _streaming(matrix: gpuvec.Matrix, device: Device) -> Iterable[Row]:
     """The share of the limit is that of the slower of reading the arrays alone and one pinned copy of them."""
 
     def blocks() -> Iterable[tuple[np.ndarray, ...]]:
-        return (matrix.block("ppmi", *rows) for rows in matrix.parts["ppmi"].ranges(block_cells(device.memory)))
+        return (
+            matrix.block("ppmi", rows.start, rows.stop)
+            for rows in matrix.parts["ppmi"].ranges(block_cells(device.memory))
+        )
 
     size = sum(array.nbytes for block in blocks() for array in block)
     pinned = np.frombuffer(device.xp.cuda.alloc_pinned_memory(size), np.uint8, size)
