@@ -23,7 +23,7 @@ _DIGIT = re.compile(r"\d")
 _WHOLE_FLOAT = re.compile(r"-?\d+\.0")
 
 
-class Scale(NamedTuple):
+class FieldValues(NamedTuple):
     """Each document's number, or the start of its date in seconds from 1970. NaN if it has none."""
 
     values: np.ndarray
@@ -96,12 +96,12 @@ class Field:
         counts = np.bincount(self.codes + 1)[1:]
         return ", ".join(repr(self.labels[code]) for code in np.argsort(-counts, kind="stable")[:10])
 
-    def scale(self, among: np.ndarray) -> Scale:
+    def scale(self, among: np.ndarray) -> FieldValues:
         """For the documents in the mask `among`. A value with no digit, such as "unknown", is none."""
         by_code, is_date = self._ordered(among)
         table = np.full(len(self.labels) + 1, np.nan)
         table[list(by_code)] = list(by_code.values())
-        return Scale(table[self.codes], is_date)
+        return FieldValues(table[self.codes], is_date)
 
     @functools.cached_property
     def is_ordered(self) -> bool:

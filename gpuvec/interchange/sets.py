@@ -186,7 +186,7 @@ def _names_words(row: Row, words: list[int]) -> bool:
 
 
 def _lacks_its_last(row: Row, below: Row, words: list[int], last: int) -> bool:
-    """Whether a row just above the first whole item is an item too, that ends early, and not a title."""
+    """Whether the row above the first whole item is an item that lacks its last cell, and not a title."""
     cells = [_cell(row, column) for column in words]
     is_title = below.line > row.line + 1 or row.cells[-1].endswith(":") or row.cells[0].endswith(":")
     holds_words = all(cell and number(cell) is None for cell in cells) and not _names_words(row, words)

@@ -10,7 +10,7 @@ from gpuvec.report.plots import NEGATIVE, PLAIN, POSITIVE, NotebookFigure
 if TYPE_CHECKING:
     from gpuvec.spectral import Concordance
 
-# More lines than this cannot be told apart, so each then stands for the extremes of several values.
+# More lines than this cannot be told apart, so each line then spans the least and greatest of several values.
 _LINES = 2048
 
 

@@ -1,4 +1,4 @@
-"""The two selectors that any other should beat. A word's score is its count in the corpus."""
+"""Two baselines: the most frequent candidates, and random ones. A word's score is its count in the corpus."""
 
 import numpy as np
 

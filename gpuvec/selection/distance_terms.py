@@ -22,7 +22,7 @@ SERIES_REACH = 0.15
 _FIT = np.polynomial.Chebyshev.interpolate(lambda u: (1 + np.sqrt(1 - u)) ** -2, 2, (0, SERIES_REACH))
 _C0, _C1, _C2 = (np.float32(value) for value in _FIT.convert(kind=np.polynomial.Polynomial).coef)
 
-# Where both cells are nonzero for more than this share of the pairs, visiting every pair is the cheaper way.
+# Where both cells are nonzero for more than this share of the pairs, visiting every pair is cheaper.
 _SPARSE_SHARE = 0.15
 # The sparse way does not rescale a column, and δ⁴ would underflow in one that is smaller than this.
 _SPARSE_SMALLEST = 1e-4
@@ -32,7 +32,7 @@ _SPARSE_REMAINDER = 1 / 16
 _RUN = 16
 
 
-class Block(abc.ABC):
+class RowBlock(abc.ABC):
     """Consecutive rows. `values` are float32, shifted and scaled into [-1, 1]; `source` is the same rows as given."""
 
     def __init__(self, values: Array, source: Any, device: Device) -> None:
@@ -60,7 +60,7 @@ class Block(abc.ABC):
         return self.xp.maximum(self.xp.maximum(self.column_sizes, other.column_sizes), np.float32(1e-37))
 
 
-class CudaBlock(Block):
+class CudaRowBlock(RowBlock):
     """Visits every cell of every pair, which a GPU does faster than it could find the nonzeros."""
 
     # Fixed in the kernels: threads in a block, and the rows of each side that a block of far_terms takes.
@@ -96,7 +96,7 @@ _FAR_TERMS = cuda.Kernel("far_terms", [_F32], [_F32], [_F32], [_F32], [_F64], _I
 _NEAR_TERMS = cuda.Kernel("near_terms", [_F64], [_F64], [np.int64], [_F64], np.int64, _I32, _I32, _F64)
 
 
-class CpuBlock(Block):
+class CpuRowBlock(RowBlock):
     """In a sparse column, first takes every nonzero as if its partner were zero, which needs only each row's sums of
     powers of the weights. Then it corrects the few pairs in which both cells are nonzero.
     """

@@ -72,7 +72,7 @@ def _flights(task: Task, swarms: Swarms, runs: range) -> dict[int, Flight]:
 
 
 def _key(task: Task, swarms: Swarms) -> object:
-    """All that a swarm's course depends on, beside its number. More runs can therefore build on fewer."""
+    """All that a swarm's result depends on, beside its number, so that a longer job reuses a shorter one's."""
     settings = task.settings
     files, numbers = [], [swarms.size, settings.seed, settings.training_words, settings.spread]
     if settings.objective == "word2vec":

@@ -15,7 +15,7 @@ from gpuvec.linalg.panels import LANES
 from gpuvec.runtime.device import Array, Device, to_host
 from gpuvec.runtime.resources import Runtime
 from gpuvec.selection import arrays
-from gpuvec.selection.distance_terms import SERIES_REACH, Block, CpuBlock, CudaBlock
+from gpuvec.selection.distance_terms import SERIES_REACH, CpuRowBlock, CudaRowBlock, RowBlock
 from gpuvec.selection.task import Choice, Task
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import DISTANCE_WORDS
@@ -28,7 +28,7 @@ _CANCELLATION = 1 / 8
 # Below this D², in units of the largest cell, the powers of 1/D² would overflow.
 _SMALLEST = 1e-16
 _SAMPLE_ROWS = 256
-_BLOCK_ROWS = {CpuBlock: 1024, CudaBlock: 2048}
+_BLOCK_ROWS = {CpuRowBlock: 1024, CudaRowBlock: 2048}
 # Peak bytes: for a cell of a block while it is prepared, and for a pair of rows of a tile.
 _PREPARING_BYTES, _PAIR_BYTES = 24, 24
 _CPU_SECONDS_PER_TERM = 4e-11
@@ -60,7 +60,7 @@ def _cpu_seconds(count: int, width: int) -> float:
 
 
 def _scores(read: Reader, shape: tuple[int, int], runtime: Runtime, device: Device) -> np.ndarray:
-    kind = CudaBlock if device.is_gpu else CpuBlock
+    kind = CudaRowBlock if device.is_gpu else CpuRowBlock
     step, threads = _plan(*shape, _BLOCK_ROWS[kind], device.memory // 2, 1 if device.is_gpu else runtime.threads)
     starts = range(0, shape[0], step)
     run = functools.partial(runtime.map, threads=threads)
@@ -71,7 +71,7 @@ def _scores(read: Reader, shape: tuple[int, int], runtime: Runtime, device: Devi
 
         # What does not fit in the other half of the budget is read again when it is needed.
         @functools.lru_cache(max(threads + 1, device.memory // 2 * len(starts) // all_bytes))
-        def block(start: int) -> Block:
+        def block(start: int) -> RowBlock:
             source = read(start, start + step)
             rows = arrays.dense(source, device)
             values = rows - shifts
@@ -120,7 +120,7 @@ def _survey(read: Reader, count: int, step: int, device: Device, run: Callable[.
     return shifts, max(largest, 1e-300), sum(cells)
 
 
-def _tile_sums(left: Block, right: Block, is_diagonal: bool, unit: float) -> Array:
+def _tile_sums(left: RowBlock, right: RowBlock, is_diagonal: bool, unit: float) -> Array:
     """Each column's (D − D₋ⱼ)², summed over the pairs of a row of `left` and a later row of `right`."""
     xp = left.xp
     norms = left.squared_norms[:, None] + right.squared_norms

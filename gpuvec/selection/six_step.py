@@ -19,7 +19,9 @@ from gpuvec.settings.select import SelectSettings
 
 
 def choose_basis(matrix: Matrix, settings: SelectSettings, runtime: Runtime, workspace: Workspace) -> Basis:
-    """SFR, then those of the golden words that it lacks. Every rank calls it, and each gets the basis.
+    """The words that the rules and leave-one-out select (the paper's SFR), then the golden words that those lack.
+
+    Every rank calls it, and each gets the basis.
 
     `settings.size` is the size of SFR and of the swarms' masks. Golden words have no score.
     """

@@ -26,7 +26,7 @@ _MODULES = {
     "anchors": "anchors",
 }
 _SPREAD_OVER_RANKS = {"golden"}
-# How many of the most frequent contexts are candidates, where it is not set A. None is all of them.
+# How many of the most frequent contexts are candidates, if not the default SET_A. None is all of them.
 _CANDIDATES = {"rules": SET_C, "anchors": None}
 
 

@@ -1,8 +1,8 @@
-"""Lowering F directly, by exchanging kept columns for dropped ones.
+"""Lowering the cosine error F (see cosine_error.py) directly, by exchanging kept columns for dropped ones.
 
 With the mask relaxed to a weight for each column, F has a gradient, and near its minimum it is close to a quadratic.
 A round makes hundreds of exchanges on that quadratic, each the best one left, and keeps as many of them as truly lower
-F. The gradient alone allows only a few a round: the columns that it favours all mend the same error.
+F. The gradient alone allows only a few a round: the columns that it favours all correct the same error.
 """
 
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from gpuvec.selection.cosine_error import CosineError, cosine_device
 from gpuvec.selection.task import Choice, Task
 from gpuvec.settings.select import COSINE_WORDS
 
-# The quadratic has a number for each pair of columns, so only this many of the weightiest can be exchanged.
+# The quadratic has a number for each pair of columns, so only this many, those of the largest norm, are tried.
 POOL = 10_000
 _ROUNDS = 12
 # A round that lowers F by less than this share is the last.
@@ -27,7 +27,7 @@ _SMALLEST_GAIN = 0.01
 _SHORTLIST = 32
 
 
-class Swapped(NamedTuple):
+class SwapResult(NamedTuple):
     """The mask, F at the start and after each round, and for each kept column the estimated rise in F without it."""
 
     mask: np.ndarray
@@ -46,7 +46,7 @@ def select_swap(task: Task) -> Choice:
     return Choice(columns, swapped.losses[order], {"convergence": swapped.convergence.tolist()})
 
 
-def swap(values: Array, size: int, runtime: Runtime) -> Swapped:
+def swap(values: Array, size: int, runtime: Runtime) -> SwapResult:
     """`size` columns of a checked matrix with a low F. Nothing in it is random."""
     width = values.shape[1]
     pool_size = min(width, max(POOL, 2 * size))
@@ -63,13 +63,13 @@ def swap(values: Array, size: int, runtime: Runtime) -> Swapped:
             errors = to_host(error(device.upload(whole)))
             return masks[errors.argmin()], float(errors.min())
 
-        # Two starts: the weightiest columns suit very sparse rows, and an even spread suits fuller ones.
+        # Two starts: the columns of the largest norm suit very sparse rows, and an even spread suits fuller ones.
         places = np.arange(size)
         mask, cost = lowest(np.array([np.isin(range(pool_size), at) for at in (places, places * pool_size // size)]))
         curvature, convergence = to_host(_curvature(columns, target, tall, xp)), [cost]
         advance(1)
         for number in range(_ROUNDS + 1):
-            slopes, stretch = _slopes(columns, mask, target, tall, xp)
+            slopes, stretch = _gradient(columns, mask, target, tall, xp)
             if number == _ROUNDS or (number and cost > (1 - _SMALLEST_GAIN) * convergence[-2]):
                 break
             mask, cost = lowest(_exchanges(mask, slopes / stretch, curvature))
@@ -77,18 +77,18 @@ def swap(values: Array, size: int, runtime: Runtime) -> Swapped:
             advance(1)
         advance(_ROUNDS - number)
     losses = (stretch * curvature.diagonal() - slopes)[mask]
-    return Swapped(np.isin(range(width), pool[mask]), np.array(convergence), losses[np.argsort(pool[mask])], device)
+    return SwapResult(np.isin(range(width), pool[mask]), np.array(convergence), losses[np.argsort(pool[mask])], device)
 
 
 def _pooled(unit: Array, size: int, tall: Tall, xp: Any) -> tuple[Array, np.ndarray, Array]:
-    """The cosines of the unit rows, the numbers of the `size` weightiest columns, and those columns as rows."""
+    """The cosines of the unit rows, the numbers of the `size` columns of the largest norm, and those as rows."""
     pool = arrays.highest(to_host(tall.sum(lambda rows: xp.square(rows).sum(axis=0), unit)), size)
     columns = xp.empty((size, len(unit)), unit.dtype)
     tall.fill(columns, lambda numbers: unit.take(numbers, axis=1).T, xp.asarray(pool))
     return _products(unit, tall, xp), pool, columns
 
 
-def _slopes(columns: Array, mask: np.ndarray, target: Array, tall: Tall, xp: Any) -> tuple[np.ndarray, float]:
+def _gradient(columns: Array, mask: np.ndarray, target: Array, tall: Tall, xp: Any) -> tuple[np.ndarray, float]:
     """F's gradient at `mask`, and how much more curved F is there than where every column is kept.
 
     With z the rows divided by their masked lengths, a column's weight moves the cosine of rows a and b at the rate
@@ -144,7 +144,7 @@ def _exchanges(start: np.ndarray, slopes: np.ndarray, curvature: np.ndarray) -> 
         worst = np.argpartition(drops, shortlist - 1)[:shortlist]
         changes = drops[worst, None] + additions - 2 * curvature[worst]
         place, added = divmod(int(changes.argmin()), len(mask))
-        if not changes[place, added] < -1e-5 * (own[worst[place]] + own[added]):  # Twins would swap on rounding alone.
+        if not changes[place, added] < -1e-5 * (own[worst[place]] + own[added]):  # Or identical columns would swap.
             break
         mask[worst[place]], mask[added] = False, True
         slopes += 2 * (curvature[added] - curvature[worst[place]])

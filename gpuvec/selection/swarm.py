@@ -80,7 +80,7 @@ class Swarms:
             velocities *= settings.inertia
             velocities += settings.cognitive * r1 * (own_best - positions)
             velocities += settings.social * r2 * (swarm_best[:, None] - positions)
-            # The sigmoid, in a form that cannot overflow. At move 0 nothing has pulled yet, so the masks are uniform.
+            # The sigmoid, in a form that cannot overflow. At move 0 velocities are zero, so the masks are uniform.
             masks = _largest(0.5 + 0.5 * xp.tanh(0.5 * velocities) - r, self.size, xp)
             positions = masks.astype(np.int8)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Of every nine training words, as published: four nouns, two verbs, two adjectives and an adverb.
 TRAINING_SHARES = {"n": 4, "v": 2, "j": 2, "r": 1}
-# With --spread, every seventh word trains: the commonest alone have fuller rows than the words that people look up.
+# With --spread, training rows are every seventh word, since the commonest are denser than those that people look up.
 _SPREAD = 7
 
 

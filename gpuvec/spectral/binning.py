@@ -8,7 +8,7 @@ from gpuvec.tokens.layout import FORM_MASK
 
 # In a table from forms to terms: a token that takes no position, and a term that takes one but is of no interest.
 DROPPED, UNTRACKED = -2, -1
-# The number of a bin that is there only for its neighbours' sake.
+# The number of a margin bin, which is only read as context for the bins beside it.
 MARGIN = -1
 
 

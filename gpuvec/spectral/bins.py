@@ -1,6 +1,6 @@
 """Cutting documents into bins, and handing each bin to the rank that owns it.
 
-Each rank inflates one stretch of the corpus file, in blocks. Once it knows the lengths of the documents that
+Each rank decompresses one stretch of the corpus file, in blocks. Once it knows the lengths of the documents that
 reach into that stretch, it sends each owner the bins that start there, with a margin of m bins on both sides.
 """
 
@@ -17,7 +17,7 @@ from gpuvec.runtime.shelf import Shelf
 from gpuvec.spectral.binning import fill_bins, kept_terms, owned_spans
 
 MAX_DOCUMENT_TERMS = 1 << 30
-# Larger blocks fall out of the cache, and smaller ones inflate more of the chunks at their ends twice.
+# Larger blocks fall out of the cache, and smaller ones decompress more of the chunks at their ends twice.
 _BLOCK_TOKENS = 1 << 21
 _LEAST_BLOCK_TOKENS = 1 << 8
 _TOKEN_BYTES = 24
@@ -111,11 +111,11 @@ class Layout:
     def owned_bins(self) -> Iterator[list[Bins]]:
         """This rank's bins in `rounds` rounds, each with a piece for every thread. All ranks iterate together."""
         for first in range(0, len(self._blocks), self._width):
-            parcels = self._runtime.map(self._parcels, self._blocks[first : first + self._width])
+            parcels = self._runtime.map(self._bins_by_owner, self._blocks[first : first + self._width])
             received = self._runtime.ranks.all_to_all(list(zip(*parcels, strict=True)))
             yield [_joined(pieces) for pieces in zip(*received, strict=True)]
 
-    def _parcels(self, block: int) -> list[Bins]:
+    def _bins_by_owner(self, block: int) -> list[Bins]:
         """The bins that start in a block, for each owner."""
         start, stop = self._block_bounds[block : block + 2]
         edges = np.searchsorted(self._end_positions, [start - self._margin, start, stop, stop + self._margin])

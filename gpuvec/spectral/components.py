@@ -9,7 +9,7 @@ import numpy as np
 from gpuvec.artifacts.privacy import private
 from gpuvec.errors import InputError
 from gpuvec.settings.spectral import DEFAULT_DIMS, MAX_DIMS, SpectralSettings
-from gpuvec.spectral.ontology import CLASSES, UNCLASSIFIED, Claim, term_classes, word_classes
+from gpuvec.spectral.ontology import CLASSES, UNCLASSIFIED, WordClass, term_classes, word_classes
 from gpuvec.spectral.terms import Terms, find_words
 from gpuvec.words.listing import first_few
 from gpuvec.words.tags import quotas
@@ -81,11 +81,11 @@ def ontology_components(terms: Terms, settings: SpectralSettings) -> Components:
     return Components(words, np.arange(len(words)), None, notes)
 
 
-def _members(terms: Terms, claims: Mapping[str, Claim], min_count: int) -> dict[str, np.ndarray]:
+def _members(terms: Terms, claims: Mapping[str, WordClass], min_count: int) -> dict[str, np.ndarray]:
     """The terms of each class that has any: whole terms first, and then by frequency.
 
-    The frequency is that of the word as the ontology spells it, in lower case. Its stem's would put Stating first for
-    the sake of state, and fill a class with the names of the months.
+    The frequency is that of the word as the ontology spells it, in lower case. The stem's frequency would rank
+    Stating as high as state, and capitalised uses would fill a class with the names of the months.
     """
     word_of: dict[int, str] = {}
     for word, number in find_words(terms.table, claims).items():

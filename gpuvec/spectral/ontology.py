@@ -28,7 +28,7 @@ _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|;[^\n]*|[()"]|[^\s()";]+', re.DOTALL)
 _WORD_BREAK = re.compile(r"[\W\d_]+")
 
 
-class Claim(NamedTuple):
+class WordClass(NamedTuple):
     """A word's class, and whether the word is only a part of a longer term."""
 
     name: str
@@ -113,8 +113,8 @@ def split_term(term: str) -> list[str]:
     return [word.lower() for word in _WORD_BREAK.split(marked) if len(word) > 1]
 
 
-def word_classes(classes: Mapping[str, str]) -> dict[str, Claim]:
-    """The class of each word of the terms, those with the best claim first.
+def word_classes(classes: Mapping[str, str]) -> dict[str, WordClass]:
+    """The class of each word of the terms, in order of precedence.
 
     A whole term (Music) comes before a term's last word (MakingMusic), and that before any other (MusicGenre).
     """
@@ -124,7 +124,7 @@ def word_classes(classes: Mapping[str, str]) -> dict[str, Claim]:
         words = split_term(term)
         for word in words:
             claims.append((name == UNCLASSIFIED, len(words) > 1, word != words[-1], precedence.index(name), word))
-    found: dict[str, Claim] = {}
+    found: dict[str, WordClass] = {}
     for _, is_part, _, index, word in sorted(claims):
-        found.setdefault(word, Claim(precedence[index], is_part))
+        found.setdefault(word, WordClass(precedence[index], is_part))
     return found

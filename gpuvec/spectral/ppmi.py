@@ -1,11 +1,11 @@
-"""PPMI of magnitudes whose rows are dealt among the ranks."""
+"""PPMI of magnitudes whose rows are divided among the ranks."""
 
 import numpy as np
 
 from gpuvec.counting.association import column_factors, reciprocal
 from gpuvec.runtime.resources import Runtime
 
-# Column sums are taken in these units. Integers add up to the same, however the rows are dealt.
+# Column sums are taken in these units. Integer sums do not depend on how the rows are divided.
 _UNIT = 2.0**-20
 _BLOCK_CELLS = 1 << 16
 # A smaller PMI is 0 but for the rounding of the sums.

@@ -1,7 +1,7 @@
 """The concordance of every term with every component: C[i] = Σ_documents f_t[i] · Σ_{|k−i| ≤ m} f_c[k] / 2^|k−i|.
 
 Each rank adds up the bins that it owns. The partial signals then meet in an all-to-all. Terms are numbered by
-frequency, and dealt to the ranks forwards and backwards in turn, which evens out the work.
+frequency, and assigned to the ranks in snake order (0, 1, 1, 0, …), which evens out the work.
 """
 
 import itertools
@@ -112,7 +112,7 @@ def map_signals(
 
 
 def _gathered(own: np.ndarray, ranks: Ranks) -> np.ndarray | None:
-    """On rank 0, all ranks' rows in the order in which their terms were dealt."""
+    """On rank 0, all ranks' rows in the order of their terms."""
     gathered = ranks.gather(own)
     if gathered is None or ranks.size == 1:
         return own if ranks.is_root else None

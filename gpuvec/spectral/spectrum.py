@@ -10,7 +10,7 @@ def spectrum(signal: np.ndarray, wavelet: str) -> list[np.ndarray]:
     """The approximation, then the details from coarse to fine, of one dense signal whose length is a power of two."""
     import pywt
 
-    # pywt.wavedec gives the same, with a warning that a periodic signal has no reason to heed.
+    # pywt.wavedec gives the same, but warns of boundary effects, which a periodic signal does not have.
     details = []
     while len(signal) > 1:
         signal, detail = pywt.dwt(signal, wavelet, "periodization")

@@ -95,7 +95,7 @@ def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: I
     exempt[[*kept, *find_words(table, named).values()]] = True
     stop &= ~exempt
 
-    # A word is in no more passages than it has occurrences, so there are few suspects, and often none.
+    # Only a word with more occurrences than the limit of passages can exceed it, and often there is none.
     applies = settings.stopwords == "auto" and passages >= _LEAST_PASSAGES
     suspects = np.flatnonzero(applies & ~stop & ~exempt & (counts > most_passages))
     places = np.full(len(counts) + 1, -1, np.int8 if len(suspects) < 128 else np.int32)

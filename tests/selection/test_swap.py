@@ -23,7 +23,7 @@ def test_the_slopes_and_the_curvature_are_those_of_finite_differences(rng):
     columns, target = unit_rows(X, np).T, literal_cosines(X)
     errors = [((relaxed_cosines(X, mask + step) - target) ** 2).sum() for step in steps]
     slopes = (np.array(errors) - literal_error(X, mask)) / 1e-7
-    np.testing.assert_allclose(module._slopes(columns, mask, target, Tall(CPU), np)[0], slopes, rtol=1e-4)
+    np.testing.assert_allclose(module._gradient(columns, mask, target, Tall(CPU), np)[0], slopes, rtol=1e-4)
     rates = np.array([(relaxed_cosines(X, 1 + step) - target).ravel() for step in steps]) / 1e-7
     np.testing.assert_allclose(module._curvature(columns, target, Tall(CPU), np), rates @ rates.T, atol=1e-5)
 

@@ -1,4 +1,9 @@
-"""WF, WS and NZ for the words of set C, and the sets and labels that follow from them."""
+"""Each candidate's three features, and the labels that the trees learn from them.
+
+WF is its frequency, WS the sum of its word2vec cosines with the other candidates, and NZ how many of its word2vec
+components are near zero. In the paper's names, C is the candidates, A the most frequent of them, and Triple those that
+are high in any feature.
+"""
 
 import dataclasses
 import functools

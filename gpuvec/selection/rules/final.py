@@ -1,4 +1,7 @@
-"""The final rule (FR): the fewest words of IR that do about as well as the best."""
+"""The final rule (FR), which narrows the words that pass the initial rules (IR) to the fewest that do about as well.
+
+A plane is a pair of features, and a rule in it passes the words that are high in both.
+"""
 
 import itertools
 from collections.abc import Callable
@@ -7,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuvec.selection.rules.features import NZ, WF, WS
-from gpuvec.selection.rules.rulebook import Condition, Rule, any_holds, holds
+from gpuvec.selection.rules.rulebook import Rule, Threshold, any_holds, holds
 
 PLANES = ((WF, WS), (WF, NZ), (WS, NZ))
 # A plane's candidates pass about these shares of IR. The first feature does each of these parts of the rejecting.
@@ -47,7 +50,7 @@ def _corner(values: np.ndarray, plane: tuple[int, int], share: float, balance: f
     return first, _above(rest, plane[1], min(1, share * len(values) / len(rest)))
 
 
-def _above(values: np.ndarray, feature: int, share: float) -> Condition:
+def _above(values: np.ndarray, feature: int, share: float) -> Threshold:
     """Passes the highest `share` of the words. The margin outweighs the rounding."""
     lowest = np.quantile(values[:, feature], 1 - share, method="lower")
-    return Condition.rounded(feature, ">=", lowest - 1e-5 * abs(lowest))
+    return Threshold.rounded(feature, ">=", lowest - 1e-5 * abs(lowest))

@@ -13,7 +13,7 @@ from gpuvec.selection.arrays import unit_ranks
 from gpuvec.selection.task import Task
 from gpuvec.settings.select import COSINE_WORDS
 
-# Of the two million training pairs, this many give ρ to within a tenth of what counts as a difference.
+# Of the two million training pairs, this many give ρ to a tenth of final.py's ABOUT_THE_SAME.
 SAMPLED_PAIRS = 30_000
 FEWEST_SCORED_PAIRS = 10
 _BLOCK = 256

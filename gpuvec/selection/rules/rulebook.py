@@ -29,13 +29,13 @@ _PREAMBLE = """\
 """
 
 
-class Condition(NamedTuple):
+class Threshold(NamedTuple):
     feature: int
     relation: str
     threshold: float
 
     @classmethod
-    def rounded(cls, feature: int, relation: str, threshold: float) -> "Condition":
+    def rounded(cls, feature: int, relation: str, threshold: float) -> "Threshold":
         """Short enough to read. Rules are rounded as they are learnt, so that their file passes the same words."""
         return cls(int(feature), relation, float(f"{threshold:.6g}"))
 
@@ -44,7 +44,7 @@ class Condition(NamedTuple):
 
 
 # A rule holds where all its conditions do.
-Rule = tuple[Condition, ...]
+Rule = tuple[Threshold, ...]
 
 
 def holds(rule: Rule, values: np.ndarray) -> np.ndarray:
@@ -118,7 +118,7 @@ def _rules(entry: Any, units: str, source: str) -> tuple[Rule, ...]:
     )
 
 
-def _condition(text: str, units: str, source: str) -> Condition:
+def _condition(text: str, units: str, source: str) -> Threshold:
     match = _CONDITION.fullmatch(text.replace("≥", ">=").replace("≤", "<="))
     # 11,063 could be a count or a decimal.
     threshold = tables.number(match[3]) if match and not re.fullmatch(r"[1-9]\d*,\d{3}", match[3]) else None
@@ -129,4 +129,4 @@ def _condition(text: str, units: str, source: str) -> Condition:
         )
     if units == "normalized" and abs(threshold) > 1:
         raise InputError(f'{source}: {text.strip()!r} is beyond 1, the largest normalized value. Set units = "raw".')
-    return Condition(NAMES.index(match[1].upper()), match[2], threshold)
+    return Threshold(NAMES.index(match[1].upper()), match[2], threshold)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from gpuvec.selection.rules.features import BOTH, NEITHER, WF, Features
-from gpuvec.selection.rules.rulebook import Condition, Rule, holds
+from gpuvec.selection.rules.rulebook import Rule, Threshold, holds
 from gpuvec.words.tags import TAGS
 
 ALL_WORDS = "all words"
@@ -38,14 +38,14 @@ def shared_rules(trees: dict[str, DecisionTreeClassifier], features: Features) -
     for name, tree in trees.items():
         rules = (_simplified(rule, features) for rule in _accepting_branches(tree))
         clean = [rule for rule in rules if rule and rule[0].feature == WF and _purity(rule, features) >= PURITY]
-        # Of one tree's rules of one form, the widest speaks for it.
+        # Of one tree's rules of one form, the one that passes most words is taken.
         for rule in sorted(clean, key=lambda rule: holds(rule, features.normalized).sum()):
             forms[tuple((condition.feature, condition.relation) for condition in rule)][name] = rule
     shared = [found for found in forms.values() if 2 * len(found) > len(trees)]
     return tuple(sorted(tuple(map(_loosest, zip(*found.values(), strict=True))) for found in shared))
 
 
-def _loosest(conditions: tuple[Condition, ...]) -> Condition:
+def _loosest(conditions: tuple[Threshold, ...]) -> Threshold:
     return min(conditions) if conditions[0].relation == ">" else max(conditions)
 
 
@@ -57,21 +57,21 @@ def _accepting_branches(classifier: DecisionTreeClassifier, node: int = 0, path:
             yield tuple(sorted(path))
         return
     for relation, child in (("<=", tree.children_left[node]), (">", tree.children_right[node])):
-        condition = Condition.rounded(tree.feature[node], relation, tree.threshold[node])
+        condition = Threshold.rounded(tree.feature[node], relation, tree.threshold[node])
         # A later test of the same kind is always the stricter.
         earlier = (other for other in path if other[:2] != condition[:2])
         yield from _accepting_branches(classifier, child, (*earlier, condition))
 
 
 def _simplified(rule: Rule, features: Features) -> Rule:
-    """Without the conditions that only fence off another accepting branch.
+    """Without the conditions that only exclude another accepting branch.
 
     Those depend on the order of a tree's splits, and would hide that two trees found the same rule.
     """
     enough = _purity(rule, features) - _SLACK
     while len(rule) > 1:
         shorter = [rule[:index] + rule[index + 1 :] for index in range(len(rule))]
-        # An upper bound goes first: it is what a fence looks like.
+        # Upper bounds are tried first, since most such conditions are those.
         order = sorted(range(len(rule)), key=lambda index: rule[index].relation)
         found = next((shorter[index] for index in order if _purity(shorter[index], features) >= enough), None)
         if found is None:

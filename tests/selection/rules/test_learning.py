@@ -7,7 +7,7 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.rules import final, trees
 from gpuvec.selection.rules.features import NZ, WF, WS, Features
 from gpuvec.selection.rules.judge import PairJudge
-from gpuvec.selection.rules.rulebook import Condition, any_holds
+from gpuvec.selection.rules.rulebook import Threshold, any_holds
 
 
 def random_features(rng, count, tags="nnnnvvjjr"):
@@ -48,12 +48,12 @@ def test_initial_rules_come_close_to_the_words_of_label_one(rng, tags, count):
 
 def test_shared_rules_are_the_majoritys_with_the_loosest_thresholds(rng, monkeypatch):
     features = random_features(rng, 10_000)
-    above = [Condition(WF, ">", features.normalized[rank, WF]) for rank in (2000, 2500, 2900, 9000)]
-    below = [Condition(WF, "<=", bound) for bound in (0.5, 0.4)]
+    above = [Threshold(WF, ">", features.normalized[rank, WF]) for rank in (2000, 2500, 2900, 9000)]
+    below = [Threshold(WF, "<=", bound) for bound in (0.5, 0.4)]
     branches = {
         "one": [(above[0],), (below[0], above[0])],
         "two": [(above[2],), (below[1], above[1])],
-        "noisy": [(above[3],), (above[1], Condition(NZ, ">", 0.5))],
+        "noisy": [(above[3],), (above[1], Threshold(NZ, ">", 0.5))],
     }
     monkeypatch.setattr(trees, "_accepting_branches", iter)
     monkeypatch.setattr(trees, "_simplified", lambda rule, features: rule)

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from gpuvec.errors import InputError
 from gpuvec.selection.rules.features import Features
-from gpuvec.selection.rules.rulebook import PUBLISHED_FILE, Condition, Rulebook
+from gpuvec.selection.rules.rulebook import PUBLISHED_FILE, Rulebook, Threshold
 
-conditions = st.builds(Condition, st.integers(0, 2), st.sampled_from(["<", "<=", ">", ">="]), st.floats(-1, 1))
+conditions = st.builds(Threshold, st.integers(0, 2), st.sampled_from(["<", "<=", ">", ">="]), st.floats(-1, 1))
 rules = st.lists(st.lists(conditions, min_size=1, max_size=4).map(tuple), min_size=1, max_size=4).map(tuple)
 
 
