@@ -3,8 +3,8 @@
 import bisect
 import functools
 import itertools
-import json
 import re
+import unicodedata
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -14,6 +14,7 @@ import numpy as np
 
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.checks import one_word
+from gpuvec.artifacts.metadata import NO_VALUE, Fields, encoded, from_json
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.artifacts.word_files import read_word_table
@@ -27,13 +28,10 @@ from gpuvec.words.word_table import WordTable, written
 if TYPE_CHECKING:
     from gpuvec.runtime.resources import Runtime
 
-# What grows with the documents.
-DOCUMENT_COLUMNS = {
-    "documents/bounds": np.int64,
-    "documents/files": np.int32,
-    "documents/names": np.uint8,
-    "documents/metadata": np.uint8,
-}
+# What grows with the documents, besides their fields.
+DOCUMENT_COLUMNS = {"documents/bounds": np.int64, "documents/files": np.int32, "documents/names": np.uint8}
+# The column of field k is this, and then k.
+FIELD_COLUMN = "documents/fields/"
 
 
 class Corpus(Result):
@@ -46,6 +44,8 @@ class Corpus(Result):
         self.stored = storage.Stored(path, "corpus")
         self.path, self.history = self.stored.path, self.stored.history()
         self.token_count = int(self.stored.array("documents/bounds", -1))
+        with self.stored.open() as file:
+            self._field_names = Strings(file["field_names"][()]).tolist() if "field_names" in file else None
 
     def __repr__(self) -> str:
         return f"<gpuvec.Corpus: {self.token_count:,} tokens in {self.document_count:,} documents>"
@@ -63,7 +63,9 @@ class Corpus(Result):
         return str(self.path or "the corpus")
 
     def array(self, name: str) -> np.ndarray:
-        """One of DOCUMENT_COLUMNS."""
+        """One of DOCUMENT_COLUMNS, or a field's column."""
+        if name.startswith(FIELD_COLUMN) and self._field_names is None:
+            return list(self._json_fields.values())[int(name.removeprefix(FIELD_COLUMN))]
         return self.stored.array(name)
 
     @functools.cached_property
@@ -155,25 +157,26 @@ class Corpus(Result):
         return self.files[numbers[document]], names[document]
 
     @functools.cached_property
-    def _records(self) -> Strings:
-        return Strings(self.array("documents/metadata"))
+    def _json_fields(self) -> Fields:
+        return from_json(self.stored.strings("documents/metadata"))
 
-    def metadata(self, document: int) -> dict[str, str]:
-        return json.loads(self._records[document] or "{}")
+    @property
+    def field_names(self) -> list[str]:
+        return list(self._json_fields if self._field_names is None else self._field_names)
 
     @functools.cached_property
-    def field_names(self) -> list[str]:
-        from gpuvec.artifacts.metadata import read_field
+    def field_columns(self) -> dict[str, Strings]:
+        return {name: Strings(self.array(f"{FIELD_COLUMN}{k}")) for k, name in enumerate(self.field_names)}
 
-        return read_field(self._records, "")[2]
+    def metadata(self, document: int) -> dict[str, str]:
+        values = {name: column[document] for name, column in self.field_columns.items()}
+        return {name: value for name, value in values.items() if value != NO_VALUE}
 
     def field_codes(self, name: str) -> tuple[np.ndarray, list[str]]:
         """As `field`, but each document has a number (int32; -1 for no value) into a list of the distinct values."""
-        from gpuvec.artifacts.metadata import read_field
-
-        codes, values, known = read_field(self._records, one_word(name, "A field's name"))
-        if values:
-            return codes, values
+        wanted, known = unicodedata.normalize("NFC", one_word(name, "A field's name")).lower(), self.field_names
+        if found := [k for k, field in enumerate(known) if unicodedata.normalize("NFC", field).lower() == wanted]:
+            return encoded((self.array(f"{FIELD_COLUMN}{k}") for k in found), self.document_count)
         if name.lower() != "file":
             known = list(dict.fromkeys(["file", *known]))
             raise InputError(f"There is no field {name!r} in {self.name}. Its fields are {', '.join(known)}.")
@@ -195,21 +198,28 @@ class Corpus(Result):
         starts = range(0, self.token_count, CHUNK)
         with CorpusWriter(path, runtime) as writer:
             writer.write_tokens(runtime.map(lambda start: self.tokens(start, start + CHUNK), starts))
-            for name, dtype in DOCUMENT_COLUMNS.items():
+            for name in [*DOCUMENT_COLUMNS, *(f"{FIELD_COLUMN}{k}" for k in range(len(self.field_names)))]:
                 values = self.array(name)
-                column = Column(Shelf(values.nbytes), dtype)
+                column = Column(Shelf(values.nbytes), DOCUMENT_COLUMNS.get(name, np.uint8))
                 column.append(values)
                 writer.write_columns({name: column})
-            writer.finish(self.token_count, self.table, self.files, self.history)
+            writer.finish(self.token_count, self.table, self.files, self.field_names, self.history)
 
 
 class HeldCorpus(Corpus):
-    """A corpus that has no file. `columns` are its tokens and DOCUMENT_COLUMNS, which lie on `shelf`."""
+    """A corpus that has no file. `columns` are its tokens, DOCUMENT_COLUMNS and fields, which lie on `shelf`."""
 
     def __init__(
-        self, shelf: Shelf, columns: dict[str, Column], table: WordTable, files: Strings, history: storage.History
+        self,
+        shelf: Shelf,
+        columns: dict[str, Column],
+        table: WordTable,
+        files: Strings,
+        field_names: list[str],
+        history: storage.History,
     ) -> None:
         weakref.finalize(self, shelf.close)
+        self._field_names = field_names
         self._columns, self.token_count = columns, len(columns["tokens"])
         self.path, self.table, self.files, self.history = None, table, files, history
 

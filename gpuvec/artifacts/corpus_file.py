@@ -142,11 +142,14 @@ class CorpusWriter(contextlib.ExitStack):
         self._file.flush()
         return dataset.id.get_offset()
 
-    def finish(self, count: int, table: WordTable, files: Strings, history: Sequence[storage.Step]) -> None:
+    def finish(
+        self, count: int, table: WordTable, files: Strings, field_names: list[str], history: Sequence[storage.Step]
+    ) -> None:
         """Rank 0 alone calls this, with the number of all tokens and with all that does not grow with them."""
         self._tokens.resize((count,))
         write_word_table(table, self._file)
         self._file["files"] = files.data
+        self._file["field_names"] = Strings.of(field_names).data
         storage.write_history(self._file, history)
 
 

@@ -1,5 +1,6 @@
 """Small tables as people type them or save them from a spreadsheet: word lists, bases and benchmark sets."""
 
+import codecs
 import csv
 import re
 import unicodedata
@@ -56,7 +57,9 @@ def read_text(path: PathLike) -> str:
         raise InputError(f"{path} is larger than the {SIZE_LIMIT >> 20} MiB that a list may be. Is it the right file?")
     remedy = "Save it as plain text or CSV, in UTF-8."
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        with path.open("rb") as file:
+            is_utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # Excel's "Unicode text".
+        text = path.read_text(encoding="utf-16" if is_utf16 else "utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not UTF-8 text. {remedy}") from error

@@ -17,6 +17,7 @@ from gpuvec.ingestion import language, notes
 from gpuvec.ingestion.assembly import Assembler
 from gpuvec.ingestion.batches import Batch
 from gpuvec.ingestion.source import Source
+from gpuvec.ingestion.tagging import Tagger, tagger_on_processes
 from gpuvec.reading.inputs import Text
 from gpuvec.reading.runs import RUN_BYTES
 from gpuvec.runtime.column import Column
@@ -55,8 +56,9 @@ def ingest(
     scratch, runtime = scratch or (output.parent if output else None), copy.copy(runtime)
     runtime.threads = max(1, min(runtime.threads, runtime.memory // _THREAD_BYTES))
     guess = runtime.ranks.on_root(lambda: _first_guess(source).language)
-    once = functools.partial(_ingest, source, output, runtime, scratch, resume)
-    with runtime.blas(1) if source.settings.tagger else contextlib.nullcontext():  # Each thread tags its own batch.
+    pipeline = source.settings.tagger
+    with tagger_on_processes(pipeline, runtime) if pipeline else contextlib.nullcontext() as tagger:
+        once = functools.partial(_ingest, source, output, runtime, scratch, resume, tagger)
         try:
             corpus = once(guess, source.can_be_read_again)
         except _OtherLanguage as other:
@@ -72,6 +74,7 @@ def _ingest(
     runtime: Runtime,
     scratch: Path | None,
     resume: Path | None,
+    tagger: Tagger | None,
     rules: str,
     may_reread: bool,
 ) -> Corpus:
@@ -82,15 +85,17 @@ def _ingest(
         assembler, held = Assembler(settings.dedupe, runtime, shelf), Column(shelf, np.uint32)
         with (
             Shelf(runtime.memory // 4, scratch) as waiting,
-            contextlib.closing(source.batches(assembler.forms, rules, runtime, scratch, resume)) as batches,
+            contextlib.closing(source.batches(assembler.forms, rules, tagger, runtime, scratch, resume)) as batches,
             contextlib.closing(assembler.tokens(batches, waiting)) as tokens,
         ):
             writer = stack.enter_context(CorpusWriter(output, runtime)) if output else None
             if writer:
                 writer.write_tokens(tokens, assembler.first)
-                writer.write_columns(assembler.columns)
             else:
                 list(map(held.append, tokens))
+        field_names, columns = assembler.document_columns()
+        if writer:
+            writer.write_columns(columns)
         totals, forms, counts = assembler.whole()
 
         def read(start: int, stop: int) -> np.ndarray:
@@ -107,8 +112,8 @@ def _ingest(
             history = (Step("ingest", settings.as_dict(), told + verdict.notes + proposal[1]),)
             if writer is None:
                 stack.pop_all()
-                return HeldCorpus(shelf, assembler.columns | {"tokens": held}, table, files, history)
-            writer.finish(totals.tokens, table, files, history)
+                return HeldCorpus(shelf, columns | {"tokens": held}, table, files, field_names, history)
+            writer.finish(totals.tokens, table, files, field_names, history)
     ranks.barrier()  # The file is whole before any rank goes on to read it.
     assert output
     return Corpus(output)
@@ -147,7 +152,7 @@ def preview(text: Text, settings: IngestSettings, count: int = 8) -> tuple[list[
     if source.corpora and not source.files:
         raise InputError(f"{source.corpora[0].name} is already read. --preview takes text.")
     normalizer = _first_guess(source)
-    batches = source.beginning(normalizer.language, _FIRST_TOKENS, settings.tagger)
+    batches = source.beginning(normalizer.language, _FIRST_TOKENS, Tagger(settings.tagger) if settings.tagger else None)
     all_forms, tokens = _joined(batches)
     if not len(tokens):
         raise InputError("The text holds no words. Check --format or --text-field.")

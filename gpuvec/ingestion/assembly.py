@@ -1,6 +1,6 @@
 """Joining batches, in order, into one corpus.
 
-Only new forms and the first sentences' hashes pass through one thread. All that is done to each token is spread.
+Only new forms and the first sentences' hashes pass through one thread. The work on each token is shared by all.
 """
 
 import dataclasses
@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.artifacts.corpus import DOCUMENT_COLUMNS
+from gpuvec.artifacts.corpus import DOCUMENT_COLUMNS, FIELD_COLUMN
+from gpuvec.artifacts.metadata import Fields, no_values
 from gpuvec.ingestion.batches import Batch
 from gpuvec.ingestion.repeats import Repeats
 from gpuvec.reading.runs import Facts
-from gpuvec.reading.searching import move
 from gpuvec.runtime.column import Column
 from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
@@ -65,7 +65,7 @@ class Totals:
 
 
 class _Numbered(NamedTuple):
-    """What gives a batch; the numbers of its new forms; and which of its sentences are repeats, if that is known."""
+    """A function that loads a batch; the numbers of its new forms; and which of its sentences are repeats, if known."""
 
     batch: Callable[[], Batch]
     numbers: np.ndarray
@@ -75,13 +75,14 @@ class _Numbered(NamedTuple):
 class Assembler:
     """One rank's stretch of a corpus. Forms are numbered as they first occur, so any threads or ranks give one result.
 
-    `first` is the position of the stretch's first token, and `columns` are its documents.
+    `first` is the position of the stretch's first token.
     """
 
     def __init__(self, dedupe: bool, runtime: Runtime, shelf: Shelf) -> None:
         self._dedupe, self._runtime = dedupe, runtime
         self.forms, self.first, self._totals = Interner(), 0, Totals()
-        self.columns = {name: Column(shelf, dtype) for name, dtype in DOCUMENT_COLUMNS.items()}
+        self._shelf, self._fields = shelf, dict[str, Column]()
+        self._columns = {name: Column(shelf, dtype) for name, dtype in DOCUMENT_COLUMNS.items()}
         self._repeats = Repeats(dedupe, runtime)
         self._renumbering, self._form_count = _UNCHANGED, 0
         self._counts: queue.LifoQueue[np.ndarray] = queue.LifoQueue()
@@ -89,7 +90,7 @@ class Assembler:
             self._counts.put(np.zeros(0, np.int64))
 
     def tokens(self, batches: Iterable[Batch], waiting: Shelf) -> Generator[np.ndarray, None, None]:
-        """The stretch's final tokens. Several ranks first read all their batches onto `waiting`, and then confer."""
+        """The stretch's final tokens. Several ranks first shelve their batches, and agree on the forms."""
         interned = self._interned(batches)
         if self._runtime.ranks.size > 1:
             return self._placed(self._agreed(interned, waiting))
@@ -139,13 +140,33 @@ class Assembler:
 
     def _placed(self, numbered: Iterable[_Numbered]) -> Generator[np.ndarray, None, None]:
         for batch, totals in self._runtime.map(self._finished, numbered):
-            starts, *rest = batch.documents
-            for column, values in zip(self.columns.values(), (self._position + starts, *rest), strict=True):
+            starts, files, names, fields = batch.documents
+            for column, values in zip(self._columns.values(), (self._position + starts, files, names), strict=True):
                 column.append(values)
+            self._append_fields(fields, len(starts))
             self._totals.extend(totals)
             yield batch.tokens
         if self._runtime.ranks.rank == self._runtime.ranks.size - 1:
-            self.columns["documents/bounds"].append(np.array([self._position]))
+            self._columns["documents/bounds"].append(np.array([self._position]))
+
+    def _append_fields(self, fields: Fields, count: int) -> None:
+        """Of the next `count` documents."""
+        for name in fields:
+            self._field(name)
+        for name, column in self._fields.items():
+            column.append(fields[name] if name in fields else no_values(count))
+
+    def _field(self, name: str) -> Column:
+        """Its column. The documents before a field is first met have no value for it."""
+        if name not in self._fields:
+            self._fields[name] = Column(self._shelf, np.uint8)
+            self._fields[name].append(no_values(self._totals.documents))
+        return self._fields[name]
+
+    def document_columns(self) -> tuple[list[str], dict[str, Column]]:
+        """Once the tokens are used up: all ranks' names of fields, and this rank's columns. All ranks call this."""
+        names = list(dict.fromkeys(name for own in self._runtime.ranks.all_gather(list(self._fields)) for name in own))
+        return names, self._columns | {f"{FIELD_COLUMN}{k}": self._field(name) for k, name in enumerate(names)}
 
     @property
     def _position(self) -> int:
@@ -207,12 +228,7 @@ def _renumber(
     return tokens
 
 
-@kernel
 def _spans(tokens: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    size = 0
-    for span in range(len(starts)):
-        size += stops[span] - starts[span]
-    joined, written = np.empty(size, np.uint32), 0
-    for span in range(len(starts)):
-        written = move(tokens, starts[span], stops[span], joined, written)
-    return joined
+    """The tokens of spans that are in order and do not overlap, end to end."""
+    edges = np.concatenate([[0], np.column_stack([starts, stops]).ravel(), [len(tokens)]])
+    return tokens[np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))]

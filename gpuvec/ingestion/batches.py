@@ -9,10 +9,11 @@ import numpy as np
 
 from gpuvec import tokens as tokenizer
 from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.metadata import Fields
 from gpuvec.ingestion.repeats import Sentences, mark_sentences
+from gpuvec.ingestion.tagging import Tagger
 from gpuvec.reading import tagged
 from gpuvec.reading.runs import DOCUMENTS, INSIDE, Facts, Run
-from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.scratch import Scratch
 from gpuvec.tokens.interning import Interner, Known, hashed, terminated
@@ -25,12 +26,12 @@ NOTHING_KNOWN = Interner(2).known
 
 
 class Documents(NamedTuple):
-    """The documents that start in a batch: at which token, from which file, and their strings."""
+    """The documents that start in a batch: at which token, from which file, and their names and fields."""
 
     starts: np.ndarray
     files: np.ndarray
     names: np.ndarray
-    metadata: np.ndarray
+    fields: Fields
 
 
 class Batch(NamedTuple):
@@ -47,13 +48,13 @@ class Batch(NamedTuple):
     facts: Facts
 
 
-def tokenize(runs: Sequence[Run], known: Known, language: str, tagger: str | None, scratch: Scratch) -> list[Batch]:
+def tokenize(runs: Sequence[Run], known: Known, language: str, tagger: Tagger | None, scratch: Scratch) -> list[Batch]:
     """A batch for each stretch of runs that one scanner takes. The runs are used up."""
     stretches = itertools.groupby(runs, lambda run: run.scanner)
     return [_tokenize(Run.joined(list(stretch)), known, language, tagger, scratch) for _, stretch in stretches]
 
 
-def _tokenize(run: Run, known: Known, language: str, tagger: str | None, scratch: Scratch) -> Batch:
+def _tokenize(run: Run, known: Known, language: str, tagger: Tagger | None, scratch: Scratch) -> Batch:
     pieces, continues = (run.buffer, run.begins, run.ends), run.before == INSIDE
     if run.scanner == "text":
         starts, stops, opens, firsts = tokenizer.scan(*pieces, run.line_ends, continues, language, scratch)
@@ -66,8 +67,8 @@ def _tokenize(run: Run, known: Known, language: str, tagger: str | None, scratch
     if is_tagged or (tagger and len(tokens)):
         if is_tagged:
             forms = Strings.of(map(tagged.ANNOTATORS[run.scanner], Strings(forms))).data
-        else:
-            tokens, forms = _with_tags(str(tagger), tokens, Strings(forms).tolist(), opens)
+        elif tagger:
+            tokens, forms = _with_tags(tagger, tokens, Strings(forms).tolist(), opens)
         hashes = hashed(*terminated(forms))[tokens]
     sentences = mark_sentences(tokens, opens, hashes, bool(len(run.after) and run.after[-1] == INSIDE))
     return Batch(tokens, known.size, forms, sentences, _documents(run, firsts), run.facts)
@@ -77,27 +78,16 @@ def _documents(run: Run, firsts: np.ndarray) -> Documents:
     """An empty line or record is no document."""
     kept = (run.before == DOCUMENTS) & ((firsts[1:] > firsts[:-1]) | (run.after != DOCUMENTS))
     if kept.all():
-        return Documents(firsts[:-1], run.files, run.names, run.metadata)
-    names, metadata = (_kept_strings(strings.copy(), kept) for strings in (run.names, run.metadata))
-    return Documents(firsts[:-1][kept], run.files[kept], names, metadata)
+        return Documents(firsts[:-1], run.files, run.names, run.fields)
+    places = np.flatnonzero(kept)
+    fields = {name: Strings(column).take(places).data for name, column in run.fields.items()}
+    return Documents(firsts[places], run.files[places], Strings(run.names).take(places).data, fields)
 
 
-@kernel
-def _kept_strings(strings: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """In place."""
-    written = string = 0
-    for byte in strings:
-        if kept[string]:
-            strings[written], written = byte, written + 1
-        if byte == 0:
-            string += 1
-    return strings[:written]
-
-
-def _with_tags(tagger: str, tokens: np.ndarray, forms: list[str], opens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from gpuvec.ingestion import tagging
-
-    keys = tokens.astype(np.int64) << 8 | tagging.tag(tagger, list(map(clean, forms)), tokens, opens)
+def _with_tags(
+    tagger: Tagger, tokens: np.ndarray, forms: list[str], opens: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    keys = tokens.astype(np.int64) << 8 | tagger(list(map(clean, forms)), tokens, opens)
     distinct, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
     order = np.argsort(first)  # Forms are numbered as they first occur, whatever the batches.
     annotated = (tagged.annotated(forms[key >> 8], "", chr(key & 255).strip("\0")) for key in distinct[order].tolist())
@@ -108,14 +98,14 @@ def of_corpus(corpus: Corpus, first_file: int, runtime: Runtime) -> Iterator[Bat
     """A finished corpus, to be joined with others. Its first batch has all the forms."""
     forms, bounds = corpus.table.forms.data, corpus.document_bounds[:-1]
     form_hashes, files = hashed(*terminated(forms)), corpus.array("documents/files")
-    strings = [Strings(corpus.array(f"documents/{name}")) for name in ("names", "metadata")]
+    all_names, all_fields = Strings(corpus.array("documents/names")), corpus.field_columns
 
     def batch(block: tuple[int, np.ndarray]) -> Batch:
         start, stop, tokens = block[0], block[0] + len(block[1]), block[1] & FORM_MASK
         sentences = mark_sentences(tokens, block[1] >= SENTENCE_START, form_hashes[tokens], False)
         first, last = np.searchsorted(bounds, [start, stop + (stop == corpus.token_count)])
-        names, metadata = (each.data[each.offsets[first] : each.offsets[last]] for each in strings)
-        documents = Documents(bounds[first:last] - start, files[first:last] + first_file, names, metadata)
+        names, fields = all_names.part(first, last), {name: all_fields[name].part(first, last) for name in all_fields}
+        documents = Documents(bounds[first:last] - start, files[first:last] + first_file, names, fields)
         facts = Counter([] if start else [("format", "corpus")])
         return Batch(tokens, 0, forms[:0] if start else forms, sentences, documents, facts)
 

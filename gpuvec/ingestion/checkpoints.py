@@ -4,7 +4,7 @@ import functools
 import itertools
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from gpuvec.ingestion.batches import Batch, Documents
 from gpuvec.ingestion.repeats import Sentences
 from gpuvec.reading.runs import Job, Run
 
-_BATCHES, _JOB_COUNT = "batches.npz", "jobs.npz"
-_ARRAYS = 3 + len(Sentences._fields) + len(Documents._fields)
+_BATCHES, _JOB_COUNT = "tokens.npz", "jobs.npz"
+_ARRAYS_OF_A_BATCH = 9
 
 
 class Checkpoints:
@@ -33,7 +33,9 @@ class Checkpoints:
         arrays = self._workspace.arrays(
             _BATCHES, self._key(place), lambda: [array for batch in make() for array in _flattened(batch)]
         )
-        return [_restored(*arrays[start : start + _ARRAYS]) for start in range(0, len(arrays), _ARRAYS)]
+        return [
+            _restored(arrays[start : start + _ARRAYS_OF_A_BATCH]) for start in range(0, len(arrays), _ARRAYS_OF_A_BATCH)
+        ]
 
     def jobs(self, place: str, stream: Callable[[], Iterator[Job]]) -> Iterator[Job]:
         """The jobs of a stream that must be read from its start. If all were done, it is not even opened."""
@@ -57,10 +59,16 @@ class Checkpoints:
 
 
 def _flattened(batch: Batch) -> list[np.ndarray]:
-    facts = np.array(json.dumps(list(batch.facts.items())))
-    return [batch.tokens, batch.forms, facts, *batch.sentences, *batch.documents]
+    """The columns of the fields go end to end, and a JSON text has their lengths and the facts."""
+    starts, files, names, fields = batch.documents
+    rest = np.array(json.dumps([list(batch.facts.items()), {name: len(column) for name, column in fields.items()}]))
+    columns = np.concatenate([np.zeros(0, np.uint8), *fields.values()])
+    return [batch.tokens, batch.forms, *batch.sentences, starts, files, names, columns, rest]
 
 
-def _restored(tokens: np.ndarray, forms: np.ndarray, facts: np.ndarray, *rest: np.ndarray) -> Batch:
-    counted = Counter({(kind, value): count for (kind, value), count in json.loads(str(facts))})
-    return Batch(tokens, 0, forms, Sentences(*rest[:2]), Documents(*rest[2:]), counted)
+def _restored(arrays: Sequence[np.ndarray]) -> Batch:
+    tokens, forms, bounds, hashes, starts, files, names, columns, rest = arrays
+    facts, lengths = json.loads(str(rest))
+    fields = dict(zip(lengths, np.split(columns, list(itertools.accumulate(lengths.values()))), strict=False))
+    counted = Counter({(kind, value): count for (kind, value), count in facts})
+    return Batch(tokens, 0, forms, Sentences(bounds, hashes), Documents(starts, files, names, fields), counted)

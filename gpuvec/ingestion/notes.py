@@ -1,6 +1,7 @@
 """What `ingest` tells of its decisions and of the corpus."""
 
 from gpuvec.artifacts.corpus import as_text
+from gpuvec.artifacts.privacy import private
 from gpuvec.ingestion.assembly import Totals
 from gpuvec.reading.runs import Facts
 from gpuvec.tokens.layout import FORM_MASK
@@ -11,6 +12,11 @@ _LINES = {
     "sentence": "a sentence a line",
     "paragraph": "a line end also ends a sentence",
     "document": "a document a line",
+}
+_UNREAD = {
+    "skipped": "Skipped as not corpus text",
+    "needs the extra": "Skipped, because the `documents` extra is not installed",
+    "scan": "PDF files with no text, which may be scans",
 }
 _WORDS = {"lemma": "lemmas", "stem": "stems", "lower": "lower-case words", "none": "words as written"}
 
@@ -27,9 +33,10 @@ def source_notes(facts: Facts) -> list[str]:
 
     notes = [f"{kind.capitalize()}: {with_files(kind)}." for kind in ("format", "lines", "text field") if listed(kind)]
     notes += [f"Records with no text: {count:,}." for _, count in listed("records with no text")]
-    if skipped := [name for name, _ in listed("skipped")]:
-        more = f" and {len(skipped) - 3:,} more" if len(skipped) > 3 else ""
-        notes.append(f"Skipped as not corpus text: {', '.join(skipped[:3])}{more}.")
+    for reason, heading in _UNREAD.items():
+        if names := [name for name, _ in listed(reason)]:
+            more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+            notes.append(f"{heading}: {private(', '.join(names[:3]))}{more}.")
     return notes
 
 
@@ -44,6 +51,6 @@ def corpus_notes(totals: Totals, table: WordTable, dedupe: bool) -> list[str]:
         note = f"Repeated sentences: {totals.repeated_sentences:,} ({share:.1%} of the text)"
         if len(tokens := totals.commonest_repeat()):
             example = as_text(table.forms.take(tokens & FORM_MASK).tolist())
-            note += f', such as "{example[:80]}"'
+            note += f', such as "{private(example[:80])}"'
         notes.append(note + ("; removed." if dedupe else "; --dedupe removes them."))
     return notes

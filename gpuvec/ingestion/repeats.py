@@ -6,18 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from gpuvec.errors import ResourceError
-from gpuvec.runtime.intrinsics import kernel, prefetch
+from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.resources import format_size
+from gpuvec.tokens.hash_set import HashSet
 from gpuvec.tokens.layout import SENTENCE_START
 
 # Without --dedupe, repeats are counted for the notes alone, and only those of this many first sentences.
 REPORTED_SENTENCES = 2_500_000
 # A longer sentence is never taken for a repeat.
 LONGEST_REPEAT = 10_000
+# The hash that no HashSet holds.
 _CANNOT_REPEAT = 0
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-_SMALL_SET = 1 << 15
 
 
 class Sentences(NamedTuple):
@@ -29,39 +30,35 @@ class Sentences(NamedTuple):
 
 def mark_sentences(tokens: np.ndarray, opens: np.ndarray, hashes: np.ndarray, ends_inside: bool) -> Sentences:
     """Set SENTENCE_START on each token that `opens` one. `hashes` are those of the tokens' forms."""
-    sentences = Sentences(*_mark(tokens, opens, hashes, int(np.count_nonzero(opens)) + 1))
+    bounds = np.append(np.flatnonzero(opens), len(tokens))
+    tokens[bounds[:-1]] |= SENTENCE_START
+    sentences = Sentences(bounds, np.empty(len(bounds) - 1, np.uint64))
+    _hash_sentences(hashes, *sentences)
+    sentences.hashes[np.diff(bounds) > LONGEST_REPEAT] = _CANNOT_REPEAT
     if ends_inside:
         sentences.hashes[-1:] = _CANNOT_REPEAT
     return sentences
 
 
 @kernel
-def _mark(tokens: np.ndarray, opens: np.ndarray, hashes: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    starts, mixes = np.empty(most, np.int64), np.empty(most, np.uint64)
-    count, mixed = 0, np.uint64(0)
-    # Both arrays are written at every token: a branch would be mispredicted at every sentence.
-    for at in range(len(tokens)):
-        starts[np.uint64(count)] = at
-        count += opens[at]
-        mixed = ((np.uint64(0) if opens[at] else mixed) ^ hashes[at]) * _MIX
-        mixed = mixes[np.uint64(count)] = mixed ^ mixed >> np.uint64(32)
-    starts[count] = len(tokens)
-    for sentence in range(count):
-        tokens[starts[sentence]] |= SENTENCE_START
-        if starts[sentence + 1] - starts[sentence] > LONGEST_REPEAT:
-            mixes[sentence + 1] = _CANNOT_REPEAT
-    return starts, mixes[1:]
+def _hash_sentences(token_hashes: np.ndarray, bounds: np.ndarray, hashes: np.ndarray) -> None:
+    for sentence in range(len(hashes)):
+        mixed = np.uint64(0)
+        for at in range(bounds[sentence], bounds[sentence + 1]):
+            mixed = (mixed ^ token_hashes[np.uint64(at)]) * _MIX
+            mixed ^= mixed >> np.uint64(32)
+        hashes[sentence] = mixed
 
 
 class Repeats:
     """The sentences so far: all of them with `dedupe`, and otherwise the first REPORTED_SENTENCES."""
 
     def __init__(self, dedupe: bool, runtime: Runtime) -> None:
-        self._dedupe, self._runtime, self._seen = dedupe, runtime, _HashSet(REPORTED_SENTENCES)
+        self._dedupe, self._runtime, self._seen = dedupe, runtime, HashSet(REPORTED_SENTENCES)
         self._room = np.iinfo(np.int64).max if dedupe else REPORTED_SENTENCES
 
     def add(self, hashes: np.ndarray) -> np.ndarray | None:
-        """Which of the next sentences are repeats. None says that no more is remembered: any thread may ask `has`."""
+        """Which of the next sentences are repeats. None once no more are remembered: any thread may then ask `has`."""
         if not self._room:
             return None
         self._check_memory(self._seen)
@@ -89,7 +86,7 @@ class Repeats:
         # Each rank judges one range of hashes, for all.
         own.sort()
         limits = np.array([(rank << 64) // ranks.size for rank in range(1, ranks.size)], np.uint64)
-        judged, answers = _HashSet(), []
+        judged, answers = HashSet(), []
         for asked in ranks.all_to_all(np.split(own, np.searchsorted(own, limits))):
             self._check_memory(judged)
             answers.append(asked[judged.has(asked)])
@@ -98,53 +95,9 @@ class Repeats:
         for earlier in ranks.all_to_all(answers):
             self._seen.add(earlier)
 
-    def _check_memory(self, seen: "_HashSet") -> None:
+    def _check_memory(self, seen: HashSet) -> None:
         if self._dedupe and seen.nbytes > max(self._runtime.memory // 2, 1 << 26):
             raise ResourceError(
                 f"--dedupe has {seen.count:,} sentences to remember so far, which takes "
                 f"{format_size(seen.nbytes)}. Raise --memory: it needs up to 50 bytes a sentence."
             )
-
-
-class _HashSet:
-    """A set of 64-bit hashes, which never holds zero. Among 10^8, the chance that any two collide is 0.03%."""
-
-    def __init__(self, expected: int = 0) -> None:
-        """Once it is not small, it grows at one step to hold the `expected` number."""
-        self._slots, self._expected = np.zeros(1 << 12, np.uint64), expected
-        self.count = 0
-
-    @property
-    def nbytes(self) -> int:
-        return self._slots.nbytes
-
-    def has(self, hashes: np.ndarray) -> np.ndarray:
-        return _insert(self._slots, hashes, 0)[0]
-
-    def add(self, hashes: np.ndarray) -> np.ndarray:
-        """As `has`, but each hash is then added."""
-        needed = self.count + len(hashes)
-        if 3 * needed > 2 * len(self._slots):
-            needed = max(needed, self._expected) if needed > _SMALL_SET else needed
-            old, self._slots = self._slots, np.zeros(1 << (3 * needed // 2).bit_length(), np.uint64)
-            _insert(self._slots, old, len(old))
-        present, added = _insert(self._slots, hashes, len(hashes))
-        self.count += added
-        return present
-
-
-@kernel
-def _insert(slots: np.ndarray, hashes: np.ndarray, room: int) -> tuple[np.ndarray, int]:
-    present, added, mask = np.zeros(len(hashes), np.bool_), 0, np.uint64(len(slots) - 1)
-    for index in range(len(hashes)):
-        prefetch(slots, np.int64(hashes[min(index + 16, len(hashes) - 1)] & mask))
-        if hashes[index] == _CANNOT_REPEAT:
-            continue
-        slot = hashes[index] & mask
-        while slots[slot] != 0 and slots[slot] != hashes[index]:
-            slot = (slot + np.uint64(1)) & mask
-        present[index] = slots[slot] != 0
-        if slots[slot] == 0 and added < room:
-            slots[slot] = hashes[index]
-            added += 1
-    return present, added

@@ -17,7 +17,8 @@ from gpuvec.errors import InputError
 from gpuvec.ingestion import batches
 from gpuvec.ingestion.batches import NOTHING_KNOWN, Batch
 from gpuvec.ingestion.checkpoints import Checkpoints
-from gpuvec.reading import formats, frames, shares
+from gpuvec.ingestion.tagging import Tagger
+from gpuvec.reading import formats, frames, office, shares
 from gpuvec.reading.files import TextFile, find_files
 from gpuvec.reading.inputs import Text, as_paths, is_table, settled
 from gpuvec.reading.runs import Job, Run
@@ -52,6 +53,7 @@ class Source:
         self._text = settled(text)
         found, skipped = _find(as_paths(self._text) or [], output, aside)
         self.files = [item for item in found if isinstance(item, TextFile)]
+        office.check_any_readable(self.files)
         self.corpora = [item for item in found if isinstance(item, Corpus)]
         names = [item.files.tolist() if isinstance(item, Corpus) else [item.name] for item in found]
         self._items = list(zip(itertools.accumulate(map(len, names), initial=0), found, strict=False))
@@ -87,7 +89,7 @@ class Source:
             return frames.read_frame(self._text, self.settings)
         return self._once or frames.read_items(iter(self._text), self.settings)  # type: ignore[arg-type]
 
-    def beginning(self, language: str, tokens: int, tagger: str | None = None) -> list[Batch]:
+    def beginning(self, language: str, tokens: int, tagger: Tagger | None = None) -> list[Batch]:
         """The first batches of text, until they hold so many tokens, each with all its forms. Nothing is used up."""
         found: list[Batch] = []
         taken: list[Job] = []
@@ -112,7 +114,13 @@ class Source:
         return found
 
     def batches(
-        self, forms: Interner, language: str, runtime: Runtime, scratch: Path | None, resume: Path | None
+        self,
+        forms: Interner,
+        language: str,
+        tagger: Tagger | None,
+        runtime: Runtime,
+        scratch: Path | None,
+        resume: Path | None,
     ) -> Generator[Batch, None, None]:
         """This rank's stretch of the batches, in order. Every rank calls this. Threads look forms up in `forms`."""
         parts = shares.own_parts(self._items, self.settings, runtime) if self._items else []
@@ -128,7 +136,7 @@ class Source:
         def tokenized(key: str, job: Job) -> list[Batch]:
             def make() -> list[Batch]:
                 known = NOTHING_KNOWN if checkpoints else forms.known
-                return batches.tokenize(job.runs(), known, language, self.settings.tagger, arrays)
+                return batches.tokenize(job.runs(), known, language, tagger, arrays)
 
             arrays = free.get()
             try:
@@ -159,7 +167,7 @@ class Source:
             else:
                 streams += map(from_the_start, alike)
         # Decompressing is slow, so files are read side by side. Beside tagging it takes no time.
-        lanes = 1 if self.settings.tagger else max(1, min(runtime.threads, len(streams)))
+        lanes = 1 if tagger else max(1, min(runtime.threads, len(streams)))
         tokenizers = min(runtime.threads, max(2, runtime.threads // lanes))
         # A lone stream is read on the caller's thread: a database cursor, for one, works on no other.
         yield from read_ahead(streams, lanes, runtime.memory // 4, scratch)
@@ -205,9 +213,7 @@ def _inherited(settings: IngestSettings, corpora: list[Corpus], given: Collectio
 
 
 def _for_tagger(settings: IngestSettings, name: str) -> IngestSettings:
-    from gpuvec.ingestion import tagging
-
-    tagging.check(name)
-    if settings.language not in (None, tagging.language(name)):
-        raise InputError(f"The tagger {name} is for another language. Give --language {tagging.language(name)}.")
-    return dataclasses.replace(settings, language=tagging.language(name))
+    language = Tagger(name).language
+    if settings.language not in (None, language):
+        raise InputError(f"The tagger {name} is for another language. Give --language {language}.")
+    return dataclasses.replace(settings, language=language)

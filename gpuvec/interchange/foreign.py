@@ -1,17 +1,20 @@
 """Vectors that other tools made, as a Model whose dimensions are only numbered."""
 
+import contextlib
 import os
 import re
+import shutil
 import struct
+import tempfile
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gpuvec.artifacts import storage, tables
+from gpuvec.artifacts import compression, storage, tables
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError, ResourceError
@@ -88,7 +91,11 @@ def read_vectors(source: Any, words: Sequence[str] | None = None, copy: bool = F
 def holds_vectors(path: PathLike) -> bool:
     """Whether a file looks like a model of any kind, and not like a benchmark set."""
     path = Path(path)
-    if storage.is_hdf5(path) or path.suffix in (".h5", ".bin", ".npz", ".npy", ".gz", ".bz2", ".xz", *_PICKLES):
+    if (
+        storage.is_hdf5(path)
+        or compression.is_compressed(path)
+        or path.suffix in (".h5", ".bin", ".npz", ".npy", *_PICKLES)
+    ):
         return True
     if not path.is_file():
         return False
@@ -104,8 +111,6 @@ def _width(line: bytes) -> int:
 
 
 def _read(path: Path) -> tuple[list[str], np.ndarray]:
-    import smart_open
-
     from gpuvec.interchange import rows
 
     if not path.is_file():
@@ -116,14 +121,15 @@ def _read(path: Path) -> tuple[list[str], np.ndarray]:
         if path.suffix == ".npz":
             with np.load(path) as arrays:
                 return arrays["words"].tolist(), arrays["vectors"]
-        with smart_open.open(path.resolve(), "rb") as file:
+        with path.open("rb") as raw:
+            file = compression.decompressed(raw, path)
             first = file.readline(_LINE_LIMIT).removeprefix(_BOM)
             if first.startswith(_FASTTEXT):
                 return _read_fasttext(path)
             header = _HEADER.fullmatch(first)
             if not header and not _width(first):
                 raise InputError(f"{path} is not a gpuvec model, nor a word2vec, GloVe or fastText file.")
-            if header and ".bin" in path.suffixes[-2:]:
+            if header and compression.content_suffix(path) == ".bin":
                 words, vectors = rows.read_binary(file, int(header[1]), int(header[2]))
             elif header:
                 words, vectors = rows.read_text(file, b"", int(header[2]))
@@ -135,17 +141,32 @@ def _read(path: Path) -> tuple[list[str], np.ndarray]:
         raise
     except MemoryError as error:
         raise ResourceError(f"{path} is too large for this machine's memory, or damaged ({error}).") from error
-    except (ValueError, KeyError, EOFError, OSError, zlib.error, zipfile.BadZipFile) as error:
+    except (ValueError, KeyError, zlib.error, zipfile.BadZipFile, *compression.DAMAGE) as error:
+        if getattr(error, "errno", None):  # Such as a full disk.
+            raise
         remedy = "Copy it again. A binary word2vec file must end in .bin, and words must be in UTF-8."
         raise InputError(f"{path} is truncated or damaged ({error}). {remedy}") from error
     return words, vectors
+
+
+@contextlib.contextmanager
+def _uncompressed(path: Path) -> Iterator[Path]:
+    """gensim reads a matrix straight from the disk, and would take compressed bytes for numbers."""
+    if not compression.is_compressed(path):
+        yield path.resolve()
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        with path.open("rb") as raw, (plain := Path(folder, "model.bin")).open("wb") as copy:
+            shutil.copyfileobj(compression.decompressed(raw, path), copy)
+        yield plain
 
 
 def _read_fasttext(path: Path) -> tuple[list[str], np.ndarray]:
     from gensim.models.fasttext import load_facebook_vectors
 
     try:
-        keyed = load_facebook_vectors(str(path.resolve()))
+        with _uncompressed(path) as plain:
+            keyed = load_facebook_vectors(str(plain))
     except (AssertionError, NotImplementedError, struct.error) as error:  # How gensim reports these.
         raise InputError(f"{path} is a fastText classifier, or truncated ({error}). Give its .vec file.") from error
     return keyed.index_to_key, keyed.vectors

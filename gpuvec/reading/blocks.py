@@ -2,6 +2,7 @@
 
 import codecs
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO, NamedTuple
@@ -9,7 +10,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from gpuvec.errors import InputError
-from gpuvec.reading import searching
+from gpuvec.reading import utf8
 from gpuvec.reading.files import TextFile, failing_line
 from gpuvec.reading.pieces import TOKEN_LIMIT, Reading
 from gpuvec.reading.runs import DOCUMENTS, RUN_BYTES, Run
@@ -19,6 +20,7 @@ from gpuvec.tokens.interning import PADDING
 # A cut is looked for in one window of this size after another.
 WINDOW = 1 << 16
 _BOM = np.frombuffer(codecs.BOM_UTF8, np.uint8)
+_LINE_END = re.compile(rb"\r\n?|\n")
 
 
 class Block(NamedTuple):
@@ -35,23 +37,17 @@ class Block(NamedTuple):
         data, size = self.data, self.size
         if self.is_first and size >= 3 and np.array_equal(data[:3], _BOM):
             data, size = data[3:], size - 3
-        if not searching.is_utf8(data, size):
+        if not utf8.is_utf8(data, size):
             raise failing_line(file, "utf-8")
-        size = searching.unify_line_ends(data, size)
+        size = utf8.unify_line_ends(data, size)
         data[size : size + PADDING] = 0
         return self._replace(data=data[: size + PADDING], size=size, is_first=False)
 
 
-class Survey(NamedTuple):
-    """The bytes between two cuts: their `lines`, and whether they end inside quotes if they start outside or inside.
-
-    If they start inside, the first record starts `shift` bytes on, after `shifted_lines`. It is -1 if none does.
-    """
-
-    lines: int
-    ends_inside: tuple[bool, bool] = (False, False)
-    shift: int = -1
-    shifted_lines: int = 0
+def next_line(data: np.ndarray, at: int, stop: int) -> int:
+    """The place after the first line end from `at` on, or -1 if there is none before `stop`."""
+    found = _LINE_END.search(data.data, at, stop + 1)
+    return found.end() if found and found.start() < stop else -1
 
 
 @dataclass
@@ -63,19 +59,10 @@ class Parser:
     counts_lines = True
     #: The most bytes between two cuts.
     limit = float("inf")
-    #: Whether the file can be read from the middle.
-    can_be_entered = True
-
-    def filtered(self, content: IO[bytes]) -> IO[bytes]:
-        """The bytes to be parsed."""
-        return content
 
     def cut(self, data: np.ndarray, at: int, stop: int) -> tuple[int, int]:
         """The first cut from `at` on and its kind, or -1 if `stop` comes first. REACH bytes lie on either side."""
-        return searching.first_line_start(data, at, stop), DOCUMENTS
-
-    def survey(self, data: np.ndarray, start: int, stop: int) -> Survey:
-        return Survey(searching.count_lines(data, start, stop) if self.counts_lines else 0)
+        return next_line(data, at, stop), DOCUMENTS
 
     def learn(self, first: Callable[[], Block]) -> None:
         """Settle what the first block decides for the whole file. `first` gives a checked copy of it."""
@@ -84,7 +71,7 @@ class Parser:
         """The block is checked, and may be changed."""
         raise NotImplementedError
 
-    def too_long(self, line: int) -> InputError:
+    def too_long(self) -> InputError:
         return InputError(
             f"{self.reading.file.path} has over {TOKEN_LIMIT:,} bytes with no space. "
             "Give text with spaces between its words."
@@ -112,27 +99,16 @@ def stream_blocks(content: IO[bytes], parser: Parser) -> Iterator[Block]:
         if size < len(data) - PADDING:
             yield Block(data, size, line, (before, DOCUMENTS), is_first)
             return
-        cut, after, lines = _first_cut(parser, data, at, size - REACH)
+        cut, after = parser.cut(data, at, size - REACH) if at < size - REACH else (-1, DOCUMENTS)
         if cut < 0:
             if size > RUN_BYTES + parser.limit:
-                raise parser.too_long(line)
+                raise parser.too_long()
             rest, wanted = data[:size], max(2 * size, at + WINDOW + REACH)
             continue
         rest, wanted = data[cut:size].copy(), at + WINDOW + REACH
+        lines = utf8.count_lines(data[:cut]) if parser.counts_lines else 0
         yield Block(data, cut, line, (before, after), is_first)
         line, before, is_first = line + lines, after, False
-
-
-def _first_cut(parser: Parser, data: np.ndarray, at: int, stop: int) -> tuple[int, int, int]:
-    """The first cut from `at` on in data that starts at one, its kind, and the lines before it."""
-    cut, kind = parser.cut(data, at, stop) if at < stop else (-1, DOCUMENTS)
-    if cut < 0:
-        return cut, kind, 0
-    before = parser.survey(data, 0, cut)
-    if not before.ends_inside[0]:
-        return cut, kind, before.lines
-    after = parser.survey(data, cut, max(cut, stop))
-    return cut + after.shift if after.shift >= 0 else -1, kind, before.lines + after.shifted_lines
 
 
 class Section(NamedTuple):
@@ -146,40 +122,33 @@ class Section(NamedTuple):
     def read(self, parser: Parser) -> Block:
         size = self.stop - self.start
         if size > 2 * RUN_BYTES + parser.limit:
-            raise parser.too_long(self.line)
+            raise parser.too_long()
         return Block(_read(parser.reading.file, self.start, self.stop), size, self.line, self.cuts, not self.start)
 
 
-class Cell(NamedTuple):
-    """From the first cut at or after one multiple of RUN_BYTES to that at the next."""
+class Span(NamedTuple):
+    """The bytes between two cuts: where they start, the kind of cut there, and their lines if those are counted."""
 
     start: int
     kind: int
-    survey: Survey
+    lines: int
 
 
-def survey_cell(parser: Parser, number: int) -> Cell:
-    file = parser.reading.file
+def find_span(parser: Parser, number: int) -> Span:
+    """From the first cut at or after `number` times RUN_BYTES, to that after the next multiple."""
     start, kind = _cut_near(parser, number * RUN_BYTES)
     if not parser.counts_lines:
-        return Cell(start, kind, Survey(0))
+        return Span(start, kind, 0)
     stop, _ = _cut_near(parser, (number + 1) * RUN_BYTES)
-    return Cell(start, kind, parser.survey(_read(file, start, stop), 0, stop - start))
+    return Span(start, kind, utf8.count_lines(_read(parser.reading.file, start, stop)))
 
 
-def sections(cells: list[Cell], size: int) -> list[Section]:
-    """A whole file. A cut that turns out to lie inside quotes moves on to the next record."""
-    cuts: dict[int, tuple[int, int]] = {}
-    line, is_inside = 1, False
-    for start, kind, survey in cells:
-        if not is_inside:
-            cuts[start] = line, kind
-        elif survey.shift >= 0:
-            cuts[start + survey.shift] = line + survey.shifted_lines, kind
-        line, is_inside = line + survey.lines, survey.ends_inside[is_inside]
-    cuts[size] = line, DOCUMENTS
-    places = list(cuts)
-    return [Section(a, b, cuts[a][0], (cuts[a][1], cuts[b][1])) for a, b in itertools.pairwise(places)]
+def sections(spans: list[Span], size: int) -> list[Section]:
+    """The sections of a whole file of `size` bytes."""
+    bounds = itertools.pairwise([*spans, Span(size, DOCUMENTS, 0)])
+    lines = itertools.accumulate((span.lines for span in spans), initial=1)
+    found = (Section(a.start, b.start, line, (a.kind, b.kind)) for (a, b), line in zip(bounds, lines, strict=False))
+    return [section for section in found if section.start < section.stop]
 
 
 def _cut_near(parser: Parser, offset: int) -> tuple[int, int]:
@@ -192,7 +161,7 @@ def _cut_near(parser: Parser, offset: int) -> tuple[int, int]:
         if cut >= 0:
             return at - REACH + cut, kind
         if at - offset > parser.limit:
-            raise parser.too_long(0)
+            raise parser.too_long()
     return file.size, DOCUMENTS
 
 

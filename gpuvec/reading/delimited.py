@@ -1,202 +1,177 @@
-"""CSV and TSV files: their dialect, their header, and their rows as records."""
+"""CSV and TSV files.
+
+PyArrow parses them, a block of rows on each thread. It would read a faulty quote without a word, so each row that is
+quoted in any but the regular way goes through Python's strict csv module first.
+"""
 
 import csv
+import functools
 import io
-import itertools
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from gpuvec.errors import InputError
-from gpuvec.reading import csv_rows, searching
-from gpuvec.reading.blocks import Block, Parser, Survey
-from gpuvec.reading.records import NULL, TEXT_NAMES, Record, Records, TextField, choose_text
-from gpuvec.reading.runs import DOCUMENTS, Run
+from gpuvec.reading import columns as cells
+from gpuvec.reading.blocks import Parser, stream_blocks
+from gpuvec.reading.columns import Columns
+from gpuvec.reading.dialect import Dialect, guess_dialect
+from gpuvec.reading.files import Advance, open_utf8
+from gpuvec.reading.header import Row, find_header
+from gpuvec.reading.pieces import Reading
+from gpuvec.reading.records import Table
+from gpuvec.reading.runs import RUN_BYTES, Job, Run
+from gpuvec.reading.text_field import SAMPLE_RECORDS
+from gpuvec.reading.utf8 import count_lines
 
-FIELD_LIMIT = 1 << 28
-_FAULTS = {csv_rows.UNCLOSED: "the text ends inside it", csv_rows.UNDOUBLED: "its field goes on after it"}
-# Prose seldom holds these, so files that are separated by them often quote nothing.
-_RARE_DELIMITERS = "\t|"
-_LONGEST_NAME = 5
-_NUMBER = re.compile(r"[-+]?\d[\d.,:/T Z+-]*")
+_LONGEST_FIELD = 1 << 28
 
 
-@dataclass
-class Delimited(Parser):
-    limit = FIELD_LIMIT
-
-    def __post_init__(self) -> None:
-        sample = self.reading.sample
-        self._delimiter, self._width = _dialect(sample, self.reading.file.suffix)
-        may_be_bare = self._delimiter in _RARE_DELIMITERS and not _quotes_line_ends(
-            sample, self._delimiter, self._width
-        )
-        self._code, self._bare_width = ord(self._delimiter), self._width if may_be_bare else 0
-        self._header: list[str] = []
-        self._first_line, self._text = 0, TextField("", "paragraph")
-
-    def cut(self, data: np.ndarray, at: int, stop: int) -> tuple[int, int]:
-        if self._bare_width:
-            return csv_rows.cut_between_whole_rows(data, at, stop, self._code, self._width), DOCUMENTS
-        return super().cut(data, at, stop)
-
-    def survey(self, data: np.ndarray, start: int, stop: int) -> Survey:
-        plain = super().survey(data, start, stop)
-        if self._bare_width:
-            return plain
-        (outside, _), (inside, first) = (
-            csv_rows.follow_quotes(data, start, stop, self._code, q) for q in (False, True)
-        )
-        if first < 0:
-            return Survey(plain.lines, (outside, inside))
-        return Survey(plain.lines, (outside, inside), first - start, searching.count_lines(data, start, first))
-
-    def too_long(self, line: int) -> InputError:
-        problem = f"a row has over {FIELD_LIMIT:,} bytes, or a quote is not closed. Mend the row."
-        return InputError(f"{self.reading.file.path}, after line {max(line, 1):,}: {problem}")
-
-    def learn(self, first: Callable[[], Block]) -> None:
-        block = first()
-        rows = csv_rows.split(block.data, block.size, block.line, self._code, self._bare_width)
-        _, begins, ends, firsts, lines = rows
-        wanted = (self.reading.settings.text_field or "").strip().lower()
-        for row in range(len(firsts) - 1):
-            places = range(firsts[row], firsts[row + 1])
-            cells = [block.data[begins[place] : ends[place]].tobytes().decode().strip() for place in places]
-            # Anything before the header is a title. pandas leaves the name of its index empty.
-            if (sum(map(bool, cells)) >= 2 or (self._width <= 2 and cells[-1])) and len(cells) >= self._width:
-                break
-        else:
-            self._records(block, *rows)
+def read_delimited(reading: Reading, advance: Advance) -> Iterator[Job]:
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
+    dialect = guess_dialect(reading.sample, reading.file.suffix)
+    with open_utf8(reading.file, reading.settings.encoding, advance) as content:
+        blocks = (block.checked(reading.file) for block in stream_blocks(content, Parser(reading)))
+        text = _Text((block.data[: block.size].data for block in blocks), dialect, reading)
+        rows = text.first_rows()
+        names, start = find_header(rows, dialect.width, reading.settings.text_field, reading.error)
+        if start == len(rows):
             return
-        line, numbered = int(lines[row]), [f"column {place}" for place in range(1, len(cells) + 1)]
-        self._header = [name or number for name, number in zip(cells, numbered, strict=True)]
-        self._first_line, is_named = line + 1, wanted in map(str.lower, self._header)
-        if wanted in numbered and not is_named:
-            # Rows with empty cells are no title here.
-            full = np.flatnonzero(np.diff(firsts[: row + 2]) >= self._width)
-            self._header, self._first_line, is_named = numbered, int(lines[full[0]]), True
-        if not is_named and any(len(name.split()) > _LONGEST_NAME for name in cells):
-            raise self._no_header(line, cells)
-        if len(set(self._header)) < len(self._header):
-            repeated = Counter(self._header).most_common(1)[0][0]
-            raise self.reading.error(line, f"two columns are named {repeated!r}. Rename one.")
-        records = self._records(block, *rows).sample()
-        sample = [{name: record[name] for name in self._header} for record in records]
-        if not is_named and _looks_like_data(self._header, sample):
-            raise self._no_header(line, cells)
-        if sample:
-            self._text = choose_text(sample, self.reading.settings, self.reading.file.path)
-            self.reading.facts["text field", self._text.name] += 1
+        table = Table.of_file(_columns(rows[start:], names, dialect, reading), reading, "line")
 
-    def _no_header(self, line: int, cells: list[str]) -> InputError:
-        place = max(range(len(cells)), key=lambda place: len(cells[place].split()))
-        return self.reading.error(
-            line,
-            f'this looks like data, not column names. Add a header row, or give --text-field "column {place + 1}" to '
-            "read a file that has none. If it is the header, give the text's column by its name.",
-        )
+        def runs(block: bytes, line: int) -> list[Run]:
+            records = _by_arrow(block, line, names, dialect) or _by_python(block, line, names, dialect, reading)
+            return table.runs(*records)
 
-    def parse(self, block: Block) -> Run:
-        rows = csv_rows.split(block.data, block.size, block.line, self._code, self._bare_width)
-        return self._records(block, *rows).run(self._text, self.reading.number, self.reading.file.path, "line")
+        for line, block in text.blocks(rows[start].number):
+            yield Job(len(block), functools.partial(runs, block, line))
 
-    def _records(
-        self, block: Block, fault: int, begins: np.ndarray, ends: np.ndarray, firsts: np.ndarray, lines: np.ndarray
-    ) -> Records:
-        width, rows = len(self._header), len(firsts) - 1
-        row = int(np.searchsorted(lines[:rows], self._first_line)) if width else rows
-        begins, ends, firsts, lines = (
-            begins[firsts[row] :],
-            ends[firsts[row] :],
-            firsts[row:] - firsts[row],
-            lines[row:],
-        )
-        misfit, keys = csv_rows.columns(begins, ends, firsts, width)
-        if misfit >= 0:
-            raise self.reading.error(
-                lines[misfit],
-                f"this row has {firsts[misfit + 1] - firsts[misfit]} fields and the header has {width}. Put double "
-                f"quotes around a field that holds {self._delimiter!r} or a line end, and close every quote.",
-            )
+
+class _Text:
+    """A file's UTF-8 as it is read, in `chunks` of whole lines.
+
+    `_text` starts at line `_line` of the file, and the next row starts at `_at` in it.
+    """
+
+    def __init__(self, chunks: Iterator[memoryview], dialect: Dialect, reading: Reading) -> None:
+        self._chunks, self._dialect, self._reading = chunks, dialect, reading
+        self._text, self._line, self._at = bytearray(), 1, 0
+        mark, spaces = re.escape(dialect.delimiter), "" if dialect.delimiter == "\t" else " *"
+        inside = f'[^"\n{mark}]*+' if dialect.may_be_unquoted else '[^"]*+'
+        field = f'(?:"{inside}(?:""{inside})*"|(?!{spaces}")[^{mark}\n]*+)'
+        # Lines with no quote are passed over at one step.
+        self._regular_rows = re.compile(f'(?:[^"]*\n|{field}(?:{mark}{field})*\n)*'.encode())
+
+    def first_rows(self) -> list[Row]:
+        """Those that are not blank."""
+        rows: list[Row] = []
+        line = 1
+        while len(rows) < SAMPLE_RECORDS and (self._at < RUN_BYTES or len(rows) < 20) and self._has_more():
+            start, row = self._at, self._row()
+            rows += [Row(line, row)] if any(map(str.strip, row)) else []
+            line += self._text.count(b"\n", start, self._at)
+        return rows
+
+    def blocks(self, first_line: int) -> Iterator[tuple[int, bytes]]:
+        """From that line on: the line that each block starts at, and its rows, all quoted in the regular way."""
+        self._at = len(self._text) - len(self._text.split(b"\n", first_line - 1)[-1])
+        while True:
+            self._line += count_lines(np.frombuffer(self._text, np.uint8, self._at))
+            del self._text[: self._at]
+            self._at, parts = 0, list[bytes]()
+            if not self._has_more():
+                return
+            stop = len(self._text)
+            while self._at < stop:
+                parts.append(self._regular_rows.match(self._text, self._at, stop)[0])  # type: ignore[index]
+                self._at += len(parts[-1])
+                if self._at < stop:
+                    quoted = ('"' + cell.replace('"', '""') + '"' for cell in self._row())
+                    parts.append(f"{self._dialect.delimiter.join(quoted)}\n".encode())
+            yield self._line, b"".join(parts)
+
+    def _has_more(self) -> bool:
+        if self._at == len(self._text) and (chunk := next(self._chunks, None)):
+            self._text += chunk
+            self._text += b"" if self._text.endswith(b"\n") else b"\n"
+        return self._at < len(self._text)
+
+    def _lines(self) -> Iterator[str]:
+        while self._has_more():
+            start, self._at = self._at, self._text.index(b"\n", self._at) + 1
+            yield self._text[start : self._at].decode()
+
+    def _row(self) -> list[str]:
+        """The next row. In a file that may quote nothing, a line with all its fields can be a row despite a quote."""
+        start, dialect, fault = self._at, self._dialect, None
+        try:
+            row = next(dialect.rows(self._lines(), strict=True))
+        except csv.Error as error:
+            row, fault = [], error
+        line_end = self._text.index(b"\n", start)
+        if dialect.may_be_unquoted and dialect.has_all_fields(line := self._text[start:line_end].decode()):
+            row_end, self._at = self._at, line_end + 1
+            if row_end > self._at:
+                following = next((later for later in self._lines() if later != "\n"), None)
+                is_unquoted = following is None or dialect.has_all_fields(following)
+            else:
+                is_unquoted = len(row) < dialect.width
+            self._at = line_end + 1 if is_unquoted else row_end
+            if is_unquoted:
+                return line.split(dialect.delimiter)
         if fault:
-            problem = f"a quote in this row is not closed, or not doubled ({_FAULTS[fault]}). Mend the row."
-            raise self.reading.error(lines[-1], problem)
-        if len(keys) > width * len(lines):
-            ends[keys == width] = NULL
-        return Records(block.data, begins, ends, keys, [*self._header, "\0"], firsts, lines)
+            problem = f"a quote in this row is not closed, or not doubled ({fault}). Mend the row."
+            raise self._reading.error(self._line + self._text.count(b"\n", 0, start), problem)
+        return row
 
 
-def _dialect(sample: str, suffix: str) -> tuple[str, int]:
-    """The separator under which the first rows agree best with a header, and the number of columns."""
-    best, found = 0.3, ("\t" if suffix == ".tsv" else ",", 1)
-    for delimiter, quotes in [*itertools.product("\t;,|", [True]), *itertools.product(_RARE_DELIMITERS, [False])]:
-        if delimiter not in sample:
-            continue
-        quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-        reader = csv.reader(
-            io.StringIO(sample), delimiter=delimiter, quoting=quoting, skipinitialspace=delimiter != "\t"
-        )
-        rows = [row for row in itertools.islice(reader, 100) if any(row)]
-        widths = Counter(map(len, rows))
-        # Under the wrong separator the header is one field, and prose splits at its commas. Names are short.
-        headers = [len(row) for row in rows[:10] if len(row) > 1 and all(len(cell.split()) <= 5 for cell in row)]
-        width = max(headers, key=lambda size: widths[size], default=1)
-        if len(rows) < 3 and headers:
-            width = headers[0]
-        if not headers and rows and len(widths) == 1:
-            width = len(rows[0])
-        if width > 1 and widths[width] / len(rows) > best:
-            best, found = widths[width] / len(rows), (delimiter, width)
-    return found
+def _by_arrow(block: bytes, line: int, names: list[str], dialect: Dialect) -> tuple[Columns, np.ndarray] | None:
+    """The rows that are not blank, and their lines. None if any row has more or fewer fields than the header."""
+    import pyarrow as pa
+    import pyarrow.compute
+    import pyarrow.csv
 
-
-def _quotes_line_ends(sample: str, delimiter: str, width: int) -> bool:
-    """Whether a quoted field spans lines that would not be rows by themselves."""
-    lines = io.StringIO(sample).readlines()
-    reader, start = csv.reader(lines, delimiter=delimiter, strict=True), 0
     try:
-        for _ in reader:
-            spanned, start = lines[start : reader.line_num], reader.line_num
-            if len(spanned) > 1 and (
-                width == 1 or any(ln.count(delimiter) < width - 1 for ln in spanned if ln != "\n")
-            ):
-                return True
-    except csv.Error:
-        pass  # A bare quote, or the sample ends inside a field. The rows will show which.
-    return False
+        table = pa.csv.read_csv(
+            pa.py_buffer(block),
+            pa.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
+            pa.csv.ParseOptions(delimiter=dialect.delimiter, newlines_in_values=True, ignore_empty_lines=False),
+            pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    lines = line + np.arange(len(table))
+    if count_lines(np.frombuffer(block, np.uint8)) > len(table):
+        inner = sum(map(_count_line_ends, table.columns))
+        lines += np.cumsum(inner) - inner
+    lengths = functools.reduce(pa.compute.add, map(pa.compute.binary_length, table.columns)).combine_chunks()
+    is_filled = np.from_dlpack(lengths) > 0
+    return cells.of_arrow(table if is_filled.all() else table.filter(lengths.cast(pa.bool_()))), lines[is_filled]
 
 
-def _looks_like_data(header: list[str], records: Sequence[Record]) -> bool:
-    """Whether the first row is more like the rows below it than like names for them."""
-    if header == list(map(str, range(len(header)))) or any(name.lower() in TEXT_NAMES for name in header):
-        return False  # The first is how pandas writes columns that have no names.
-    columns = {name: [value for record in records if (value := (record[name] or "").strip())] for name in header}
+def _count_line_ends(column: Any) -> np.ndarray:
+    buffer, _, ends = cells.as_spans(column)
+    return np.diff(np.searchsorted(np.flatnonzero(buffer == ord("\n")), ends), prepend=0)
 
-    def mostly(name: str, matches: Sequence[object]) -> bool:
-        return 2 * sum(map(bool, matches)) > len(columns[name])
 
-    def shape(value: str) -> str:
-        return "0" if _NUMBER.fullmatch(value) else re.sub(r"\d+", "0", value)
+def _by_python(
+    block: bytes, line: int, names: list[str], dialect: Dialect, reading: Reading
+) -> tuple[Columns, np.ndarray]:
+    """As `_by_arrow`. A blank row may have any number of fields, and others may have empty ones to spare."""
+    rows = []
+    for row in dialect.rows(io.StringIO(block.decode())):
+        rows += [Row(line, row)] if any(map(str.strip, row)) else []
+        line += 1 + sum(cell.count("\n") for cell in row)
+    return _columns(rows, names, dialect, reading), np.array([row.number for row in rows], np.int64)
 
-    numeric = [name for name in header if columns[name] and all(map(_NUMBER.fullmatch, columns[name]))]
-    if any(not _NUMBER.fullmatch(name) and not name.startswith("column ") for name in numeric):
-        return False
-    # A header can come again in files that were joined.
-    others = [record for record in records if any((record[name] or "").strip() != name for name in header)]
-    for name in header:
-        if any((record[name] or "").strip() == name for record in others):
-            return True
-        if "0" in shape(name) and mostly(name, [shape(value) == shape(name) for value in columns[name]]):
-            return True
-        words = name.lower().split()
-        if len(words) > 1 and not name.startswith("column ") and not set(words) & set(TEXT_NAMES):
-            lengths = [len(value.split()) for value in columns[name]]
-            is_prose = mostly(name, [length >= 3 for length in lengths]) or not records
-            if is_prose and (len(words) > 2 or mostly(name, [length <= 6 for length in lengths])):
-                return True
-    return False
+
+def _columns(rows: list[Row], names: list[str], dialect: Dialect, reading: Reading) -> Columns:
+    for line, row in rows:
+        if len(row) < len(names) or any(row[len(names) :]):
+            raise reading.error(
+                line,
+                f"this row has {len(row)} fields and the header has {len(names)}. Put double quotes around a field "
+                f"that holds {dialect.delimiter!r} or a line end, and close every quote.",
+            )
+    return {name: [row.cells[place] for row in rows] for place, name in enumerate(names)}

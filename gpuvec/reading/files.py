@@ -1,40 +1,29 @@
 """Finding the files of a corpus, and opening them."""
 
-import bz2
 import codecs
 import contextlib
 import functools
 import io
-import lzma
+import itertools
 import mimetypes
 import os
 import re
-import sys
+import urllib.parse
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from isal import igzip
-from isal.igzip_lib import IsalError
-
+from gpuvec.artifacts import compression
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import is_hdf5
 from gpuvec.errors import InputError
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+# Called with the bytes of a file that were just read.
+Advance = Callable[[float], None]
 
-_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
-    ".gz": igzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    # Archives of forums are written with the longest window, which zstd refuses unless it is told.
-    ".zst": functools.partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31}),
-}
 _ARCHIVES = {".tar", ".tgz", ".zip", ".7z", ".rar"}
-_NOT_TEXT = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".xls", ".xlsx", ".ods", ".ppt", ".pptx"}
+DOCUMENT_SUFFIXES = {".pdf": "pdf", ".docx": "docx"} | dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "xlsx")
+_NOT_TEXT = {".doc", ".odt", ".rtf", ".epub", ".ppt", ".pptx"}
 _NOT_TEXT |= {".h5", ".hdf5", ".npy", ".npz", ".bin", ".vec", ".kv", ".pkl", ".pyc", ".db", ".sqlite", ".webp", ".heic"}
 # Found in a folder, these describe the corpus, go with a saved page, or are litter. Some names could also be a text's
 # subject, as in notice.txt, and count only in capitals.
@@ -42,10 +31,18 @@ _ASIDE = re.compile(
     r"""(?i: read[-_ ]?me ([-_.].*)? | (licen[cs]e | copying | changelog | contributing) (\.[a-z]+)* )
     | (LICEN[CS]E | COPYING | NOTICE | CONTENTS | AUTHORS | CHANGES | CITATION | MANIFEST) ([-_.][A-Za-z].*)?
     | (MD5 | SHA\d+) SUMS (\.txt)? | cats\.txt | dataset_infos?\.json | dataset-metadata\.json | datapackage\.json
+    | _SUCCESS | (_common)?_metadata | _(started|committed)_\d+
     | (?i: desktop\.ini | .*\.(css | js | dtd | xsd | xslt? | rng | md5 | sha1 | sha256 | cff) ) | ~\$.* | .*~""",
     re.VERBOSE,
 )
 _MEDIA = ("image/", "audio/", "video/", "font/")
+_PARTITION = re.compile(r"[^=]+=[^=]*")
+# UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
+_BYTE_ORDER_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf-8": (codecs.BOM_UTF8,),
+}
 
 
 class TextFile(NamedTuple):
@@ -60,7 +57,14 @@ class TextFile(NamedTuple):
 
     @property
     def is_compressed(self) -> bool:
-        return self.path.suffix.lower() in _DECOMPRESSORS
+        return compression.is_compressed(self.path)
+
+    @property
+    def partition(self) -> dict[str, str]:
+        """The fields that the folders of a partitioned table give, as in party=Green/year=2020/part-0.parquet."""
+        folders = itertools.takewhile(_PARTITION.fullmatch, reversed(self.path.absolute().parent.parts))
+        pairs = [map(urllib.parse.unquote, folder.split("=")) for folder in folders]
+        return {name: value for name, value in reversed(pairs) if value != "__HIVE_DEFAULT_PARTITION__"}
 
 
 def find_files(
@@ -78,7 +82,7 @@ def find_files(
         for path in _walk(given, outputs) if in_folder else [given]:
             name, suffix = str(path.relative_to(given)) if in_folder else path.name, _suffix(path)
             is_text = suffix not in _NOT_TEXT | _ARCHIVES and not mimetypes.types_map.get(suffix, "").startswith(_MEDIA)
-            if in_folder and (not is_text or _ASIDE.fullmatch(path.name) or not path.is_file()):
+            if in_folder and (not is_text or _ASIDE.fullmatch(path.name) or not path.is_file() or _was_converted(path)):
                 skipped.append(name)
                 continue
             if not is_text:
@@ -95,6 +99,15 @@ def find_files(
         others = f" Only {', '.join(skipped[:3])} and the like are there, which are not plain text." if skipped else ""
         raise InputError(f"There is no text file in {', '.join(map(str, paths))}.{others}")
     return files, skipped
+
+
+def _was_converted(path: Path) -> bool:
+    """Whether this is a document beside its own text, as paper.pdf is beside paper.txt."""
+    if _suffix(path) not in DOCUMENT_SUFFIXES:
+        return False
+    copies = [".csv", ".tsv"] if DOCUMENT_SUFFIXES[_suffix(path)] == "xlsx" else [".md", ".html", ".xml", ".docx"]
+    others = [*map(path.with_suffix, [".txt", *copies]), path.with_name(f"{path.name}.txt")]
+    return any(other != path and other.is_file() for other in others)
 
 
 def _refuse_text_as_output(output: Path, paths: Sequence[PathLike]) -> None:
@@ -119,16 +132,13 @@ def _walk(folder: Path, outputs: set[Path]) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if name[0] != "." and real / name not in outputs)
 
 
-@functools.lru_cache(64)
-def _suffix(path: Path) -> str:
-    """The suffix that tells the content, under any that tells the compression."""
-    return (Path(path.stem) if path.suffix.lower() in _DECOMPRESSORS else path).suffix.lower()
+_suffix = functools.lru_cache(64)(compression.content_suffix)
 
 
 class _Metered(io.FileIO):
     """Reports the bytes read from disk."""
 
-    advance: Callable[[float], None]
+    advance: Advance
 
     def readinto(self, buffer: "bytearray | memoryview") -> int:  # type: ignore[override]
         count = super().readinto(buffer) or 0
@@ -137,21 +147,21 @@ class _Metered(io.FileIO):
 
 
 @contextlib.contextmanager
-def open_bytes(file: TextFile, advance: Callable[[float], None] = lambda _: None) -> Iterator[IO[bytes]]:
+def open_bytes(file: TextFile, advance: Advance = lambda _: None) -> Iterator[IO[bytes]]:
     """The file's content, decompressed."""
     with _Metered(file.path) as raw:
         raw.advance = advance
         try:
             buffered = io.BufferedReader(raw, min(file.size + 1, 1 << 18))
-            yield _DECOMPRESSORS[file.path.suffix.lower()](buffered) if file.is_compressed else buffered
-        except (EOFError, OSError, lzma.LZMAError, IsalError, zstd.ZstdError) as error:  # type: ignore[misc]
+            yield compression.decompressed(buffered, file.path)
+        except compression.DAMAGE as error:
             if getattr(error, "errno", None):
                 raise
             raise InputError(f"{file.path} is truncated or damaged ({error}). Fetch or compress it again.") from error
 
 
 @contextlib.contextmanager
-def open_text(file: TextFile, encoding: str, advance: Callable[[float], None] = lambda _: None) -> Iterator[IO[str]]:
+def open_text(file: TextFile, encoding: str, advance: Advance = lambda _: None) -> Iterator[IO[str]]:
     """The file's text, with every line end as \\n."""
     try:
         with open_bytes(file, advance) as content:
@@ -161,7 +171,7 @@ def open_text(file: TextFile, encoding: str, advance: Callable[[float], None] = 
 
 
 @contextlib.contextmanager
-def open_utf8(file: TextFile, encoding: str, advance: Callable[[float], None]) -> Iterator[IO[bytes]]:
+def open_utf8(file: TextFile, encoding: str, advance: Advance) -> Iterator[IO[bytes]]:
     """The file's text as UTF-8. What is said to be UTF-8 already comes unchecked."""
     with open_bytes(file, advance) if is_utf8(encoding) else open_text(file, encoding, advance) as stream:
         yield stream if is_utf8(encoding) else io.BufferedReader(_Encoded(stream))  # type: ignore[arg-type, misc]
@@ -178,6 +188,11 @@ class _Encoded(io.RawIOBase):
         if not (count := self._ready.readinto(buffer)):
             self._ready = io.BytesIO(self._stream.read(1 << 18).encode("utf-8", "replace"))
         return count or self._ready.readinto(buffer)
+
+
+def marked_encoding(beginning: bytes) -> str | None:
+    """The encoding that a byte-order mark names."""
+    return next((name for name, marks in _BYTE_ORDER_MARKS.items() if beginning.startswith(marks)), None)
 
 
 def is_utf8(encoding: str) -> bool:

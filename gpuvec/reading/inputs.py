@@ -15,7 +15,9 @@ from gpuvec.errors import InputError
 Text = PathLike | Corpus | Iterable[Any]
 
 _JUDGED = 200
-_PATH = re.compile(r"([~.]*/|[A-Za-z]:\\|\\\\).*|.*[^\s.]\.(txt|csv|tsv|jsonl?|xml|html?|md|parquet|h5|gz|bz2|xz|zst)")
+_PATH = re.compile(
+    r"([~.]*/|[A-Za-z]:\\|\\\\).*|.*[^\s.]\.(txt|csv|tsv|jsonl?|xml|html?|md|parquet|xlsx|docx|pdf|h5|gz|bz2|xz|zst)"
+)
 
 
 def is_table(text: object) -> bool:

@@ -19,6 +19,7 @@ from gpuvec.tokens.strings import Strings
 
 PIECE_CHARACTERS = 1 << 18
 TOKEN_LIMIT = 1 << 24
+SAMPLE_CHARACTERS = 1 << 16
 
 
 class Piece(NamedTuple):
@@ -39,6 +40,10 @@ class Reading:
     settings: IngestSettings
     sample: str
     facts: Facts = field(default_factory=Counter)
+
+    @property
+    def sample_is_whole(self) -> bool:
+        return len(self.sample) < SAMPLE_CHARACTERS
 
     def error(self, line: int, problem: str) -> InputError:
         return InputError(f"{self.file.path}, line {line:,}: {problem}")

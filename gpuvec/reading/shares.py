@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar, cast
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.reading import blocks, formats
 from gpuvec.reading.blocks import Parser, Section
-from gpuvec.reading.files import TextFile, is_utf8
+from gpuvec.reading.files import DOCUMENT_SUFFIXES, Advance, TextFile, is_utf8
 from gpuvec.reading.parquet import Parquet
 from gpuvec.reading.runs import RUN_BYTES, Facts, Job, Run
 from gpuvec.runtime.batching import grouped
@@ -18,7 +18,6 @@ from gpuvec.settings.ingest import IngestSettings
 
 T = TypeVar("T")
 R = TypeVar("R")
-Advance = Callable[[float], None]
 
 # Opening a file costs about as much as reading this many bytes, and a compressed byte as much as this many others.
 _OPENING, _EXPANSION = 4096, 4
@@ -50,14 +49,14 @@ def _parts(
     items: Sequence[tuple[int, TextFile | Corpus]], settings: IngestSettings, runtime: Runtime
 ) -> Iterator[Part]:
     large = [(number, file) for number, file in items if isinstance(file, TextFile) and file.size > 2 * RUN_BYTES]
-    found = _on_all(lambda item: _enter(*item, settings), large, runtime)
-    entered = {number: reader for (number, _), reader in zip(large, found, strict=True) if reader}
-    counts = {number: -(-file.size // RUN_BYTES) for number, file in large if isinstance(entered.get(number), Parser)}
-    wanted = [(entered[number], cell) for number, count in counts.items() for cell in range(count)]
-    cells = iter(_on_all(lambda cell: blocks.survey_cell(*cell), wanted, runtime))  # type: ignore[arg-type]
+    found = _on_all(lambda item: _divisible_reader(*item, settings), large, runtime)
+    divisible = {number: reader for (number, _), reader in zip(large, found, strict=True) if reader}
+    counts = {number: -(-file.size // RUN_BYTES) for number, file in large if isinstance(divisible.get(number), Parser)}
+    wanted = [(divisible[number], span) for number, count in counts.items() for span in range(count)]
+    spans = iter(_on_all(lambda span: blocks.find_span(*span), wanted, runtime))  # type: ignore[arg-type]
 
     for is_whole, alike in itertools.groupby(
-        items, lambda item: isinstance(item[1], TextFile) and item[0] not in entered
+        items, lambda item: isinstance(item[1], TextFile) and item[0] not in divisible
     ):
         if is_whole:
             files = cast(Iterator[tuple[int, TextFile]], alike)
@@ -66,10 +65,10 @@ def _parts(
         for number, item in alike:
             if isinstance(item, Corpus):
                 yield Part(str(number), 2 * item.token_count, item.token_count, corpus=item)
-            elif isinstance(reader := entered[number], Parquet):
+            elif isinstance(reader := divisible[number], Parquet):
                 yield from _row_groups(reader)
             else:
-                sections = blocks.sections(list(itertools.islice(cells, counts[number])), item.size)
+                sections = blocks.sections(list(itertools.islice(spans, counts[number])), item.size)
                 yield from (_section(reader, section) for section in sections)
 
 
@@ -79,17 +78,14 @@ def _on_all(work: Callable[[T], R], items: Sequence[T], runtime: Runtime) -> lis
     return list(itertools.chain.from_iterable(runtime.ranks.all_gather(own)))
 
 
-def _enter(number: int, file: TextFile, settings: IngestSettings) -> Parser | Parquet | None:
+def _divisible_reader(number: int, file: TextFile, settings: IngestSettings) -> Parser | Parquet | None:
     """What reads the file from the middle, if anything can."""
     if file.is_compressed:
         return None
     name, reading = formats.examine(file, number, settings)
     if name == "parquet":
         return Parquet(reading)
-    if name not in formats.PARSERS or not is_utf8(reading.settings.encoding):
-        return None
-    parser = formats.PARSERS[name](reading)
-    if not parser.can_be_entered:
+    if not is_utf8(reading.settings.encoding) or not (parser := formats.block_parser(name, reading)):
         return None
     with file.path.open("rb") as content:
         parser.learn(lambda: next(blocks.stream_blocks(content, parser)).checked(file))
@@ -115,7 +111,7 @@ def _row_groups(table: Parquet) -> Iterator[Part]:
 
 
 def _is_packed(file: TextFile) -> bool:
-    return file.is_compressed or file.suffix == ".parquet"
+    return file.is_compressed or file.suffix == ".parquet" or file.suffix in DOCUMENT_SUFFIXES
 
 
 def _weight(numbered: tuple[int, TextFile]) -> int:

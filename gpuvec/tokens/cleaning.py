@@ -44,7 +44,7 @@ def _next_markup(buffer: np.ndarray, at: int, end: int) -> int:
     while at < end:
         found = equal(buffer, at, ch.LESS) | equal(buffer, at, ch.AMPERSAND) | equal(buffer, at, ch.UNDERSCORE)
         found |= equal(buffer, at, ch.OPEN_SQUARE) | equal(buffer, at, ch.OPEN_CURLY) | equal(buffer, at, 0xEF)
-        found |= equal(buffer, at, ch.ESCAPE)
+        found |= equal(buffer, at, ch.ESCAPE) | equal(buffer, at, ch.EQUALS) | equal(buffer, at, ch.CLOSE_SQUARE)
         if found:
             return at + lowest_bit(found)
         at += BLOCK

@@ -36,7 +36,7 @@ def _next_cut(
             return at, False
         if inside >= 0 and at > inside + REACH:
             break
-        if byte in (ch.LESS, ch.AMPERSAND, ch.OPEN_SQUARE, ch.OPEN_CURLY, ch.ESCAPE):
+        if byte in (ch.LESS, ch.AMPERSAND, ch.OPEN_SQUARE, ch.CLOSE_SQUARE, ch.OPEN_CURLY, ch.ESCAPE, ch.EQUALS):
             markup_end = max(markup_end, markup_at(buffer, at, len(buffer), lists)[0])
         if byte > ch.BLANK:
             newlines, after_text = 0, False

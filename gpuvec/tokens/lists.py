@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from gpuvec.runtime.intrinsics import helper
+from gpuvec.tokens.hash_set import slot_of
 
-# The lists. A word's value is 1 unless said here.
+# The names of the lists. Each gives a word a value, which is 1 unless the values are named below.
 ENTITY, TAG, DECLARATION, PLACEHOLDER, SWITCH, NAMESPACE, DOMAIN, CONJUNCTION = range(8)
 ABBREVIATION, CLOSING, ELISION, ENCLITIC, WHOLE, HABIT = range(8, 14)
 # Values of TAG.
@@ -21,28 +22,26 @@ INLINE, BLOCK, HIDDEN, OTHER = range(1, 5)
 SURE, ALSO_SYLLABLE = 1, 2
 # Values of ABBREVIATION: when a full stop ends a sentence. It always does after a word that is not listed.
 ALWAYS, NEVER, BEFORE_CAPITAL, UNLESS_DIGIT = range(4)
-# The bits of HABIT, whose one word is empty.
+# HABIT has one entry, the empty word. Its value has a bit for each rule that the language follows.
 ORDINALS, ELIDES_FREELY = 1, 2
 
-_SLOT_BITS, _PRIME = 14, 0x100000001B3
+_SLOTS, _PRIME = 1 << 14, 0x100000001B3
 _MIX = 0x9E3779B97F4A7C15
 _LONGEST = 32
 
 
 @functools.cache
 def table(language: str) -> np.ndarray:
-    """Slots of (a word's 64-bit hash, its value)."""
-    slots = np.zeros((1 << _SLOT_BITS, 2), np.uint64)
+    """A row of the words' 64-bit hashes, and a row of their values."""
+    lists = np.zeros((2, _SLOTS), np.uint64)
     for name, word, value in _entries(language):
         key = name + 1
         for byte in word.encode():
             key = (key * _PRIME ^ byte) % 2**64
         key = key * _MIX % 2**64
-        slot = key >> 64 - _SLOT_BITS
-        while int(slots[slot, 0]) not in (0, key):
-            slot = (slot + 1) % len(slots)
-        slots[slot] = key, value
-    return slots
+        hashed = np.uint64(key ^ key >> 32)
+        lists[:, slot_of(lists[0], hashed)] = hashed, value
+    return lists
 
 
 @helper
@@ -54,10 +53,7 @@ def listed(lists: np.ndarray, name: int, buffer: np.ndarray, start: int, stop: i
     for at in range(start, stop):
         key = key * np.uint64(_PRIME) ^ np.uint64(buffer[np.uint64(at)])
     key *= np.uint64(_MIX)
-    slot = key >> np.uint64(64 - _SLOT_BITS)
-    while lists[slot, 0] != key and lists[slot, 0] != 0:
-        slot = (slot + np.uint64(1)) & np.uint64(len(lists) - 1)
-    return np.int64(lists[slot, 1])  # type: ignore[return-value]
+    return np.int64(lists[1, slot_of(lists[0], key ^ key >> np.uint64(32))])  # type: ignore[return-value]
 
 
 def tags(kind: str) -> frozenset[str]:

@@ -1,4 +1,4 @@
-"""Recognising what the web, wikis and terminals leave in text: entities, tags, marks of wikitext, and colours.
+"""Recognising what other programs leave in text: HTML, wikitext, Markdown's links, colour codes and escapes.
 
 Nothing here writes, or reads past `end`. What is not clearly markup is text: `a < b`, `a<b and c>d`, `<unk>`, `AT&T`.
 """
@@ -20,6 +20,7 @@ LONGEST = 16_000
 NOTHING, BREAK = -1, -2
 # Pages write &#146; for the character that Windows has at 146.
 _WINDOWS = np.array([ord(html.unescape(f"&#{code};")) for code in range(0x80, 0xA0)])
+_X = ord("x")
 _CDATA = np.frombuffer(b"![CDATA[", np.uint8)
 
 
@@ -46,6 +47,12 @@ def markup_at(buffer: np.ndarray, at: int, end: int, lists: np.ndarray) -> tuple
         name = _alphanumerics(buffer, at + 2, end)
         if _doubled(buffer, name, end, ch.UNDERSCORE) and listed(lists, ls.SWITCH, buffer, at + 2, name):
             stop = name + 2
+    elif first == ch.UNDERSCORE:
+        return _spreadsheet_escape(buffer, at, end)
+    elif first == ch.EQUALS:
+        return _quoted_printable(buffer, at, end)
+    elif first == ch.CLOSE_SQUARE:
+        return max(_link_target(buffer, at + 1, end), at), first
     return max(stop, at), ch.BLANK
 
 
@@ -69,14 +76,13 @@ def _entity(buffer: np.ndarray, at: int, end: int, lists: np.ndarray) -> tuple[i
         following = byte_at(buffer, stop, end)
         stop += following == ch.SEMICOLON
         return (0 if following == ch.EQUALS else listed(lists, ls.ENTITY, buffer, at, stop)), stop
-    base = 16 if byte_at(buffer, at + 1, end) | 0x20 == 0x78 else 10  # x
+    base = 16 if byte_at(buffer, at + 1, end) | 0x20 == _X else 10
     start = at + (2 if base == 16 else 1)
     stop, code = _alphanumerics(buffer, start, end), 0
     if not 0 < stop - start <= 8 or byte_at(buffer, stop, end) != ch.SEMICOLON:
         return 0, at
     for place in range(start, stop):
-        byte = byte_at(buffer, place, end)
-        digit = byte - 0x30 if is_digit(byte) else (byte | 0x20) - 0x61 + 10
+        digit = _digit(byte_at(buffer, place, end))
         if digit >= base:
             return 0, at
         code = code * base + digit
@@ -214,6 +220,86 @@ def _terminal_code(buffer: np.ndarray, at: int, end: int) -> int:
     while is_digit(byte_at(buffer, at, end)) or byte_at(buffer, at, end) == ch.SEMICOLON:
         at += 1
     return at + 1 if is_letter(byte_at(buffer, at, end)) else 0
+
+
+@helper
+def _link_target(buffer: np.ndarray, at: int, end: int) -> int:
+    """After ]: the end of Markdown's `(target "title")` or `: https://target`, or 0. `[sic](1990)` has no target."""
+    opening, depth, is_address = byte_at(buffer, at, end), 0, False
+    if opening not in (ch.OPEN_ROUND, ch.COLON):
+        return 0
+    at += 1 + (byte_at(buffer, at + 1, end) == ch.BLANK and opening == ch.COLON)
+    byte = byte_at(buffer, at, end)
+    while byte > ch.BLANK and byte != ch.CLOSE_SQUARE and (depth or byte != ch.CLOSE_ROUND):
+        depth += (byte == ch.OPEN_ROUND) - (byte == ch.CLOSE_ROUND)
+        following = byte_at(buffer, at + 1, end)
+        if opening == ch.COLON:
+            is_address |= byte == following == ch.SLASH
+        else:
+            is_address |= byte in (ch.SLASH, ch.HASH) or (byte == ch.DOT and is_letter(following))
+        at, byte = at + 1, following
+    if opening == ch.COLON or not is_address:
+        return at if is_address else 0
+    if byte == ch.BLANK and byte_at(buffer, at + 1, end) == ch.QUOTE:
+        at += 2
+        while byte_at(buffer, at, end) >= ch.BLANK and buffer[at] != ch.QUOTE:
+            at += 1
+        at += 1
+    return at + 1 if byte_at(buffer, at, end) == ch.CLOSE_ROUND else 0
+
+
+@helper
+def _spreadsheet_escape(buffer: np.ndarray, at: int, end: int) -> tuple[int, int]:
+    """As `markup_at`, for Excel's _x000D_ and its like."""
+    if byte_at(buffer, at + 1, end) != _X or byte_at(buffer, at + 6, end) != ch.UNDERSCORE:
+        return at, NOTHING
+    code = _hexadecimal(buffer, at + 4, end)
+    if code < 0 or _hexadecimal(buffer, at + 2, end):
+        return at, NOTHING
+    return at + 7, NOTHING if code == ch.CR and byte_at(buffer, at + 7, end) in (ch.LF, ch.CR) else code or ch.BLANK
+
+
+@helper
+def _quoted_printable(buffer: np.ndarray, at: int, end: int) -> tuple[int, int]:
+    """As `markup_at`, for a mail's =C3=A9, and for its = at a line end. One byte alone, as in n=20, may be text."""
+    stop = _soft_line_end(buffer, at, end)
+    if stop > at:
+        return stop, NOTHING
+    lead = _hexadecimal(buffer, at + 1, end)
+    if not 0xC2 <= lead <= 0xF4:
+        return at, NOTHING
+    width = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
+    code, stop = lead & 0x7F >> width, at + 3
+    for _ in range(1, width):
+        stop = _soft_line_end(buffer, stop, end)
+        byte = _hexadecimal(buffer, stop + 1, end)
+        if byte_at(buffer, stop, end) != ch.EQUALS or not 0x80 <= byte < 0xC0:
+            return at, NOTHING
+        code, stop = code << 6 | byte & 0x3F, stop + 3
+    return stop, code if 0x80 <= code <= 0x10FFFF and not 0xD800 <= code < 0xE000 else ch.BLANK
+
+
+@helper
+def _soft_line_end(buffer: np.ndarray, at: int, end: int) -> int:
+    """The end of an = and a line end before a small letter or an escape, or else `at`."""
+    stop = at + 1 + (byte_at(buffer, at + 1, end) == ch.CR)
+    stop += byte_at(buffer, stop, end) == ch.LF
+    following = byte_at(buffer, stop, end)
+    goes_on = 0x61 <= following <= 0x7A or (following == ch.EQUALS and _hexadecimal(buffer, stop + 1, end) >= 0)
+    return stop if byte_at(buffer, at, end) == ch.EQUALS and stop > at + 1 and goes_on else at
+
+
+@helper
+def _hexadecimal(buffer: np.ndarray, at: int, end: int) -> int:
+    """The value of two hexadecimal digits, or -1."""
+    high, low = _digit(byte_at(buffer, at, end)), _digit(byte_at(buffer, at + 1, end))
+    return 16 * high + low if max(high, low) < 16 else -1
+
+
+@helper
+def _digit(byte: int) -> int:
+    """Its value as a digit of base 36, or 36 if it is none."""
+    return byte - 0x30 if is_digit(byte) else (byte | 0x20) - 0x61 + 10 if is_letter(byte) else 36
 
 
 @helper

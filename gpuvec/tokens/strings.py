@@ -34,8 +34,12 @@ class Strings:
         for start in range(0, len(self), _SLICE):
             yield from self.slice(start, start + _SLICE)
 
+    def part(self, start: int, stop: int) -> np.ndarray:
+        """The data of the strings from `start` to `stop`."""
+        return self.data[self.offsets[start] : self.offsets[min(stop, len(self))]]
+
     def slice(self, start: int, stop: int) -> list[str]:
-        return Strings(self.data[self.offsets[start] : self.offsets[min(stop, len(self))]]).tolist()
+        return Strings(self.part(start, stop)).tolist()
 
     def tolist(self) -> list[str]:
         return str(self.data.data, "utf-8").split("\0")[:-1]

@@ -1,6 +1,5 @@
 """A corpus is one value, whether it lies in memory, in a nameless file or in corpus.h5."""
 
-import json
 import tempfile
 
 import h5py
@@ -9,12 +8,10 @@ import pytest
 
 import gpuvec
 from gpuvec import InputError, ingestion
-from gpuvec.artifacts.metadata import read_field
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.tokens.layout import CHUNK
-from gpuvec.tokens.strings import Strings
 
 NUMBERS = np.random.default_rng(0).integers(0, 70_000, (CHUNK // 40, 110))
 
@@ -68,20 +65,21 @@ def test_one_wrong_bit_in_the_tokens_is_noticed(tmp_path, share):
         gpuvec.load(path).tokens(0, 10**9)
 
 
-def test_a_field_is_what_json_gives(rng):
-    values = ["", "a", "é", 'say "x"', "back\\", "\n", '", "Party": "', "😀"]
+def test_a_field_is_found_in_any_letter_case_and_saved_as_it_was_given(rng, tmp_path):
+    values = ["", "a", "é", 'say "x"', "back\\", "a\nb", "3.10", "😀"]
     records = [
-        {name: str(rng.choice(values)) for name in rng.permutation(["Party", "party", "É", "n"])[: rng.integers(5)]}
+        {str(name): str(rng.choice(values)) for name in rng.permutation(["Party", "É", "n"])[: rng.integers(4)]}
         for _ in range(500)
     ]
-    texts = [json.dumps(record, ensure_ascii=bool(n % 2)) if record else "" for n, record in enumerate(records)]
-    for name in ("PARTY", "é"):
-        codes, distinct, names = read_field(Strings.of(texts), name)
-        expected = [next((v for k, v in record.items() if k.lower() == name.lower()), None) for record in records]
-        assert [[*distinct, None][code] for code in codes] == expected
-        assert (sorted(distinct), sorted(names)) == (sorted(values), ["Party", "n", "party", "É"])
+    records.append({"party": "late"})
+    held = gpuvec.ingest([("some words", record) for record in records], normalize="lower")
+    held.save(tmp_path / "corpus.h5")
+    for corpus in (held, gpuvec.load(tmp_path / "corpus.h5")):
+        assert [corpus.metadata(number) for number in range(len(records))] == records
+        assert corpus.field("PARTY") == [record.get("Party", record.get("party")) for record in records]
+        assert sorted(corpus.field_names) == ["Party", "n", "party", "É"]
 
 
 def test_composed_and_decomposed_accents_are_one_value():
-    codes, values, _ = read_field(Strings.of(['{"a": "e\\u0301"}', '{"a": "é"}']), "a")
+    codes, values = gpuvec.ingest([("one", {"a": "e\u0301"}), ("two", {"a": "é"})]).field_codes("a")
     assert (codes.tolist(), values) == ([0, 0], ["é"])

@@ -126,9 +126,8 @@ def test_token_lists_may_come_from_a_database_cursor(tmp_path):
 
 
 def test_a_taggers_tags_join_the_forms_whatever_the_threads(ingest, monkeypatch):
-    monkeypatch.setattr(tagging, "check", lambda name: None)
-    monkeypatch.setattr(tagging, "language", lambda name: "en")
-    monkeypatch.setattr(tagging, "tag", lambda name, forms, tokens, opens: np.where(opens, ord("v"), ord("n")))
+    monkeypatch.setattr(tagging.Tagger, "language", "en")
+    monkeypatch.setattr(tagging, "_tag", lambda name, forms, tokens, opens: np.where(opens, ord("v"), ord("n")))
     for threads in (1, 2):
         corpus = ingest("Run home. Home run. Run home.", tagger="first_is_verb", threads=threads, dedupe=True)
         assert list(corpus) == [["run-v", "home-n"], ["home-v", "run-n"]]

@@ -77,11 +77,11 @@ def test_the_way_a_file_was_saved_changes_nothing(read, change):
     assert read(change("\n".join(PROSE))) == WORDS
 
 
-@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16-le"])
 def test_another_encoding_works_when_named_and_is_an_error_when_not(read, encoding):
     content = "\n".join(PROSE).encode(encoding)
     assert read(content, encoding=encoding) == WORDS
-    with pytest.raises(InputError, match=rf"text\.txt, line {1 if encoding == 'utf-16' else 2}: .*--encoding"):
+    with pytest.raises(InputError, match=r"text\.txt, line 2: .*--encoding"):
         read(content)
 
 

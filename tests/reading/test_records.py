@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import gpuvec
-from gpuvec import InputError, ResourceError
-from gpuvec.reading import frames, shares
-from gpuvec.reading.files import zstd
+from gpuvec import InputError
+from gpuvec.artifacts.compression import zstd
+from gpuvec.reading import frames, records, shares
 from tests import topics
 from tests.reading.test_formats import PROSE, WORDS, as_csv
 from tests.reading.test_sections import WRITERS, everything, paragraphs
@@ -128,22 +128,19 @@ def test_a_table_in_many_parts_gives_what_its_csv_gives(ingest, of, tmp_path, mo
     table = pd.DataFrame({"id": range(1000), "text": texts, "party": list("AB") * 500})
     expected = everything(ingest(table.to_csv(index=False), "a.csv"))
     pq.write_table(pa.table(table), tmp_path / "a.parquet", row_group_size=90)
-    for module in (frames, shares):
+    for module in (frames, records, shares):
         monkeypatch.setattr(module, "RUN_BYTES", 1 << 12)
     for given in (table, tmp_path / "a.parquet", table.to_dict("records")):
         corpus = of(given, threads=2)
         assert corpus.document_name(999)[1].endswith(" 1000")
-        for name in ("tokens", "forms", "documents/bounds", "documents/metadata"):
+        for name in ("tokens", "forms", "documents/bounds", "documents/fields/0", "documents/fields/1"):
             assert np.array_equal(everything(corpus)[name], expected[name])
 
 
-def test_parquet_that_is_damaged_or_cannot_be_read_says_so(of, tmp_path, monkeypatch):
+def test_parquet_that_is_damaged_says_so(of, tmp_path):
     frame().to_parquet(path := tmp_path / "a.parquet")
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(InputError, match="not a whole Parquet file"):
-        of(path)
-    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(ResourceError, match="`parquet` extra"):
         of(path)
 
 
@@ -200,11 +197,11 @@ def test_what_is_no_text_is_refused_in_our_own_words(of, text, message):
         of(text)
 
 
-def test_files_and_lists_need_neither_pandas_nor_pyarrow(tmp_path):
-    (tmp_path / "a.csv").write_text(as_csv([("n", "text"), *enumerate(TEXTS)]))
-    code = f"import sys, gpuvec; [gpuvec.ingest(text, sys.argv[2]) for text in (sys.argv[1], {TEXTS})];"
-    code += "assert not {'pandas', 'pyarrow'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code, tmp_path / "a.csv", tmp_path / "corpus.h5"], check=True)
+def test_only_csv_needs_pyarrow_and_nothing_needs_pandas(tmp_path):
+    (tmp_path / "a.csv").write_text(as_csv([("n", "text"), *enumerate(TEXTS), (), (3, "two\nlines")]))
+    code = f"import sys, gpuvec; gpuvec.ingest({TEXTS}, normalize='lower'); assert 'pyarrow' not in sys.modules;"
+    code += "gpuvec.ingest(sys.argv[1], normalize='lower'); assert 'pandas' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code, tmp_path / "a.csv"], check=True)
 
 
 @pytest.mark.parametrize("dedupe", [False, True])

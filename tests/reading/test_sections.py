@@ -12,7 +12,7 @@ import pytest
 import gpuvec
 from gpuvec import InputError, ingestion
 from gpuvec.ingestion import batches, repeats
-from gpuvec.reading import blocks, shares
+from gpuvec.reading import blocks, delimited, json_records, shares
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
@@ -56,8 +56,8 @@ WRITERS = {
 @pytest.fixture
 def small_runs(monkeypatch):
     def shrink():
-        monkeypatch.setattr(blocks, "RUN_BYTES", SMALL)
-        monkeypatch.setattr(shares, "RUN_BYTES", SMALL)
+        for module in (blocks, delimited, json_records, shares):
+            monkeypatch.setattr(module, "RUN_BYTES", SMALL)
         monkeypatch.setattr(blocks, "WINDOW", SMALL // 2)
 
     return shrink
@@ -113,10 +113,10 @@ def test_text_with_no_space_is_refused_before_it_fills_the_memory(ingest):
         ingest(b"one two " + b"x" * (24 << 20))
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz"])
+@pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz"])
 def test_a_run_that_was_stopped_goes_on_where_it_was(tmp_path, small_runs, monkeypatch, name):
     small_runs()
-    content = WRITERS["a.csv"](paragraphs(1500)).encode()
+    content = WRITERS["a.jsonl"](paragraphs(1500)).encode()
     (tmp_path / "in").mkdir()
     for copy in "12":
         (tmp_path / "in" / f"{copy}{name}").write_bytes(gzip.compress(content, 1) if name.endswith("gz") else content)
@@ -132,7 +132,7 @@ def test_a_run_that_was_stopped_goes_on_where_it_was(tmp_path, small_runs, monke
         calls.clear()
         monkeypatch.setattr(batches, "tokenize", counted)
         source, runtime = (
-            ingestion.Source(tmp_path / "in", IngestSettings("csv")),
+            ingestion.Source(tmp_path / "in", IngestSettings("jsonl")),
             Runtime(ResourceSettings(threads=threads)),
         )
         monkeypatch.setattr(ingestion, "_first_guess", lambda _: gpuvec.words.normalizer.Normalizer("lemma", "en"))
@@ -148,7 +148,7 @@ def test_a_run_that_was_stopped_goes_on_where_it_was(tmp_path, small_runs, monke
 
 
 _SMALL_RUNS = (
-    "import gpuvec.cli; from gpuvec.text import blocks, repeats, shares;"
+    "import gpuvec.cli; from gpuvec.ingestion import repeats; from gpuvec.reading import blocks, shares;"
     f"blocks.RUN_BYTES = shares.RUN_BYTES = {SMALL}; blocks.WINDOW = {SMALL // 2}; repeats.REPORTED_SENTENCES = 60_000;"
     "gpuvec.cli.main()"
 )
@@ -159,8 +159,10 @@ _SMALL_RUNS = (
 def test_ranks_share_a_file_and_give_the_same_corpus(tmp_path, monkeypatch, ranks, dedupe, memory):
     (tmp_path / "in").mkdir()
     texts = paragraphs(12_000)
-    for name in ("a.csv", "records.txt"):
-        (tmp_path / "in" / name).write_text(WRITERS[name](texts if name == "a.csv" else texts[::2] + paragraphs(6000)))
+    for name in ("a.jsonl", "records.txt"):
+        (tmp_path / "in" / name).write_text(
+            WRITERS[name](texts if name == "a.jsonl" else texts[::2] + paragraphs(6000))
+        )
     monkeypatch.setattr(repeats, "REPORTED_SENTENCES", 60_000)
     alone = gpuvec.ingest(tmp_path / "in", tmp_path / "alone.h5", dedupe=dedupe, normalize="lower")
     options = "-o", tmp_path / "ranks.h5", "--normalize=lower", "--memory", memory, *(["--dedupe"] if dedupe else [])

@@ -22,6 +22,7 @@ MARKUP += ["&eacute;", "&#45;", "&#10;", "&nbsp;", "&no;", " & ", " < ", " > "]
 # Parts of markup, which can meet in any order.
 PARTS = ["<", ">", "<a", "<!--", "-->", "<style>", "</style>", "&", "amp", "&lt;", "&gt;", "&nbsp", "&#", "b='", "|"]
 PARTS += ["[[", "]]", "[[File:", "{{", "}}", "formula_1", "__NOTOC__", "\ufffe", "\x1b", "\x1b[0m"]
+PARTS += ["](", "](a/b", ' "a b")', "]: //", "_x000D_", "_x000A_", "=C3", "=A9", "=\n"]
 each_way = pytest.mark.parametrize("line_end", [WRAPPED, PARAGRAPH, SENTENCE])
 
 

@@ -58,6 +58,10 @@ def test_text_from_a_pdf_is_mended(text, expected):
     ("\x1b[1;32mgreen\x1b[0m text [0m]", "green text [ 0m ]"),
     ("if formula_12 or codice_3, not myformula_1 __NOTOC__ __init__", "if or , not myformula_1 _ _ init _ _"),
     ("[[Category:Cats]] [[Big cat|lions]] {{cite web|url=x}} {{name}}", "lions ] ] { { name } }"),
+    ('[a](https://x.org/b_(c)) ![b](img/c.png "A title") [c](#top)', "[ a ] ! [ b ] [ c ]"),
+    ("[1]: https://x.org/a\n[sic](1990) [Al]: and/or", "[ 1 ] [ sic ] ( 1990 ) [ Al ] : and / or"),
+    ("caf=C3=A9 it=E2=80=\r\n=99s gov=\nern n=20 A=EF == B ==\nC", "café it’s govern n = 20 A = EF = = B = = C"),
+    ("one_x000D_\ntwo_x000D_three_x0009_four a_x1234_b", "one two three four a_x1234_b"),
 )
 def test_markup_goes_and_text_stays(text, expected):
     assert tokens(text) == expected.split()

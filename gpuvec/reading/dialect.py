@@ -1,0 +1,81 @@
+"""Judging from its beginning how a CSV or TSV file is written."""
+
+import csv
+import io
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from gpuvec.reading.header import LONGEST_NAME
+
+# Prose seldom holds these, so files that are separated by them often quote nothing.
+_RARE_DELIMITERS = "\t|"
+_WAYS = [(mark, csv.QUOTE_MINIMAL) for mark in "\t;,|"] + [(mark, csv.QUOTE_NONE) for mark in _RARE_DELIMITERS]
+_JUDGED_ROWS = 100
+
+
+class Dialect(NamedTuple):
+    """Most rows have `width` fields. In a file that `may_be_unquoted`, a quote can be part of the text."""
+
+    delimiter: str
+    width: int
+    may_be_unquoted: bool = False
+
+    def rows(self, lines: Iterable[str], **options: Any) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.delimiter != "\t", **options)
+
+    def has_all_fields(self, line: str) -> bool:
+        return line.count(self.delimiter) >= self.width - 1
+
+
+def guess_dialect(sample: str, suffix: str) -> Dialect:
+    """The separator is the one under which the first rows agree best with a header."""
+    best, found = 0.3, Dialect("\t" if suffix == ".tsv" else ",", 1)
+    for delimiter, quoting in _WAYS:
+        rows = _first_rows(sample, delimiter, quoting)
+        widths = Counter(map(len, rows))
+        # Under the wrong separator the header is one field, and prose splits at its commas. Names are short.
+        headers = [len(row) for row in rows[:10] if len(row) > 1 and all(len(c.split()) <= LONGEST_NAME for c in row)]
+        width = max(headers, key=lambda size: widths[size], default=1)
+        if len(rows) < 3 and headers:
+            width = headers[0]
+        if not headers and rows and len(widths) == 1:
+            width = len(rows[0])
+        if width > 1 and widths[width] / len(rows) > best:
+            best, found = widths[width] / len(rows), Dialect(delimiter, width)
+    return found._replace(may_be_unquoted=found.delimiter in _RARE_DELIMITERS and not _quotes_line_ends(sample, found))
+
+
+def is_tab_separated(sample: str) -> bool:
+    """Whether text is a table, as a spreadsheet saves it to a .txt file, and not prose with some tabs in it."""
+    for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
+        rows = _first_rows(sample, "\t", quoting)
+        start = next((index for index, row in enumerate(rows[:10]) if sum(map(bool, row)) > 1), len(rows))
+        rows = rows[start:]
+        # The sample may end inside its last row. Indented prose fills only one cell of a row.
+        whole = [row for row in rows[:-1] if len(row) == len(rows[0])] + rows[-1:]
+        is_filled = 2 * sum(sum(bool(cell.strip()) for cell in row) > 1 for row in whole) > len(rows)
+        if len(rows) > max(1, start / 2) and len(whole) >= 0.9 * len(rows) and is_filled:
+            return True
+    return False
+
+
+def _first_rows(sample: str, delimiter: str, quoting: int) -> list[list[str]]:
+    rows = Dialect(delimiter, 0).rows(io.StringIO(sample), quoting=quoting) if delimiter in sample else []
+    return [row for row in itertools.islice(rows, _JUDGED_ROWS) if any(row)]
+
+
+def _quotes_line_ends(sample: str, dialect: Dialect) -> bool:
+    """Whether a quoted field spans lines that would not be rows by themselves."""
+    lines = io.StringIO(sample).readlines()
+    reader, start = csv.reader(lines, delimiter=dialect.delimiter, strict=True), 0
+    try:
+        for _ in reader:
+            spanned, start = lines[start : reader.line_num], reader.line_num
+            are_rows = dialect.width > 1 and all(dialect.has_all_fields(line) for line in spanned if line != "\n")
+            if len(spanned) > 1 and not are_rows:
+                return True
+    except csv.Error:
+        pass  # A bare quote, or the sample ends inside a field. The rows will show which.
+    return False

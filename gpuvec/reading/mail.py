@@ -1,0 +1,64 @@
+"""E-mail: a file of one message, or an mbox of many. Each is a record, whose text is its body."""
+
+import contextlib
+import email
+import email.policy
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import IO, Any
+
+import numpy as np
+
+from gpuvec.reading import columns as cells
+from gpuvec.reading.files import Advance, open_bytes, undecodable
+from gpuvec.reading.pieces import Reading
+from gpuvec.reading.records import Table
+from gpuvec.reading.runs import RUN_BYTES, Job
+from gpuvec.runtime.batching import grouped
+
+_SEPARATOR = r"From \S+ +[^\n]*\d\d:\d\d"
+_HEADER = r"[\w-]+:[^\n]*\n(?:[ \t][^\n]*\n)*"
+# Headers, among them one that only a mail program writes.
+OPENING = re.compile(
+    rf"(?:{_SEPARATOR}[^\n]*\n)?(?:{_HEADER})*?(?i:message-id|mime-version|content-transfer-encoding):|{_SEPARATOR}[^\n]*\n{_HEADER}"
+)
+_MBOX_SEPARATOR = re.compile(_SEPARATOR.encode())
+
+
+def read_mail(reading: Reading, advance: Advance) -> Iterator[Job]:
+    table, start = None, 1
+    with open_bytes(reading.file, advance) as content:
+        records = (_record(message, line, reading) for line, message in _messages(content))
+        for group in grouped(records, lambda record: len(record["text"]) + 100, RUN_BYTES):
+            columns, settings = cells.of_records(group, reading.file.path), replace(reading.settings, text_field="text")
+            table = table or Table(columns, settings, reading.file.path, "message", reading.number)
+            yield table.job(columns, np.arange(start, start + len(group)), sum(map(len, columns["text"])))
+            start += len(group)
+
+
+def _messages(content: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Each one, and its first line. Python's mailbox module cannot read a compressed file."""
+    lines: list[bytes] = []
+    first = 1
+    for number, line in enumerate(content, 1):
+        if lines and _MBOX_SEPARATOR.match(line):
+            yield first, b"".join(lines)
+            lines, first = [], number
+        lines.append(line)
+    yield first, b"".join(lines)
+
+
+def _record(content: bytes, line: int, reading: Reading) -> dict[str, Any]:
+    message: Any = email.message_from_bytes(content.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
+    record = {"title": message["subject"] and str(message["subject"]), "date": None, "text": ""}
+    with contextlib.suppress(AttributeError):  # There is no date, or none that can be read.
+        record["date"] = message["date"].datetime.replace(tzinfo=None)
+    if (body := message.get_body(("plain", "html"))) is not None:
+        declared = body.get_content_charset("us-ascii")
+        encoding = reading.settings.encoding if declared == "us-ascii" else declared
+        try:
+            record["text"] = body.get_payload(decode=True).decode(encoding).replace("\r\n", "\n")
+        except (UnicodeError, LookupError) as error:
+            raise undecodable(reading.file, encoding, line, "in the message that starts here") from error
+    return record
