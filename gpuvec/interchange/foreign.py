@@ -20,6 +20,7 @@ from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError, ResourceError
 from gpuvec.linalg.lengths import largest_magnitudes
 from gpuvec.model.model import Model
+from gpuvec.runtime.optional import require_gensim
 from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.spaces import without_spaces
 
@@ -162,6 +163,7 @@ def _uncompressed(path: Path) -> Iterator[Path]:
 
 
 def _read_fasttext(path: Path) -> tuple[list[str], np.ndarray]:
+    require_gensim("Reading fastText's .bin", "Or give its .vec file.")
     from gensim.models.fasttext import load_facebook_vectors
 
     try:

@@ -7,12 +7,14 @@ from xml.etree.ElementTree import ParseError
 
 from gpuvec.errors import InputError
 from gpuvec.reading.pieces import Piece, Reading
+from gpuvec.runtime.optional import require_gensim
 
 # gensim leaves the marks of bold, italics, headings and lists.
 _EMPHASIS = re.compile(r"'{2,}|={2,}|^[*#:;]+", re.MULTILINE)
 
 
 def read_mediawiki(stream: IO[str], reading: Reading) -> Iterator[Piece]:
+    require_gensim("Reading a MediaWiki dump", "Or extract its text with WikiExtractor.")
     from gensim.corpora import wikicorpus
 
     try:

@@ -82,8 +82,9 @@ def read_pdf(reading: Reading, advance: Advance) -> Iterator[Job]:
 def read_workbook(reading: Reading, advance: Advance) -> Iterator[Job]:
     """The sheet that has the most text, and every other that has the same text column."""
     with _opened(reading, "xlsx", advance) as (calamine, content):
-        book = calamine.load_workbook(content, load_merged_cells=False)
-        grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        book = calamine.load_workbook(content)
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        grids = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in loaded}
     sheets = {name: rows for name, grid in grids.items() if (rows := _filled_rows(grid))}
     if not sheets:
         return

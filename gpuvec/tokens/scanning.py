@@ -10,7 +10,7 @@ from gpuvec.tokens.characters import CLOSER, DIGIT, EMOJI, LOWER, MARK, NEWLINE,
 from gpuvec.tokens.lists import ALWAYS, BEFORE_CAPITAL, NEVER, UNLESS_DIGIT, listed
 from gpuvec.tokens.shapes import emoji_end, word_end
 
-# What a line end means.
+# What a line end means: a space; the end of a sentence, as a full stop is; or the only end of a sentence.
 WRAPPED, PARAGRAPH, SENTENCE = range(3)
 
 _ONE = np.uint64(1)

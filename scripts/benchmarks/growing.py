@@ -26,6 +26,7 @@ class Grown(Corpus):
             counts[trade] += table.form_counts
         self.table, self.token_count = dataclasses.replace(table, form_counts=counts), copies * corpus.token_count
         self.path, self.history, self.files = None, corpus.history, corpus.files
+        self._field_names = []
         starts = np.arange(copies)[:, None] * corpus.token_count + corpus.document_bounds[:-1]
         self._bounds = np.append(starts, self.token_count)
 

@@ -22,7 +22,7 @@ def test_the_demo_builds_a_model_that_makes_sense_and_info_repeats_its_notes(tmp
     assert "lunar" in [word for word, _ in gpuvec.load(tmp_path / "demo.h5").similar("moon")]
     stages = json.loads(run("info", tmp_path / "demo.h5", "--json").stdout)["stages"]
     assert [stage["stage"] for stage in stages] == ["ingest", "count", "embed"]
-    shown, examples = re.subn(r", such as .*(?=; --dedupe)", "", demo.stdout)  # The model quotes no sentence.
+    shown, examples = re.subn("‹.*›", "‹…›", demo.stdout)  # The model quotes no sentence.
     assert examples == 1
     assert all(note in shown for stage in stages for note in stage["notes"])
 

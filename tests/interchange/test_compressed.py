@@ -6,7 +6,6 @@ import lzma
 
 import numpy as np
 import pytest
-from gensim.models.fasttext import FastText, save_facebook_model
 
 from gpuvec.artifacts.compression import zstd
 from gpuvec.interchange.foreign import read_vectors
@@ -16,8 +15,9 @@ LIBRARIES = {"gz": gzip, "bz2": bz2, "xz": lzma, "zst": zstd}
 
 @pytest.mark.parametrize("suffix", LIBRARIES)
 def test_a_compressed_fasttext_model_gives_its_own_vectors(tmp_path, suffix):
-    model = FastText([["red", "green", "apple"]] * 5, vector_size=8, bucket=50, min_count=1, workers=1, epochs=1)
-    save_facebook_model(model, str(plain := tmp_path / "model.bin"))
+    fasttext = pytest.importorskip("gensim.models.fasttext")
+    model = fasttext.FastText([["red", "apple"]] * 5, vector_size=8, bucket=50, min_count=1, workers=1, epochs=1)
+    fasttext.save_facebook_model(model, str(plain := tmp_path / "model.bin"))
     (path := tmp_path / f"model.bin.{suffix}").write_bytes(LIBRARIES[suffix].compress(plain.read_bytes()))
     words, vectors = read_vectors(path)
     np.testing.assert_allclose(vectors, model.wv[words], atol=1e-6)

@@ -21,7 +21,8 @@ def corpus_of(path):
 
 
 def write_docx(path):
-    runs = "<w:r><w:t>{}</w:t></w:r><w:del><w:r><w:delText>cut</w:delText></w:r></w:del><w:ins><w:r><w:t>{}</w:t></w:r></w:ins>"
+    runs = "<w:r><w:t>{}</w:t></w:r><w:del><w:r><w:delText>cut</w:delText></w:r></w:del>"
+    runs += "<w:ins><w:r><w:t>{}</w:t></w:r></w:ins>"
     first, second, third = (f"<w:p>{runs.format(text[:6], text[6:])}</w:p>" for text in PROSE)
     body = f"<w:body>{first}<w:tbl><w:tr><w:tc>{second}</w:tc></w:tr></w:tbl>{third}</w:body>"
     namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
