@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.linalg import orthogonal_procrustes
 
 import gpuvec
 from tests import topics
@@ -27,6 +28,16 @@ def test_another_corpus_gets_the_same_names_and_its_own_cosines(old, tmp_path):
     np.testing.assert_allclose(cosines(like), cosines(free), atol=1e-4)
 
 
+def test_values_are_as_near_to_the_old_ones_as_a_rotation_can_bring_them(old):
+    text = list(topics.sentences(0, 1650))
+    like, named = gpuvec.build(text, like=old, **OPTIONS), gpuvec.build(text, basis=old.dimensions, dims=12, **OPTIONS)
+    best = named[old.words] @ orthogonal_procrustes(named[old.words], old.vectors)[0]
+    least, ours, by_names = (
+        np.linalg.norm(values - old.vectors) for values in (best, like[old.words], named[old.words])
+    )
+    assert ours < 1.02 * least < by_names
+
+
 @pytest.mark.parametrize("method", ["anchored", "explicit"])
 def test_a_name_that_the_text_lacks_is_replaced_in_its_own_column(old, method):
     gone = old.dimensions[2]
@@ -35,7 +46,7 @@ def test_a_name_that_the_text_lacks_is_replaced_in_its_own_column(old, method):
     assert [column for column in range(12) if model.dimensions[column] != old.dimensions[column]] == [2]
     listed = gpuvec.build(text, basis=model.dimensions, dims=12, method=method, **OPTIONS)
     assert np.corrcoef(model.vectors.T, listed.vectors.T)[:12, 12:].argmax(axis=1).tolist() == list(range(12))
-    assert all(set(label) & set(same) for label, same in zip(model.labels, listed.labels, strict=True))
+    assert all(model[label[0]][column] > model.vectors[:, column].std() for column, label in enumerate(model.labels))
     assert "11 of 12 dimensions" in " ".join(model.history[-1].notes)
 
 

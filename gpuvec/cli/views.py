@@ -59,7 +59,11 @@ def report(
         list[Path] | None, typer.Option(help="What `compare --by` or `trend` printed with --json; repeat for more.")
     ] = None,
     sentences: Annotated[
-        bool, typer.Option("--sentences", help="Keep the sentences that those results quote.")
+        bool,
+        typer.Option(
+            "--sentences",
+            help="Keep the sentences that an included finding quotes, and groups' names that are paths or addresses.",
+        ),
     ] = False,
     notes: Annotated[bool, typer.Option("--notes", help="Add what each stage of the build remarked.")] = False,
     words: Annotated[
@@ -72,11 +76,12 @@ def report(
     from gpuvec.artifacts.output import check_output
     from gpuvec.evaluation import evaluate
     from gpuvec.report.page import write_report
+    from gpuvec.runtime.optional import gensim_folder
 
     check_output(output, [path, *(sets or []), *(include or [])])
     model = load_model(path)
     with display.progress_bars(quiet) as progress:
-        scored = sets or model.lexicon.normalizer.language == "en"
+        scored = sets or (model.lexicon.normalizer.language == "en" and gensim_folder())
         scores = evaluate(model, sets, progress=progress) if scored else []
     held = write_report(
         model,

@@ -20,6 +20,7 @@ from gpuvec.model.inference import Spellings
 from gpuvec.model.query import Query, resolve, text_query
 from gpuvec.model.ranking import TOP, Ranking, nonzero_ranking, rankings
 from gpuvec.model.scale import Scale, Words
+from gpuvec.runtime.optional import require_gensim
 from gpuvec.tokens.strings import Strings
 from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.spaces import without_spaces
@@ -87,12 +88,11 @@ class Model:
             vectors[start : start + len(moved)] = vectors[moved]
         return cls(lexicon.with_vectors(kept), dimensions, vectors[: len(rows)], history, labels)
 
-    def with_step(
-        self, step: storage.Step, vectors: np.ndarray, labels: Sequence[Sequence[str]] | None = None
+    def with_vectors(
+        self, vectors: np.ndarray, history: storage.History, labels: Sequence[Sequence[str]] | None = None
     ) -> "Model":
-        """The model that a further step makes: the same words, names and precision, with these vectors."""
+        """A model with the same words, names and precision."""
         vectors = vectors.astype(np.float16) if self._is_half else vectors
-        history = (*self.history, step)
         return Model(self.lexicon, self.dimensions, vectors, history, labels or self.labels, self._own_shares)
 
     @property
@@ -346,6 +346,7 @@ class Model:
 
     def to_gensim(self) -> "KeyedVectors":
         """A copy of the words, vectors and counts. A phrase is spelt new_york, or gensim would save a broken file."""
+        require_gensim("Making gensim's vectors", "Or export them as word2vec.")
         from gensim.models import KeyedVectors
 
         keyed = KeyedVectors(len(self.dimensions))

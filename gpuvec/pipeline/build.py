@@ -8,6 +8,7 @@ from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import Stored
+from gpuvec.artifacts.subcorpus import picked
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.errors import InputError
 from gpuvec.ingestion.source import Source, Text
@@ -17,10 +18,14 @@ from gpuvec.pipeline.stages import runtime_for
 from gpuvec.runtime.resources import Progress
 from gpuvec.settings.base import flag, refuse_unknown, word_files
 from gpuvec.settings.build import BuildSettings
+from gpuvec.settings.count import CountSettings
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.recipes import RECIPES, Recipe
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import CandidateSettings
+
+# With fewer words than this, a build remarks that a base would help.
+SMALL_CORPUS = 2_000_000
 
 
 @overload
@@ -39,12 +44,19 @@ def build(
 ) -> Model | None:
     """A model of `source`: files, folders, a corpus.h5, or an iterable of token lists. It is saved to any `output`.
 
-    Options are those of `gpuvec build`, with _ for -: `method`, `dims`, `basis`, `like`, `work`, `device`, and those of
-    the method's stages. With `mpi=True` every rank must make the call, and only rank 0 gets the model.
+    Options are those of `gpuvec build`, with _ for -: `method`, `dims`, `basis`, `like`, `base`, `work`, `device`, and
+    those of the method's stages. `like` and `base` may be Models, and `base` gensim's vectors too. With `mpi=True`
+    every rank must make the call, and only rank 0 gets the model.
     """
     typed = options.pop("basis") if isinstance(options.get("basis"), Basis) else None
     like = options.pop("like") if isinstance(options.get("like"), Model) else None
+    base = options.pop("base") if _is_vectors(options.get("base")) else None
     settings = BuildSettings.pick(options)
+    like, base = settings.like if like is None else like, settings.base if base is None else base
+    if base is not None and settings.method != "anchored":
+        raise InputError(
+            f"--base is for the anchored method. The {settings.method} method's values are the corpus's own."
+        )
     recipe, bases = RECIPES[settings.method], []
     if "size" in options:
         raise InputError("--size is an option of `select`. Use --dims.")
@@ -56,7 +68,7 @@ def build(
         bases = [typed]
     elif settings.basis:
         bases = [Basis.load(settings.basis)]
-    names = _names_of(like or settings.like, settings, bool(bases))
+    names = _names_of(like, settings, bool(bases))
     if names:
         bases, given["dims"] = [Basis(names, [math.nan] * len(names))], settings.dims or len(names)
     choosing = [name for name in CandidateSettings.names() if name in given]
@@ -71,15 +83,44 @@ def build(
     if corpus:
         refuse_reading_options(corpus, reading, given)
     outputs = {} if output is None else {"embed": check_output(output, files)}
-    job = Job(recipe, given, runtime, Workspace(settings.work), outputs, text, corpus, bases=bases, like=names)
+    listed, dims = [word for basis in bases for word in basis.words], given.get("dims")
+
+    def finish(model: Model) -> Model:
+        if base is not None:
+            from gpuvec.embedding.base import on_base
+            from gpuvec.interchange.foreign import as_model
+
+            assert job.corpus is not None
+            alone, counting = runtime.alone(), CountSettings.pick(recipe.options(given))
+            part = picked(job.corpus, counting.where, alone)
+            model = on_base(model, part, as_model(base), listed, dims, counting.vocabulary, bool(names), alone)
+        elif settings.method == "anchored" and model.lexicon.counts.sum() < SMALL_CORPUS:
+            remark = "This is little text to learn meanings from. A general model as --base would give better vectors."
+            model.history[-1].notes.append(remark)
+        if like is not None and settings.method == "anchored":
+            from gpuvec.embedding.like import turned_towards
+
+            model = turned_towards(model, like if isinstance(like, Model) else Model.load(like), runtime.alone())
+        return model
+
+    if base is None:
+        job = Job(recipe, given, runtime, Workspace(settings.work), outputs, text, corpus, bases=bases, like=names)
+    else:  # The corpus's own model has the dimensions that its size supports, and is named only after the join.
+        own = {name: value for name, value in given.items() if name != "dims"}
+        job = Job(recipe, own, runtime, Workspace(settings.work), outputs, text, corpus, keeps_corpus=True)
+    job.finish = finish
     job.settle_device()
     return job.run(recipe.stages if corpus else ("ingest", *recipe.stages)).model
+
+
+def _is_vectors(given: object) -> bool:
+    return isinstance(given, Model) or hasattr(getattr(given, "wv", given), "index_to_key")
 
 
 def _checked_files(recipe: Recipe, given: dict[str, Any], settings: BuildSettings) -> list[Path]:
     """The files that the options name. Every stage's options and files are checked before the first stage starts."""
     files = [path for owner in recipe.owners for path in owner.pick(recipe.options(given)).files]
-    files += [*word_files(settings.basis), *([settings.like] if settings.like else [])]
+    files += [*word_files(settings.basis), *filter(None, [settings.like, settings.base])]
     for path in files:
         if not path.is_file():
             raise InputError(f"{path} does not exist.")

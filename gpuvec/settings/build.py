@@ -14,5 +14,8 @@ class BuildSettings(Settings):
     basis: Path | WordList | None = option(
         None, "A file of words to use as dimensions; with --dims the rest are chosen."
     )
-    like: Path | None = option(None, "A model whose dimensions' names and columns this one keeps.")
+    like: Path | None = option(None, "A model whose dimensions this one keeps, so that their values can be compared.")
+    base: Path | None = option(
+        None, "General vectors to start from, for a small corpus: a model, or a word2vec, GloVe or fastText file."
+    )
     work: Path | None = option(None, "A folder that keeps finished stages, so that a second run resumes.")

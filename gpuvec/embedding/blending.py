@@ -1,0 +1,96 @@
+"""Blending what a corpus says of each word with a base's vector, by how far the two disagree. See docs/base.md."""
+
+import numpy as np
+from scipy.linalg import polar
+from scipy.special import expit
+
+from gpuvec.linalg.lengths import normalize
+from gpuvec.linalg.tall import Tall
+
+# What the corpus says of a word with this many uses is trusted by half.
+HALF_USES = 40
+# A word is its own by at least this times the cube of the agreement that is usual at its count, up to a half.
+USUAL_SHARE = 3.0
+# It takes a new sense as the evidence for one passes THRESHOLD ± SOFTNESS, in standard deviations of chance.
+THRESHOLD, SOFTNESS = 1.7, 0.2
+# Its rivals are its best few matches among the commonest words. A word with under _LEAST_USES is not tested.
+_RIVALS, _CANDIDATES, _LEAST_USES = 5, 5000, 10
+_FOLDS = 5
+
+
+def blend(
+    own: np.ndarray, contexts: np.ndarray, general: np.ndarray, counts: np.ndarray, shared: np.ndarray, tall: Tall
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each word's unit vector in the base's space, and the share of it that is the corpus's.
+
+    A word has three unit vectors: its `own` from the corpus's model, that of its `contexts` in the base's space, and
+    the base's `general` one, which is zeros if the base lacks it. The base is at least as wide as the corpus's model.
+    The words in the mask `shared` align the two. Words are most frequent first.
+    """
+    known, trust = general.any(axis=1), (counts / (counts + HALF_USES)).astype(np.float32)
+    weights = shared * trust
+    # What all words have in common is taken out of both spaces, and put back at the end. The means are shrunk, so that
+    # a few words cannot cancel.
+    own = normalize(own - weights @ own / (weights.sum() + 1))
+    centre = general[shared].sum(axis=0) / np.float32(shared.sum() + 1)
+    general = (general - centre) * known[:, None]
+    lengths = np.linalg.norm(general, axis=1)
+    lengths[~known] = np.median(lengths[shared])
+    general = normalize(general)
+
+    held_out = _held_out_alignment(own, general, weights)
+    agreement = np.vecdot(held_out, general)
+    # Each of the two kinds of evidence counts by the square of how well it agrees with the base in general.
+    of_own, of_contexts = (
+        np.average(cosines, weights=weights).clip(0.01) ** 2 for cosines in (agreement, np.vecdot(contexts, general))
+    )
+    contexts = contexts * (of_contexts / of_own)
+    uses = normalize(held_out + contexts)
+
+    tested, candidates = np.flatnonzero(known & (counts >= _LEAST_USES)), np.flatnonzero(shared)[:_CANDIDATES]
+    rivals = _rival_cosines(uses, general, tested, candidates, tall)
+    chance = np.vecdot(uses[candidates], general[np.roll(candidates, 1)]).std() + 1e-6
+    # Low agreement alone is no evidence of a new sense: the uses of a vague word, such as "sort", match nothing well.
+    evidence = trust[tested] * (rivals - 2 * agreement[tested]) / chance
+    moved = (~known).astype(np.float32)
+    moved[tested] = expit((evidence - THRESHOLD) / SOFTNESS)
+    shares = moved + (1 - moved) * _usual_share(np.vecdot(uses, general), counts, shared)
+
+    # One rotation for all words keeps the corpus's own cosines.
+    uses = normalize(own @ polar((own.T * (weights * (1 - moved))) @ general)[0] + contexts)
+    mixed = normalize(np.sqrt(1 - shares)[:, None] * general + np.sqrt(shares)[:, None] * uses)
+    return normalize(centre + lengths[:, None] * mixed), shares
+
+
+def _held_out_alignment(own: np.ndarray, general: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`own`, turned onto `general` by weighted orthogonal Procrustes.
+
+    Each word is turned by a rotation that it took no part in, or its own pull would hide that it disagrees.
+    """
+    folds = [slice(start, None, _FOLDS) for start in range(_FOLDS)]
+    products = [(own[fold].T * weights[fold]) @ general[fold] for fold in folds]
+    aligned = np.empty_like(general)
+    for fold, product in zip(folds, products, strict=True):
+        aligned[fold] = own[fold] @ polar(sum(products) - product)[0]
+    return aligned
+
+
+def _rival_cosines(
+    uses: np.ndarray, general: np.ndarray, tested: np.ndarray, candidates: np.ndarray, tall: Tall
+) -> np.ndarray:
+    """For each of the rows `tested`, the mean cosine of its uses with the few other words that they match best."""
+    offered, rivals = general[candidates], min(_RIVALS, len(candidates))
+
+    def best(rows: np.ndarray) -> np.ndarray:
+        cosines = uses[rows] @ offered.T
+        cosines[rows[:, None] == candidates] = 0
+        return np.partition(cosines, -rivals, axis=1)[:, -rivals:].mean(axis=1)
+
+    return tall.fill(np.empty(len(tested), np.float32), best, tested)
+
+
+def _usual_share(agreement: np.ndarray, counts: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """How well the words of each count agree with the base says how well the corpus knows such words."""
+    curve = np.stack([np.ones(len(counts)), counts / (counts + 100)], axis=1)
+    fitted = curve @ np.linalg.lstsq(curve[shared], agreement[shared])[0]
+    return np.clip(USUAL_SHARE * fitted**3, 0, 0.5).astype(np.float32)
