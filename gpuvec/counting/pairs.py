@@ -27,6 +27,7 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Shelf
 
 R = TypeVar("R")
+T = TypeVar("T")
 
 # A token takes 4 bytes, and on the CPU about 4 more in the index of occurrences.
 _GPU_TOKEN_BYTES, _CPU_TOKEN_BYTES = 4, 8
@@ -43,10 +44,10 @@ _BLOCKS_PER_EXCHANGE = 4
 
 
 class Division(NamedTuple):
-    """A text in `count` stretches of `longest` tokens at most, and this rank's `own`. Each rank has as many."""
+    """A text in `stretches` of `longest` tokens at most, and this rank's `own`. Each rank has as many."""
 
     own: list[range]
-    count: int
+    stretches: int
     longest: int
 
 
@@ -116,7 +117,7 @@ class PairCounter:
     @functools.cached_property
     def symmetric(self) -> int:
         """How many of the first rows have their wide family counted in one direction."""
-        return symmetric_rows(self.plan, self.division.count, self.limits.room - self._text_bytes)
+        return symmetric_rows(self.plan, self.division.stretches, self.limits.room - self._text_bytes)
 
     @property
     def held(self) -> int:
@@ -133,7 +134,7 @@ class PairCounter:
         advance = runtime.track("Counting", len(self.division.own) * len(ranges))
         sums: dict[range, Callable[[], tuple[np.ndarray, ...]]] = {}
 
-        def totals(stretch: range, then: Callable[[range, Block], R]) -> Iterator[R]:
+        def totals(stretch: range, then: Callable[[range, Block], T]) -> Iterator[T]:
             counter = _once(lambda: self._counter(stretch, ranges, device, runtime))
 
             def count(rows: range) -> Block:
@@ -143,7 +144,7 @@ class PairCounter:
                 key = [stretch.start, stretch.stop, rows.start, rows.stop]
                 return Block(*self.checkpoints.arrays("counts.npz", key.copy, lambda: counter()(rows).on_host()))
 
-            def total(rows: range, others: list[Block]) -> R:
+            def total(rows: range, others: list[Block]) -> T:
                 before = [Block(*sums[rows]())] if sums else []
                 return then(rows, summed([count(rows), *others, *before], self.plan.width, device))
 

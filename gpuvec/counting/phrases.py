@@ -128,7 +128,7 @@ def choose_phrases(candidates: Candidates, tally: Tally, min_count: int, limit: 
     notes = [f"{len(entries):,} phrase{'' if len(entries) == 1 else 's'}: {shown}"] if len(entries) else []
     if listed := candidates.listed:
         names = dict(zip((sequences[number] for number in order.tolist()), entries.words, strict=True))
-        found = [sequence and names.get(sequence) for sequence in listed.values()]
+        found = [names.get(sequence or ()) for sequence in listed.values()]
         notes += merged_note(list(listed), found, remedy="")
         if missing := [phrase for phrase, name in zip(listed, found, strict=True) if not name]:
             shown = private(", ".join(missing[:_SHOWN]))

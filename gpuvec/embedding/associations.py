@@ -111,7 +111,7 @@ def associate(
         band_cells, threads = min(_BAND_CELLS, in_flight), max(1, min(runtime.threads, in_flight // _BAND_CELLS // 2))
     room = max(device.room - max(counts.rows.held, dense_bytes), 0)
     shelf, weigh = shelf_of(room, device, runtime, scratch), _weigher(counts, training, settings)
-    own_ranges, lengths = [range(0)], []
+    own_ranges, lengths = [range(0)], list[Array]()
 
     def groups() -> Iterator[list[Block]]:
         """No band holds both training rows and others."""

@@ -57,7 +57,7 @@ class Block(NamedTuple):
     def of_dense(cls, rows: Array, xp: Any, first_column: int = 0) -> "Block":
         """The nonzero cells of a contiguous array, whose columns count from `first_column`."""
         places = xp.flatnonzero(rows != 0)
-        offsets, columns = _located(places, *rows.shape, xp)
+        offsets, columns = _located(places, len(rows), rows.shape[1], xp)
         return cls(offsets, columns + np.int32(first_column), rows.ravel()[places])
 
 
