@@ -3,16 +3,19 @@
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from gpuvec.reading.header import LONGEST_NAME
+from gpuvec.reading.header import LONGEST_NAME, count_filled
+from gpuvec.reading.text_field import TEXT_NAMES
 
 # Prose seldom holds these, so files that are separated by them often quote nothing.
 _RARE_DELIMITERS = "\t|"
 _WAYS = [(mark, csv.QUOTE_MINIMAL) for mark in "\t;,|"] + [(mark, csv.QUOTE_NONE) for mark in _RARE_DELIMITERS]
 _JUDGED_ROWS = 100
+_NAME = re.compile(r"\S+( \S+){0,2}(?<![.!?])")
 
 
 class Dialect(NamedTuple):
@@ -47,23 +50,34 @@ def guess_dialect(sample: str, suffix: str) -> Dialect:
     return found._replace(may_be_unquoted=found.delimiter in _RARE_DELIMITERS and not _quotes_line_ends(sample, found))
 
 
-def is_tab_separated(sample: str) -> bool:
-    """Whether text is a table, as a spreadsheet saves it to a .txt file, and not prose with some tabs in it."""
-    for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
-        rows = _first_rows(sample, "\t", quoting)
-        start = next((index for index, row in enumerate(rows[:10]) if sum(map(bool, row)) > 1), len(rows))
-        rows = rows[start:]
+def is_table(sample: str) -> bool:
+    """Whether text is a table with a column of text, as a spreadsheet saves it to a .txt file."""
+    for delimiter, quoting in _WAYS:
+        rows = _first_rows(sample, delimiter, quoting)
+        start = next((index for index, row in enumerate(rows[:10]) if count_filled(row) > 1), len(rows))
+        header, *body = rows[start:] or [[]]
         # The sample may end inside its last row. Indented prose fills only one cell of a row.
-        whole = [row for row in rows[:-1] if len(row) == len(rows[0])] + rows[-1:]
-        is_filled = 2 * sum(sum(bool(cell.strip()) for cell in row) > 1 for row in whole) > len(rows)
-        if len(rows) > max(1, start / 2) and len(whole) >= 0.9 * len(rows) and is_filled:
+        whole = [row for row in body[:-1] if len(row) == len(header)] + body[-1:]
+        if (
+            len(body) <= start / 2
+            or len(whole) < 0.9 * len(body)
+            or 2 * sum(count_filled(row) > 1 for row in whole) <= len(body)
+        ):
+            continue
+        is_named = any(name.lower() in TEXT_NAMES for name in header)
+        has_prose = 2 * sum(any(len(cell.split()) > LONGEST_NAME for cell in row) for row in whole) > len(whole)
+        # Prose has commas too, so with them the first row must be one of names.
+        is_header = delimiter.join(header) in sample.replace('"', "") and all(
+            map(_NAME.fullmatch, filter(None, header))
+        )
+        if (is_named or has_prose) and (delimiter == "\t" or (is_header and len(body) > 1)):
             return True
     return False
 
 
 def _first_rows(sample: str, delimiter: str, quoting: int) -> list[list[str]]:
     rows = Dialect(delimiter, 0).rows(io.StringIO(sample), quoting=quoting) if delimiter in sample else []
-    return [row for row in itertools.islice(rows, _JUDGED_ROWS) if any(row)]
+    return [row for row in itertools.islice(rows, _JUDGED_ROWS) if count_filled(row)]
 
 
 def _quotes_line_ends(sample: str, dialect: Dialect) -> bool:

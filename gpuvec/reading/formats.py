@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from gpuvec.reading import mail, markup, mediawiki, office, subtitles, tagged
 from gpuvec.reading.blocks import Block, Parser, stream_blocks
 from gpuvec.reading.delimited import read_delimited
-from gpuvec.reading.dialect import is_tab_separated
+from gpuvec.reading.dialect import is_table
 from gpuvec.reading.files import (
     DOCUMENT_SUFFIXES,
     Advance,
@@ -155,7 +155,7 @@ def parsed(parser: Parser, block: Block) -> list[Run]:
 
 def guess_format(suffix: str, sample: str, settings: IngestSettings) -> str:
     """For a file whose suffix does not tell."""
-    is_table, sample = is_tab_separated(sample), sample.lstrip()
+    whole_sample, sample = sample, sample.lstrip()
     for name, opening in _OPENINGS.items():
         if opening.match(sample):
             return name
@@ -167,7 +167,7 @@ def guess_format(suffix: str, sample: str, settings: IngestSettings) -> str:
             return "ukwac" if second > third else "pukwac"
     if suffix in _XML_SUFFIXES or _XML_OPENING.match(sample):
         return "xml"
-    if suffix == ".tsv" or settings.text_field or is_table:
+    if suffix == ".tsv" or settings.text_field or is_table(whole_sample):
         return "csv"
     tokens = head.split()
     enough = 0.9 * len(tokens)

@@ -54,13 +54,13 @@ def find_header(
 
 def _is_title(cells: list[str], below: Sequence[Row]) -> bool:
     """Whether a row fills too few cells to be the header. pandas leaves the name of its index empty."""
-    filled = _count_filled(cells)
+    filled = count_filled(cells)
     if filled < 2:
         return not (len(cells) <= 2 and cells[-1].strip())
-    return bool(below) and 2 * filled <= _count_filled(below[0].cells) and not cells[-1].strip()
+    return bool(below) and 2 * filled <= count_filled(below[0].cells) and not cells[-1].strip()
 
 
-def _count_filled(cells: list[str]) -> int:
+def count_filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 

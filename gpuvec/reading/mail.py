@@ -17,7 +17,7 @@ from gpuvec.reading.records import Table
 from gpuvec.reading.runs import RUN_BYTES, Job
 from gpuvec.runtime.batching import grouped
 
-_SEPARATOR = r"From \S+ +[^\n]*\d\d:\d\d"
+_SEPARATOR = r"From \S[^\n]* \w{3} \w{3} +\d+ \d\d:\d\d"
 _HEADER = r"[\w-]+:[^\n]*\n(?:[ \t][^\n]*\n)*"
 # Headers, among them one that only a mail program writes.
 OPENING = re.compile(
@@ -55,10 +55,17 @@ def _record(content: bytes, line: int, reading: Reading) -> dict[str, Any]:
     with contextlib.suppress(AttributeError):  # There is no date, or none that can be read.
         record["date"] = message["date"].datetime.replace(tzinfo=None)
     if (body := message.get_body(("plain", "html"))) is not None:
-        declared = body.get_content_charset("us-ascii")
-        encoding = reading.settings.encoding if declared == "us-ascii" else declared
-        try:
-            record["text"] = body.get_payload(decode=True).decode(encoding).replace("\r\n", "\n")
-        except (UnicodeError, LookupError) as error:
-            raise undecodable(reading.file, encoding, line, "in the message that starts here") from error
+        record["text"] = _decoded(body, line, reading).replace("\r\n", "\n")
     return record
+
+
+def _decoded(body: Any, line: int, reading: Reading) -> str:
+    """In the encoding that it declares, as a mail program would show it, or else in the one that was given."""
+    content, declared = body.get_payload(decode=True), body.get_content_charset("us-ascii")
+    with contextlib.suppress(LookupError):
+        if declared != "us-ascii":
+            return content.decode(declared, "replace")
+    try:
+        return content.decode(reading.settings.encoding)
+    except UnicodeError as error:
+        raise undecodable(reading.file, reading.settings.encoding, line, "in the message that starts here") from error

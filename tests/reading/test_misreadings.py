@@ -116,7 +116,16 @@ def test_a_word_list_may_be_in_utf16(tmp_path):
     assert read_words(tmp_path / "a.txt") == ["café", "soup"]
 
 
-def test_indented_prose_is_no_table(read):
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_table_may_be_named_txt(ingest, delimiter):
+    content = as_csv(
+        [("party", "said"), ("A", PROSE[0]), (" ",), *zip("BA", PROSE[1:], strict=True)], delimiter=delimiter
+    )
+    assert ingest(content, "a.txt").field("party") == list("ABA")
+
+
+def test_prose_with_tabs_or_commas_is_no_table(read):
+    assert read("\n".join(["Dear Sir, hello", *PROSE[:2] * 3]))[1:] == WORDS[:2] * 3
     assert read("".join(f"\t{line}\n" for line in PROSE)) == WORDS
 
 
