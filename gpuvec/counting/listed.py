@@ -8,11 +8,11 @@ import numpy as np
 
 from gpuvec.artifacts.columns import merged_note
 from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.privacy import private
 from gpuvec.artifacts.tables import read_words
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.base import WordList
 from gpuvec.words import tags
-from gpuvec.words.function_words import function_words
 from gpuvec.words.normalizer import ELIDING
 from gpuvec.words.normalizing import kept_apart
 from gpuvec.words.veto import table_under
@@ -48,7 +48,8 @@ def find_listed(table: WordTable, typed: Sequence[str], counts: np.ndarray | Non
     words = {word: table.words[numbers[0]] for word, numbers in zip(typed, meanings, strict=True) if numbers}
     notes = merged_note(list(words), list(words.values()))
     if missing:
-        notes.append(f"Not in the text, so not kept: {', '.join(missing[:_SHOWN])} ({len(missing):,} in all).")
+        shown = private(", ".join(missing[:_SHOWN]))
+        notes.append(f"Not in the text, so not kept: {shown} ({len(missing):,} in all).")
     return Listed(mask, missing, notes)
 
 
@@ -76,7 +77,7 @@ def stop_mask(table: WordTable, stopwords: str | WordList) -> np.ndarray:
 
 
 def _function_words(table: WordTable) -> list[int]:
-    normalizer, listed = table.normalizer, function_words(table.normalizer.language)
+    normalizer, listed = table.normalizer, table.normalizer.function_words()
     if table.tagged:  # A noun is never a function word: will, can, might.
         listed = frozenset(normalizer.many(listed))
     spellings = set(listed)

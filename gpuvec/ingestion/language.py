@@ -11,6 +11,7 @@ import numpy as np
 from gpuvec.errors import InputError
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.tokens.layout import FORM_MASK
+from gpuvec.tokens.segmenting import UNSPACED_LANGUAGES, UNSPACED_LETTER
 from gpuvec.tokens.strings import Strings
 from gpuvec.words.function_words import function_words
 from gpuvec.words.normalizer import Normalizer, clean
@@ -28,11 +29,8 @@ _CODES |= {"pcm": "en", "ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh", "hbo
 # Words that are given one language. They are fewer than a passage, so that short documents can differ.
 _JUDGED_TOGETHER = 40
 _LEAST_CONFIDENCE = 0.5
-# Scripts written without spaces, and a length that their segmented words stay below on average.
-_UNSPACED = {
-    "Chinese or Japanese": (re.compile(r"[\u3040-\u30ff\u3400-\u9fff]"), 3.5),
-    "Thai, Lao, Burmese or Khmer": (re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"), 9),
-}
+# In a script without spaces, tokens that are longer than this on average are clauses.
+_CLAUSE_LETTERS = 6
 # Numbers, codes and addresses are in no language.
 _SPOKEN = re.compile(r"[^\W\d_][^\d/@_]*")
 
@@ -59,12 +57,18 @@ def judge(
 
     sample = passages(_FEW)
     words = [word for passage in sample for word in passage]
-    _refuse_unspaced(words)
     if settings.language:
-        return Verdict(Normalizer(settings.normalize, settings.language), [])
-    shares = _shares(sample)
-    if max(shares.values(), default=1) < 0.9 and token_count > _FEW * _PASSAGE:
-        shares = _shares(passages(_MANY))
+        verdict = Verdict(Normalizer(settings.normalize, settings.language), [])
+    else:
+        shares = _shares(sample)
+        if max(shares.values(), default=1) < 0.9 and token_count > _FEW * _PASSAGE:
+            shares = _shares(passages(_MANY))
+        verdict = _by_shares(shares, words, settings)
+    _refuse_unspaced(words, verdict.normalizer.language)
+    return verdict
+
+
+def _by_shares(shares: dict[str, float], words: list[str], settings: IngestSettings) -> Verdict:
     known = {code: share for code, share in shares.items() if code != _UNKNOWN}
     could_be_english = sum(map(str.isascii, words)) >= 0.9 * len(words)
     if sum(known.values()) >= 0.5 and not (could_be_english and len(set(words)) < _FEWEST_WORDS):
@@ -72,7 +76,7 @@ def judge(
     if could_be_english:  # Lists of terms and codes have no grammar to tell a language by.
         note = "The language could not be told, and is taken to be English. --language sets it."
         return Verdict(Normalizer(settings.normalize, "en"), [note])
-    note = "The language could not be told, so there are no lemmas, stems or stop words. --language sets it."
+    note = "The language could not be told, so there are no lemmas or stems. --language sets it."
     return Verdict(Normalizer("none" if settings.normalize == "none" else "lower", _UNKNOWN), [note])
 
 
@@ -132,16 +136,15 @@ def _verdict(known: dict[str, float], settings: IngestSettings) -> Verdict:
     except InputError:
         normalizer = Normalizer("lower", language)
         notes.append(f"There are no {settings.normalize}s for the language {language}, so words are only lower-cased.")
-    if not function_words(language):
-        notes.append(f"There is no list of stop words for the language {language}. --stopwords FILE gives one.")
     return Verdict(normalizer, notes)
 
 
-def _refuse_unspaced(words: list[str]) -> None:
-    for script, (letter, longest_mean) in _UNSPACED.items():
-        found = [word for word in words if not word.isascii() and letter.search(word)]
-        if len(found) > 0.3 * len(words) and sum(map(len, found)) > longest_mean * len(found):
-            raise InputError(
-                f"The text looks like {script} without spaces between its words. Segment it first, so that a space "
-                "follows each word."
-            )
+def _refuse_unspaced(words: list[str], language: str) -> None:
+    """Under another language's rules, each clause of such a text would be counted as one word."""
+    found = [word for word in words if not word.isascii() and UNSPACED_LETTER.search(word)]
+    is_unspaced = len(found) > 0.3 * len(words) and sum(map(len, found)) > _CLAUSE_LETTERS * len(found)
+    if is_unspaced and language not in UNSPACED_LANGUAGES:
+        raise InputError(
+            f"The text has no spaces between its words, and they cannot be found in the language {language}. "
+            f"Give --language as one of {', '.join(sorted(UNSPACED_LANGUAGES))}, or put a space after each word."
+        )

@@ -13,9 +13,9 @@ from gpuvec.tokens import is_word
 from gpuvec.tokens.interning import Interner
 from gpuvec.tokens.layout import SENTENCE_START
 from gpuvec.tokens.strings import Strings
-from gpuvec.words.function_words import function_words
 from gpuvec.words.hyphens import BREAK, mended
 from gpuvec.words.lexicon import Lexicon
+from gpuvec.words.lookup import as_text_reads
 from gpuvec.words.negation import Role, negation_roles
 from gpuvec.words.sequences import NO_WORD, SequenceIndex
 
@@ -27,7 +27,12 @@ class ModelPhrases:
     """Finds a model's phrases among keys. `rowless` has the keys of their words that have no row."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        phrases = {row: lexicon.words[row].split() for row in np.flatnonzero(lexicon.phrase).tolist()}
+        language, numbers = lexicon.normalizer.language, np.flatnonzero(lexicon.phrase).tolist()
+        # A listed phrase is named as it was typed, which in Japanese is without spaces.
+        phrases = {
+            row: (name if " " in (name := lexicon.words[row]) else as_text_reads(name, language)).split()
+            for row in numbers
+        }
         words = list(dict.fromkeys(itertools.chain.from_iterable(phrases.values())))
         self.rowless: dict[str, int] = {}
 
@@ -79,7 +84,7 @@ class SpellingKeys:
             elif not is_word(forms[place]):
                 marks.append(place)
         lowers = normalizer.lower("\0".join(forms)).replace("’", "'").split("\0")
-        keys, listed = lexicon.find_many(forms), _listed_roles(normalizer.language)
+        keys, listed = lexicon.find_many(forms), _listed_roles(normalizer.language, normalizer.function_words())
         if self._rowless:
             rowless = np.fromiter(map(self._rowless.get, lowers, itertools.repeat(-1)), np.int32, len(forms))
             keys = np.where(keys < 0, rowless, keys)
@@ -90,6 +95,6 @@ class SpellingKeys:
 
 
 @functools.cache
-def _listed_roles(language: str) -> dict[str, Role]:
-    elided = (f"{word}'" for word in function_words(language))
-    return dict.fromkeys([*function_words(language), *elided], Role.FUNCTION) | negation_roles(language)
+def _listed_roles(language: str, function_words: frozenset[str]) -> dict[str, Role]:
+    elided = (f"{word}'" for word in function_words)
+    return dict.fromkeys([*function_words, *elided], Role.FUNCTION) | negation_roles(language)

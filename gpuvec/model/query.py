@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from gpuvec.errors import InputError, UnknownWordError
+from gpuvec.tokens import is_word, tokenize
+from gpuvec.tokens.segmenting import UNSPACED_LANGUAGES
 
 if TYPE_CHECKING:
     from gpuvec.model.model import Model
@@ -35,16 +37,20 @@ class Query(NamedTuple):
         return vector / np.sqrt(vector @ vector)
 
 
-def resolve(model: "Model", query: Any, texts: bool = False) -> Query:
-    """With `texts`, several words that are neither a phrase of the model nor arithmetic are read as a text."""
+def resolve(model: "Model", query: Any, texts: bool = False, opposed: bool = False) -> Query:
+    """With `texts`, several words that are neither a phrase of the model nor arithmetic are read as a text.
+
+    `opposed` is as for `bags.text_vectors`.
+    """
     if isinstance(query, Query):
         return query
     if not isinstance(query, str):
         return Query("vector", "the vector", _vector(model, query), [])
     terms = _terms(model, query)
     rows = [model.lexicon.find(word) for _, word in terms]
-    if texts and any(row is None and len(word.split()) > 1 for (_, word), row in zip(terms, rows, strict=True)):
-        return text_query(model, query)
+    unknown = (word for (_, word), row in zip(terms, rows, strict=True) if row is None)
+    if texts and any(_is_several_words(word, model.lexicon.normalizer.language) for word in unknown):
+        return text_query(model, query, opposed)
     found = [model.lexicon.row(word) if row is None else row for (_, word), row in zip(terms, rows, strict=True)]
     signs = [sign for sign, _ in terms]
     if signs == [1]:
@@ -57,10 +63,16 @@ def resolve(model: "Model", query: Any, texts: bool = False) -> Query:
     return Query("arithmetic", name, vector, found)
 
 
-def text_query(model: "Model", text: str) -> Query:
+def _is_several_words(query: str, language: str) -> bool:
+    if language in UNSPACED_LANGUAGES:
+        return sum(map(is_word, next(tokenize([query], language)))) > 1
+    return len(query.split()) > 1
+
+
+def text_query(model: "Model", text: str, opposed: bool = False) -> Query:
     from gpuvec.model.bags import text_vectors
 
-    vector = text_vectors(model, [text])[0]
+    vector = text_vectors(model, [text], opposed)[0]
     if not vector.any():
         raise UnknownWordError(f"No word of {text!r:.60} has a vector in this model, unless it is a stop word.")
     return Query("text", text, vector, [])
@@ -68,7 +80,8 @@ def text_query(model: "Model", text: str) -> Query:
 
 def _terms(model: "Model", query: str) -> list[tuple[int, str]]:
     """(sign, word). A word of the model is never split, and a hyphen is a minus only in a-b+c with no space at all."""
-    if query in model and not re.search(rf"\s[{_SIGN}]\s", query):
+    is_signed = re.search(rf"\s[{_SIGN}]\s", query) or (_SPACED.match(query) and query not in model.lexicon.rows)
+    if query in model and not is_signed:
         return [(1, query)]
     terms = _split(model, [(1, query.strip())], _SPACED, whole=False)
     added = _split(model, terms, _PLUS)

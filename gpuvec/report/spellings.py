@@ -67,7 +67,7 @@ def _inflections(normalizer: Normalizer, places: dict[str, int]) -> list[str]:
     if normalizer.mode not in ("lemma", "stem"):
         return []
     try:
-        entries = normalizer.dictionary().get_dictionary(normalizer.language)
+        entries = normalizer.dictionary().entries
     except InputError:  # Some languages have only stems.
         return []
     found = ((places.get(lemma.lower()), form) for form, lemma in entries.items())

@@ -9,6 +9,7 @@ import numpy as np
 from gpuvec.runtime.batching import grouped
 from gpuvec.runtime.scratch import Scratch
 from gpuvec.tokens.emoji import is_word
+from gpuvec.tokens.segmenting import UNSPACED_LANGUAGES, word_spans
 
 __all__ = ["Numbered", "Spans", "is_word", "numbered", "scan", "tokenize"]
 
@@ -57,7 +58,16 @@ def scan(
     starts, stops, opens = empty("starts", size, np.int64), empty("stops", size, np.int64), empty("opens", size, bool)
     firsts = np.empty(len(begins) + 1, np.int64)
     scanning.scan_text(buffer, begins, ends, line_ends, continues, *rules, starts, stops, opens, firsts)
-    return Spans(starts[: firsts[-1]], stops[: firsts[-1]], opens[: firsts[-1]], firsts)
+    spans = Spans(starts[: firsts[-1]], stops[: firsts[-1]], opens[: firsts[-1]], firsts)
+    return _segmented(buffer, spans, language) if language in UNSPACED_LANGUAGES and firsts[-1] else spans
+
+
+def _segmented(buffer: np.ndarray, spans: Spans, language: str) -> Spans:
+    """In a language without spaces the scanner's tokens are whole clauses, which are cut into words here."""
+    starts, stops, first_words = word_spans(buffer, spans.starts, spans.stops, spans.firsts, language)
+    opens = np.zeros(len(starts), bool)
+    opens[first_words] = spans.opens
+    return Spans(starts, stops, opens, np.append(first_words, len(starts))[spans.firsts])
 
 
 def numbered(texts: Iterable[str], language: str) -> Iterator[Numbered]:

@@ -4,6 +4,7 @@ import difflib
 import enum
 from typing import TYPE_CHECKING
 
+from gpuvec.tokens import is_word, tokenize
 from gpuvec.words import tags
 from gpuvec.words.lookup import Kind, parts, readings
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from gpuvec.words.lexicon import Lexicon
 
 _SUGGESTED_WORDS = 200_000
+_SHOWN_TOKENS = 16
 
 
 class Absence(enum.IntEnum):
@@ -41,6 +43,18 @@ def why_absent(lexicon: "Lexicon", query: str) -> str:
     hint = f" Did you mean {', '.join(close)}?" if close else ""
     if not lexicon.counts.any():
         return f"{query!r} is unknown: these vectors do not have it.{hint}"
+    tokens = [query] if query.isascii() and query.isalnum() else next(tokenize([query], lexicon.normalizer.language))
+    words = list(filter(is_word, tokens))
+    if len(words) > 1 and not all(map(is_word, tokens[tokens.index(words[0]) :][: len(words)])):
+        return (
+            f"{query!r} is not one word: a text splits it into {' '.join(tokens[:_SHOWN_TOKENS])}, and no phrase "
+            "crosses punctuation. Ask for its parts, or join them with _ in the text and build again."
+        )
+    if len(words) > len(parts(query)):
+        return (
+            f"{query!r} is not one word: a text splits it into {' '.join(words[:_SHOWN_TOKENS])}, which is not among "
+            "the phrases. A --phrases file gives one a vector."
+        )
     if len(parts(query)) > 1:
         return f"{query!r} is unknown: it is not among the phrases.{hint} A --phrases file gives one a vector."
     if lexicon.least > 1:

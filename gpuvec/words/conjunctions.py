@@ -8,7 +8,8 @@ _AND_OR = {
     "hu": "és vagy", "id": "dan atau", "it": "e ed o", "ko": "및 또는", "la": "et aut vel", "lt": "ir ar",
     "lv": "un vai", "nb": "og eller", "nl": "en of", "nn": "og eller", "no": "og eller", "pl": "i oraz lub",
     "pt": "e ou", "ro": "și sau", "ru": "и или", "sk": "a alebo", "sl": "in ali", "sv": "och eller", "tr": "ve veya",
-    "uk": "і й та або", "vi": "và hoặc",
+    "uk": "і й та або", "vi": "và hoặc", "ja": "・ と や および 及び または", "th": "และ หรือ",
+    "zh": "和 与 與 及 或 以及 或者",
 }  # fmt: skip
 
 

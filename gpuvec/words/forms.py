@@ -55,10 +55,15 @@ def _differ(
     return differ
 
 
-def commonest_forms(table: WordTable, words: list[int]) -> dict[int, str]:
+def forms_of(table: WordTable, words: np.ndarray | list[int]) -> np.ndarray:
+    """The numbers of the forms that count as any of these words."""
     wanted = np.zeros(len(table.words) + 1, bool)  # The extra place is punctuation's.
     wanted[words] = True
-    forms = np.flatnonzero(wanted[table.form_words])
+    return np.flatnonzero(wanted[table.form_words])
+
+
+def commonest_forms(table: WordTable, words: list[int]) -> dict[int, str]:
+    forms = forms_of(table, words)
     forms = forms[np.argsort(table.form_counts[forms], kind="stable")]
     spellings = (clean(form).strip() for form in table.forms.take(forms))
     return dict(zip(table.form_words[forms].tolist(), spellings, strict=True))

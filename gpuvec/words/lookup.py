@@ -2,11 +2,15 @@
 
 import enum
 import itertools
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from gpuvec.tokens import is_word, tokenize
+from gpuvec.tokens.segmenting import UNSPACED_LANGUAGES, UNSPACED_LETTER, segmenter
 from gpuvec.words import tags
+from gpuvec.words.letters import without_optional
 from gpuvec.words.normalizer import ELIDING, Normalizer, clean
 
 # What clings to a word that is copied from a sentence.
@@ -20,7 +24,36 @@ class Kind(enum.Enum):
 
 
 def readings(query: str, normalizer: Normalizer, tagged: bool) -> Iterator[tuple[Kind, str]]:
-    """Lazy, because the later readings may have to load a dictionary."""
+    """Lazy, because the later readings may have to load a dictionary or the tokeniser."""
+    yield from _readings_as_typed(query, normalizer, tagged)
+    if (read := as_text_reads(clean(query), normalizer.language)) != query:
+        yield from _readings_as_typed(read, normalizer, tagged)
+    if normalizer.mode in ("lemma", "stem") and (plain := without_optional(read, normalizer.language)) != read:
+        yield from _readings_as_typed(plain, normalizer, tagged)
+
+
+def as_text_reads(query: str, language: str) -> str:
+    """The word or phrase that these characters are in a text: MAGA for #MAGA, and 水墨 画 for 水墨画."""
+    if _has_outer_marks(query) and all(map(is_word, query.split())):
+        tokens = next(tokenize([query], language))
+        places = [place for place, token in enumerate(tokens) if is_word(token)]
+        # No phrase crosses punctuation.
+        is_whole = places and places[-1] - places[0] == len(places) - 1
+        return " ".join(tokens[place] for place in places) if is_whole else query
+    segment = segmenter(language) if _is_unspaced(query, language) else None
+    return " ".join(segment(query).split()) if segment else query
+
+
+def _has_outer_marks(query: str) -> bool:
+    """Vowel signs and other combining marks are parts of letters."""
+    return any(unicodedata.category(end)[0] in "PS" for end in query.strip()[:1] + query.strip()[-1:])
+
+
+def _is_unspaced(query: str, language: str) -> bool:
+    return language in UNSPACED_LANGUAGES and "\0" not in query and UNSPACED_LETTER.search(query) is not None
+
+
+def _readings_as_typed(query: str, normalizer: Normalizer, tagged: bool) -> Iterator[tuple[Kind, str]]:
     # A tagged spelling can have been counted as several words, so there a word's own name comes first.
     exact = (Kind.WORD, Kind.FORM) if tagged else (Kind.FORM, Kind.WORD)
     typed, query = query, " ".join(clean(query).split())
@@ -42,7 +75,7 @@ def readings(query: str, normalizer: Normalizer, tagged: bool) -> Iterator[tuple
         yield Kind.FORM, lower
     yield (Kind.BARE if tagged else Kind.WORD), word
     if (shorter := base if tag else normalizer.unelided(query).strip(_MARKS)) not in (query, ""):
-        yield from readings(shorter, normalizer, tagged)
+        yield from _readings_as_typed(shorter, normalizer, tagged)
 
 
 def are_plain(queries: list[str], normalizer: Normalizer) -> np.ndarray:
@@ -51,7 +84,10 @@ def are_plain(queries: list[str], normalizer: Normalizer) -> np.ndarray:
     for place in np.flatnonzero(~plain).tolist():
         query = queries[place]
         whole = parts(query) == [query] and "\0" not in query and not tags.split(query)[1]
-        plain[place] = whole and normalizer.unelided(query).strip(_MARKS) == query
+        plain[place] = whole and normalizer.unelided(query) == query and not _has_outer_marks(query)
+    language, text = normalizer.language, "\0".join(queries)
+    if language in UNSPACED_LANGUAGES or without_optional(text, language) != text:
+        plain &= [not _is_unspaced(query, language) and without_optional(query, language) == query for query in queries]
     return plain
 
 

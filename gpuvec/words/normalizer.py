@@ -6,18 +6,19 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from gpuvec.errors import InputError
+from gpuvec.tokens.segmenting import INSTALL
 from gpuvec.words.function_words import function_words
 from gpuvec.words.lemmas import Lemmas, lemmas
 
 # Typographic twins of the apostrophe and hyphen; marks of layout (soft hyphen, direction, joiner, byte order, style of
-# an emoji); and the ligatures and positional letters that typesetting leaves behind.
+# an emoji); the ligatures and positional letters that typesetting leaves behind; and letters of full or half width.
 _PLAIN = (
     dict.fromkeys("’ʼ", "'")
     | dict.fromkeys("‐‑−", "-")
     | {"\xa0": " "}
     | dict.fromkeys("\xad\u200e\u200f\u2060\ufeff\ufe0e\ufe0f", "")
 )
-_TYPOGRAPHIC = re.compile(f"[{''.join(_PLAIN)}\ufb00-\ufdff\ufe70-\ufefc]")
+_TYPOGRAPHIC = re.compile(f"[{''.join(_PLAIN)}\ufb00-\ufdff\ufe70-\ufefc０-９Ａ-Ｚａ-ｚ\uff66-\uff9f]")
 _POSSESSIVE = re.compile(r"'(?<=[^\0]')[sS](?=\0)")
 _DOTLESS_I = ("tr", "az")
 ELIDING = ("fr", "it", "ca")
@@ -38,7 +39,8 @@ class Normalizer:
 
     Rules propose a word from the spelling alone. `verdicts` are the spellings for which a corpus chose another word;
     one in lower case holds for the same letters in any case. `names` are the words that the corpus then respelt.
-    `origins` lead from the words that either made back to the rules' own, as from rates to rate.
+    `origins` lead from the words that either made back to the rules' own, as from rates to rate. `grammar_words` are
+    the function words that a corpus showed, in a language that has no list of them.
     """
 
     mode: str
@@ -46,6 +48,11 @@ class Normalizer:
     verdicts: Mapping[str, str] = dataclasses.field(default_factory=dict, hash=False, repr=False)
     names: Mapping[str, str] = dataclasses.field(default_factory=dict, hash=False, repr=False)
     origins: Mapping[str, str] = dataclasses.field(default_factory=dict, hash=False, repr=False)
+    grammar_words: Collection[str] = dataclasses.field(default=(), compare=False, repr=False)
+
+    def function_words(self) -> frozenset[str]:
+        """The language's list, or else those of the corpus."""
+        return function_words(self.language) or frozenset(self.grammar_words)
 
     def check(self) -> None:
         """Raise now if the language has no lemmas or stems."""
@@ -124,6 +131,8 @@ class Normalizer:
         try:
             return lemmas(self.language)
         except KeyError as error:
+            if self.language == "ja":
+                raise InputError(f"Japanese lemmas need an extra. Run {INSTALL}, or use --normalize lower.") from error
             raise _unsupported("lemmas", self.language, "stem or lower") from error
 
     def _stems(self, lowers: list[str]) -> list[str]:

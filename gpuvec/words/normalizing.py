@@ -188,6 +188,8 @@ def _mended(table: WordTable, forms: list[str]) -> list[str]:
 
 def with_verdicts(table: WordTable, verdicts: Mapping[str, str]) -> WordTable:
     """The table in which these spellings are counted as these words."""
+    if not verdicts:
+        return table
     old = table.normalizer
     # A word that was respelt only because its name was taken gets it back with the spelling.
     names = {word: name for word, name in old.names.items() if verdicts.get(word) != word}
@@ -210,7 +212,12 @@ def kept_apart(table: WordTable, typed: Iterable[str]) -> WordTable:
     in_text = table.spellings_among({case for some in cases.values() for case in some})
     lowers = [normalizer.lower(word) for word, some in cases.items() if "'" not in word and some & in_text]
     words = zip(lowers, normalizer.rules().many(lowers), normalizer.many(lowers), strict=True)
-    verdicts = {lower: lower for lower, proposal, word in words if lower not in (proposal, word)}
+    # Where the rules leave a spelling as it is, only a verdict can have joined it to another word.
+    verdicts = {
+        lower: lower
+        for lower, proposal, word in words
+        if lower != word and (lower != proposal or lower in normalizer.verdicts)
+    }
     if not verdicts:
         return table
     table = with_verdicts(table, verdicts)

@@ -13,6 +13,8 @@ from gpuvec.words.word_table import WordTable, positions
 
 # In a text with fewer spellings than this, that a lemma never occurs says nothing against it.
 _VARIED_TEXT = 2_000
+# In a text of more words than this, those that occur once get no row, and are too many to check.
+_LARGE_TEXT = 1_000_000
 
 
 def find_namesakes(table: WordTable, spelt: FormIndex) -> dict[str, tuple[int, int]]:
@@ -28,7 +30,7 @@ def renamed(table: WordTable, spelt: FormIndex, taken: list[str]) -> WordTable:
     # US is not to be called us, and so stopped, even in a text that never has the pronoun.
     taken = [*taken, *sorted(positions(table.words, function_words(normalizer.language)))]
     lost = [name for name, word in zip(taken, normalizer.many(taken), strict=True) if word != name]
-    numbers = positions(table.words, lost) | _unused_lemmas(table, spelt)
+    numbers = positions(table.words, lost) | _unused_lemmas(table, spelt) | _invented_lemmas(table, spelt)
     forms = commonest_forms(table, list(numbers.values()))
     forms_of = {word: forms[number] for word, number in numbers.items()}
     lowers = list(map(normalizer.lower, forms_of.values()))
@@ -50,7 +52,29 @@ def _unused_lemmas(table: WordTable, spelt: FormIndex) -> dict[str, int]:
     forms = changed_forms(table, common[4 * table.form_counts[common] > 3 * counts[table.form_words[common]]])
     numbers = table.form_words[forms]
     words = table.words.take(numbers).tolist()
-    cases = (Strings.of(map(case, words)) for case in (str, str.capitalize, str.upper))
-    is_unused = 50 * sum(spelt.find(spellings)[1] for spellings in cases) <= counts[numbers]
+    # One of many forms is often absent from a text by chance.
+    is_unused = 50 * _occurrences(words, spelt) <= counts[numbers]
+    is_unused &= ~np.fromiter(map(table.normalizer.dictionary().is_richly_inflected, words), bool, len(words))
     found = zip(words, numbers.tolist(), table.forms.take(forms), is_unused.tolist(), strict=True)
     return {word: number for word, number, form, unused in found if unused and "'" not in clean(form)}
+
+
+def _invented_lemmas(table: WordTable, spelt: FormIndex) -> dict[str, int]:
+    """The lemmatiser's guesses that neither the dictionary nor the text has. It makes none in English."""
+    if table.normalizer.mode != "lemma" or table.normalizer.language == "en":
+        return {}
+    entries = table.normalizer.dictionary().entries
+    if not entries:  # The language has an analyser in place of a table.
+        return {}
+    counts = table.word_counts()
+    numbers = np.flatnonzero(counts > (counts.sum() > _LARGE_TEXT))
+    words = dict(zip(numbers.tolist(), table.words.take(numbers), strict=True))
+    unlisted = [number for number, word in words.items() if word not in entries and word.capitalize() not in entries]
+    unwritten = np.array(unlisted, np.int64)[_occurrences([words[number] for number in unlisted], spelt) == 0]
+    forms, lower = commonest_forms(table, unwritten.tolist()), table.normalizer.lower
+    return {words[number]: number for number, form in forms.items() if "'" not in form and lower(form) != words[number]}
+
+
+def _occurrences(words: list[str], spelt: FormIndex) -> np.ndarray:
+    """How often the text has each spelling, in any usual letter case."""
+    return np.sum([spelt.find(Strings.of(map(case, words)))[1] for case in (str, str.capitalize, str.upper)], axis=0)

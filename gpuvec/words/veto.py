@@ -12,6 +12,8 @@ from gpuvec.tokens.strings import Strings
 from gpuvec.words import usage
 from gpuvec.words.forms import FormIndex, changed_forms, commonest_forms
 from gpuvec.words.function_words import function_words
+from gpuvec.words.grammar_words import found_function_words
+from gpuvec.words.merging import accents_restored, inflections_joined, nouns_apart, variants_joined
 from gpuvec.words.normalizer import Normalizer, clean
 from gpuvec.words.normalizing import renormalized, with_verdicts, with_words_mended
 from gpuvec.words.renaming import find_namesakes, renamed
@@ -19,8 +21,9 @@ from gpuvec.words.usage import CAPITALISED, CAPITALS, LOWER, Read, Sample, Usage
 from gpuvec.words.word_table import WordTable
 
 SAMPLE_CHUNKS = 256
-# A form whose contexts are less like its lemma's than this is a word of its own.
-LEAST_LIKENESS = 0.6
+# A form whose contexts are less like its lemma's than this is a word of its own. Where a lemma has many forms, as the
+# cases of a Russian noun, each keeps a narrower company, so the limit is lower.
+LEAST_LIKENESS, LEAST_LIKENESS_AMONG_MANY = 0.6, 0.4
 # A spelling with less than this share of another's count is a stray one.
 _STRAY = 0.05
 _LONGEST_ACRONYM = 3
@@ -43,14 +46,29 @@ def settled(table: WordTable, read: Read, token_count: int, runtime: Runtime) ->
     `read(start, stop)` gives tokens, to several threads. The result does not depend on their number.
     """
     table = dataclasses.replace(table, is_settled=True)
-    if table.tagged or table.normalizer.mode not in ("lemma", "stem"):
+    if table.tagged:
         return table
+    sample = Sample.of(read, token_count, SAMPLE_CHUNKS)
+    if table.normalizer.mode in ("lemma", "stem"):
+        table = _judged(table, sample, runtime)
+    if function_words(table.normalizer.language):
+        return table
+    normalizer = dataclasses.replace(table.normalizer, grammar_words=found_function_words(table, sample))
+    return dataclasses.replace(table, normalizer=normalizer)
+
+
+def _judged(table: WordTable, sample: Sample, runtime: Runtime) -> WordTable:
     forms = FormIndex(table)
     namesakes = runtime.meanwhile(lambda: find_namesakes(table, forms))
-    verdicts = _verdicts_of_usage(table, forms, Sample.of(read, token_count, SAMPLE_CHUNKS), runtime)
+    verdicts = _verdicts_of_usage(table, forms, sample, runtime)
     taken = namesakes()
-    judged = with_verdicts(table, _verdicts_of_counts(table, taken) | verdicts)
-    return renamed(judged, forms, list(taken))
+    judged = vetoed = with_verdicts(table, _verdicts_of_counts(table, taken) | verdicts)
+    if table.normalizer.mode == "lemma":
+        judged = with_verdicts(judged, nouns_apart(judged, sample, runtime))
+        judged = with_verdicts(judged, inflections_joined(judged, forms, sample, runtime))
+        judged = with_verdicts(judged, accents_restored(judged, forms))
+    judged = with_verdicts(judged, variants_joined(judged))
+    return renamed(judged, forms, list(taken if judged is vetoed else taken | find_namesakes(judged, forms)))
 
 
 def table_under(corpus: Text, rules: Normalizer, runtime: Runtime, mapping: Map = map) -> WordTable:
@@ -115,8 +133,15 @@ def _evidence(
     places = dict(zip(watched, itertools.count()))
     sides = [places[form] for form in asked], [places[common[form]] for form in asked]
     likeness = used.likeness(np.array(sides[0], np.int64), np.array(sides[1], np.int64))
-    is_unlike, is_alike = likeness < LEAST_LIKENESS, (likeness >= LEAST_LIKENESS) & (likeness != usage.UNKNOWN)
+    limits = np.array([_least_likeness(common[form], table.normalizer) for form in asked])
+    is_unlike, is_alike = likeness < limits, (likeness >= limits) & (likeness != usage.UNKNOWN)
     return _Evidence(counts, set(itertools.compress(asked, is_unlike)), set(itertools.compress(asked, is_alike)), cases)
+
+
+def _least_likeness(lemma: str, normalizer: Normalizer) -> float:
+    is_content = normalizer.mode == "lemma" and lemma not in function_words(normalizer.language)
+    has_many_forms = is_content and normalizer.dictionary().is_richly_inflected(lemma)
+    return LEAST_LIKENESS_AMONG_MANY if has_many_forms else LEAST_LIKENESS
 
 
 def _on_inflections(

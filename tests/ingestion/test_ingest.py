@@ -94,9 +94,8 @@ def test_german_lemmas_keep_nouns_and_verbs_apart(read):
     assert (first[1], second[1], second[4], second[10]) == ("Würde", "werden", "arbeit", "haus")
 
 
-def test_text_without_spaces_asks_for_segmenting(read):
-    with pytest.raises(InputError, match="Segment"):
-        read("今天天气很好，我们一起去公园散步。他们正在学习中文。")
+def test_text_without_spaces_is_segmented(read):
+    assert read("今天天气很好，我们一起去公园散步。他们正在学习中文。")[1] == ["他们", "正在", "学习", "中文"]
     assert read("今天 天气 很 好 。 我们 去 公园 。") == [["今天", "天气", "很", "好"], ["我们", "去", "公园"]]
 
 

@@ -19,8 +19,8 @@ FORMS = "Zzyzx Dogs dog’s dog's WAS US mice XR-200 3.14 a_b _ - -x A Z @ [ É 
         ("en", "Dogs:dog DOGS:dog dog’s:dog mice:mouse was:be WAS:be playing:play developed:develop wives:wife"),
         ("en", "AWS:aws aws:aws US:us AIDS:aids Wales:wales XR-200:xr-200 1990s:1990s USSR:ussr reed:reed"),
         ("en", "opera:opera slang:slang span:span bare:bare worse:worse Galen:galen seventh:seventh best:best"),
-        ("en", "children:child walked:walk taken:take went:go unarmed:unarmed unpaid:unpaid m:m ﬁrst:first"),
-        ("de", "Würde:würde würde:werden Arbeit:arbeit arbeit:arbeit Häuser:haus"),
+        ("en", "children:child walked:walk taken:take skies:sky went:go unarmed:unarmed unpaid:unpaid m:m ﬁrst:first"),
+        ("de", "aussah:aussehen Würde:würde würde:werden Arbeit:arbeit arbeit:arbeit Häuser:haus"),
         ("fr", "l’homme:homme chevaux:cheval Paris:paris l'été:été été:été était:être"),
     ],
 )
