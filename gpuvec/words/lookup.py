@@ -87,7 +87,8 @@ def are_plain(queries: list[str], normalizer: Normalizer) -> np.ndarray:
         plain[place] = whole and normalizer.unelided(query) == query and not _has_outer_marks(query)
     language, text = normalizer.language, "\0".join(queries)
     if language in UNSPACED_LANGUAGES or without_optional(text, language) != text:
-        plain &= [not _is_unspaced(query, language) and without_optional(query, language) == query for query in queries]
+        others = (_is_unspaced(query, language) or without_optional(query, language) != query for query in queries)
+        plain &= ~np.fromiter(others, bool, len(queries))
     return plain
 
 
