@@ -9,7 +9,7 @@ from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.normalizer import Normalizer
 from gpuvec.words.word_table import WordTable, has_capital
 
-_DECISIONS = "verdicts", "names", "origins"
+_DECISIONS = "verdicts", "names", "origins", "grammar_words"
 _DATASETS = {
     "counts": "word_counts",
     "capitals": "word_capitals",
