@@ -1,105 +1,129 @@
-"""TextVectorizer against averaged skip-gram, as features for logistic regression with few and with many labels.
+"""TextVectorizer against TF-IDF and a small sentence encoder, as a linear SVM's features with few labels and with all.
 
-Both learn their vectors from all the training texts, without the labels. The last texts are the test. C, and the way in
-which skip-gram's vectors are averaged, are chosen on the last quarter of the training texts.
+Each side is fitted on all the training texts, without their labels. Its C is chosen on a fifth of them.
 """
 
 import argparse
 import csv
-import re
 import sys
-import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import smart_open
-from peers import SKIP_GRAM, write_sentences
 from reporting import write_table
-from sklearn.linear_model import LogisticRegression
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.svm import LinearSVC
 
 import gpuvec
 from gpuvec.artifacts.workspace import Workspace, fingerprint
-from gpuvec.runtime.resources import Runtime
 
-#: Values of C, for features whose variances sum to 1.
-STRENGTHS = 10 ** np.arange(-2, 2.1, 0.5)
-MOST_DRAWS = 20
-
-
-def skip_gram_means(texts: list[str], training: int) -> list[np.ndarray]:
-    """Each text's mean of skip-gram's vectors, and of its unit vectors."""
-    from gensim.models import Word2Vec
-    from gensim.utils import simple_preprocess
-
-    tokens = [simple_preprocess(re.sub("<[^>]*>", " ", text), min_len=1, max_len=30) for text in texts]
-    with tempfile.TemporaryDirectory() as folder:
-        write_sentences(tokens[:training], sentences := Path(folder, "sentences.txt"))
-        keyed = Word2Vec(corpus_file=str(sentences), workers=Runtime().threads, **SKIP_GRAM).wv
-    rows = [[keyed.key_to_index[word] for word in words if word in keyed] for words in tokens]
-    return [
-        np.array([vectors[own].sum(axis=0) / max(len(own), 1) for own in rows])
-        for vectors in (keyed.vectors, keyed.get_normed_vectors())
-    ]
+#: Values of C, from the smallest.
+STRENGTHS = 0.1, 0.3, 1, 3, 10, 30
+DRAWS = 5
+ENCODER, ENCODER_TOKENS = "Xenova/all-MiniLM-L6-v2", 256
 
 
-def tuned_hits(variants: list[np.ndarray], labels: np.ndarray, training: int, size: int) -> tuple[float, np.ndarray]:
-    """The best validation accuracy with `size` labels, and how often that setting is right on each test text.
+def encoded(texts: list[str], threads: int | None) -> np.ndarray:
+    """MiniLM's unit vectors, as sentence-transformers makes them: the mean over a text's first 256 word pieces."""
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
 
-    Both are means over disjoint draws of the labelled texts.
-    """
-    held = training * 3 // 4
-    draws = [slice(start, start + size) for start in range(0, max(held - size, 0) + 1, size)][:MOST_DRAWS]
-    found = []
-    for features in variants:
-        features = features - features[:training].mean(axis=0)
-        features /= np.sqrt(features[:training].var(axis=0).sum())
-        accuracy = np.zeros(len(STRENGTHS))
-        for draw in draws:
-            classifier = LogisticRegression(max_iter=1000, warm_start=True)
-            for place, strength in enumerate(STRENGTHS):
-                classifier.set_params(C=strength).fit(features[:held][draw], labels[:held][draw])
-                accuracy[place] += classifier.score(features[held:training], labels[held:training]) / len(draws)
-        found.append((accuracy.max(), STRENGTHS[accuracy.argmax()], features))
-    validated, strength, features = max(found, key=lambda setting: setting[0])
-    classifiers = (LogisticRegression(C=strength, max_iter=1000).fit(features[draw], labels[draw]) for draw in draws)
-    return validated, np.mean([fitted.predict(features[training:]) == labels[training:] for fitted in classifiers], 0)
+    tokenizer = Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json"))
+    tokenizer.enable_truncation(ENCODER_TOKENS)
+    tokenizer.enable_padding()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or 0
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Waiting would count as CPU time.
+    session = onnxruntime.InferenceSession(hf_hub_download(ENCODER, "onnx/model.onnx"), options)
+    vectors, by_length = np.empty((len(texts), 384), np.float32), np.argsort(list(map(len, texts)))
+    for batch in np.array_split(by_length, -(-len(texts) // 16)):
+        ids = np.array([encoding.ids for encoding in tokenizer.encode_batch([texts[row] for row in batch])])
+        mask = (ids > 0).astype(np.int64)
+        states = session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0]
+        vectors[batch] = (states * mask[..., None]).sum(axis=1)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def timed(make: Callable[[], Any]) -> list[Any]:
+    """The result, and the CPU seconds that it took."""
+    start = time.process_time()
+    return [make(), np.array(time.process_time() - start)]
+
+
+def accuracy(features: Any, labels: np.ndarray, draws: list[np.ndarray], scored: np.ndarray, strength: float) -> float:
+    """In percent, on the texts `scored`: the mean over the draws of labelled texts."""
+    classifier = LinearSVC(
+        C=strength, dual=True, tol=0.1, max_iter=10_000, random_state=0
+    )  # LIBLINEAR's own tolerance.
+    scores = [classifier.fit(features[draw], labels[draw]).score(features[scored], labels[scored]) for draw in draws]
+    return 100 * float(np.mean(scores))
+
+
+def best_strength(features: Any, labels: np.ndarray, draws: list[np.ndarray], held_out: np.ndarray) -> float:
+    """C rises until the accuracy has fallen."""
+    scores: dict[float, float] = {}
+    for strength in STRENGTHS:
+        scores[strength] = accuracy(features, labels, draws, held_out, strength)
+        if scores[strength] < max(scores.values()) - 0.1:
+            break
+    return max(scores, key=scores.__getitem__)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("csv", type=Path, help="a shuffled table with the columns text and label")
+    parser.add_argument("csv", type=Path, help="a table with a column `text`, and the test texts last")
+    parser.add_argument("--label", default="label", help="the column of labels")
     parser.add_argument("--test", type=int, default=5000, help="how many of the last texts are the test")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 2000, 20000], help="numbers of labels")
-    parser.add_argument("--model", type=Path, help="a model.h5 to use, in place of one built from the training texts")
-    parser.add_argument("--adapt", action=argparse.BooleanOptionalAction, help="TextVectorizer's parameter")
-    parser.add_argument("--validate", action="store_true", help="leave the test out of the table, to choose settings")
+    parser.add_argument("--train", type=int, help="use only this many of the first texts for training")
+    parser.add_argument("--few", type=int, default=150, help="how many labels of each category are few")
+    parser.add_argument("--base", type=Path, help="also score TextVectorizer on this base")
+    parser.add_argument("--encoder", action="store_true", help="also MiniLM: onnxruntime, tokenizers, huggingface_hub")
+    parser.add_argument("--threads", type=int)
     parser.add_argument("--out", type=Path, default=Path("results/features"))
     args = parser.parse_args()
 
     with smart_open.open(args.csv, encoding="utf-8-sig", newline="") as file:
         records = list(csv.DictReader(file))
-    texts, labels = [record["text"] for record in records], np.array([record["label"] for record in records])
-    training = len(texts) - args.test
-    if max(args.sizes) > training:
-        sys.exit(f"Error: {args.csv} has {training:,} texts before the test. Give smaller --sizes or --test.")
+    if not 0 < args.test < len(records):
+        sys.exit(f"Error: {args.csv} has {len(records):,} texts. Give a smaller --test.")
+    records = [*records[: -args.test][: args.train], *records[-args.test :]]
+    texts, labels = [record["text"] for record in records], np.array([record[args.label] for record in records])
+    count, rng = len(texts) - args.test, np.random.default_rng(0)
+    training, test = rng.permutation(count), np.arange(count, len(texts))
+    held_out, rest = np.split(training, [count // 5])
+    of_category = [rest[labels[rest] == label] for label in np.unique(labels[rest])]
+    few = [np.concatenate([rng.permutation(rows)[: args.few] for rows in of_category]) for _ in range(DRAWS)]
 
-    key = [fingerprint(args.csv), training, SKIP_GRAM]
-    raw, unit = Workspace(args.out).arrays("skip-gram.npz", key.copy, lambda: skip_gram_means(texts, training))
-    lengths = np.linalg.norm(raw, axis=1, keepdims=True)
-    peer = [raw, unit, raw / np.where(lengths > 0, lengths, 1)]
-    ours = gpuvec.TextVectorizer(args.model, adapt=args.adapt).fit(texts[:training]).transform(texts)
+    options = {"threads": args.threads}
+    vectorizers = {
+        "TF-IDF of words": TfidfVectorizer(sublinear_tf=True),
+        "TF-IDF of words and pairs": TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), min_df=2),
+        "TextVectorizer()": gpuvec.TextVectorizer(options=options),
+        **({"TextVectorizer(base=...)": gpuvec.TextVectorizer(base=args.base, options=options)} if args.base else {}),
+    }
+    gpuvec.TextVectorizer(adapt=True).fit_transform(texts[:100])  # Compiling and loading are not part of the times.
+    found = {
+        name: timed(lambda one=vectorizer: one.fit(texts[:count]).transform(texts))
+        for name, vectorizer in vectorizers.items()
+    }
+    if args.encoder:
+        key = [fingerprint(args.csv), count, args.test]
+        found["MiniLM"] = Workspace(args.out).arrays(
+            "minilm.npz", key.copy, lambda: timed(lambda: encoded(texts, args.threads))
+        )
 
-    header = ["labels", "validation: gpuvec", "skip-gram", "test: gpuvec", "skip-gram", "difference, 95% interval"]
     rows = []
-    for size in args.sizes:
-        validated, hits = zip(*(tuned_hits(side, labels, training, size) for side in ([ours], peer)), strict=True)
-        gains = 100 * (hits[0] - hits[1])
-        margin = 1.96 * gains.std(ddof=1) / np.sqrt(len(gains))
-        figures = (f"{100 * accuracy:.1f}" for accuracy in (*validated, hits[0].mean(), hits[1].mean()))
-        rows.append([f"{size:,}", *figures, f"{gains.mean():+.1f} ± {margin:.1f}"])
-    width = 3 if args.validate else len(header)
-    caption = f"Accuracy in percent, with {ours.shape[1]} named dimensions and {peer[0].shape[1]} of skip-gram."
-    write_table(args.out / "features", header[:width], [row[:width] for row in rows], caption)
+    for name, (features, seconds) in found.items():
+        with_few = accuracy(features, labels, few, test, best_strength(features, labels, few, held_out))
+        with_all = accuracy(features, labels, [training], test, best_strength(features, labels, [rest], held_out))
+        rows.append([name, f"{with_few:.1f}", f"{with_all:.1f}", f"{seconds:.1f}"])
+    header = ["features", f"{len(few[0]):,} labels", f"{count:,} labels", "CPU seconds"]
+    caption = f"Accuracy in percent on {args.test:,} test texts, and the time to fit and to transform all texts."
+    write_table(args.out / "features", header, rows, caption)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 from gpuvec.tokens.strings import Strings
 from gpuvec.words import tags
 from gpuvec.words.absence import Absence
-from gpuvec.words.function_words import function_words
 from gpuvec.words.lexicon import NO_ROW, Lexicon
 
 
@@ -41,7 +40,7 @@ def unite(own: Lexicon, base: Lexicon, most_words: int) -> Union:
         matched = np.unique(matches.indices[matches.indices < len(words)])
         is_new[matched] &= own.find_many([words[row] for row in matched]) == NO_ROW
     else:  # These are spellings, which the corpus's rules may take for one of its own words, or for a number or a mark.
-        keys, listed = own.normalizer.many(words), function_words(own.normalizer.language)
+        keys, listed = own.normalizer.many(words), own.normalizer.function_words()
         stop = np.array([key in listed for key in keys])
         is_new &= own.find_many(words) == NO_ROW
         is_new &= [key not in left_out and (any(map(str.isalpha, key)) or not key.isascii()) for key in keys]

@@ -19,23 +19,24 @@ LEAST_TEXTS = 1000
 
 
 def is_worth_adapting(model: Model, texts: list[str]) -> bool:
-    """Only an anchored model as it was built: the values of the others have definitions to keep."""
-    last = [(step.stage, step.settings.get("method")) for step in model.history[-1:]]
-    return last == [("embed", "anchored")] and len(texts) >= LEAST_TEXTS
+    """Only an anchored model, and only once. The values of the other kinds have definitions to keep."""
+    made = [step for step in model.history if step.stage not in ("base", "compact")][-1:]
+    is_anchored = [(step.stage, step.settings.get("method")) for step in made] == [("embed", "anchored")]
+    return is_anchored and len(texts) >= LEAST_TEXTS
 
 
 def adapted(model: Model, texts: list[str]) -> Model:
     """A copy with the same dimensions and lengths. A word moves by its texts' mean vector less that of all texts."""
-    weights, units = text_weights(model, texts), model.vectors * model.inverse_norms[:, None]
-    weights = weights[np.diff(weights.indptr) > 0]
-    if weights.shape[0] == 0:
+    weights = text_weights(model, texts)
+    used = np.unique(weights.indices)
+    if not len(used):
         return model
-    vectors = unit_rows(weights @ units)
-    vectors -= vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    weights, units = weights[np.diff(weights.indptr) > 0][:, used], model.unit_vectors(used)
+    text_vectors = unit_rows(weights @ units)
+    text_vectors -= text_vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
     occurs = (weights > 0).astype(np.float32)
-    moved = occurs.T @ vectors
-    moved *= (PULL / (occurs.sum(axis=0) + PRIOR_TEXTS))[:, None]
-    moved += units
-    moved = unit_rows(moved) / model.inverse_norms[:, None]
-    step = Step("adapt", {}, [f"Each word moved towards those of {len(vectors):,} texts that hold it."])
-    return Model(model.lexicon, model.dimensions, moved, (*model.history, step), model.labels)
+    units += occurs.T @ text_vectors * (PULL / (occurs.sum(axis=0) + PRIOR_TEXTS))[:, None]
+    vectors = model.vectors.copy()
+    vectors[used] = unit_rows(units) / model.inverse_norms[used, None]
+    step = Step("adapt", {}, [f"Each word moved towards those of {len(text_vectors):,} texts that hold it."])
+    return model.with_vectors(vectors, (*model.history, step))

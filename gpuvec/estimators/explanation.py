@@ -5,6 +5,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
@@ -14,20 +15,21 @@ from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError
 from gpuvec.estimators.vectorizer import TextVectorizer
 from gpuvec.model.bags import text_terms
-from gpuvec.model.model import Model
 from gpuvec.model.query import text_query
 from gpuvec.model.ranking import Ranking, largest_ranking, nonzero_ranking
 
 TOP = 5
 _WORDS_A_DIMENSION = 3
+_TRIALS = 8
 
 
 @dataclasses.dataclass(frozen=True)
 class Prediction(Result):
     """`score` is the classifier's decision value for `label`, or a regression's prediction (with no label).
 
-    It is `intercept` + `rest` + the parts in `dimensions`. `behind` has the text's words that add most to each of
-    those parts. `words` split the same score by word, and sum to `score` - `intercept`.
+    It is `intercept` + `rest` + the parts in `dimensions`, where a name in quotes is a word's or a pair's own column.
+    `behind` has the text's words that add most to each of those parts. `words` split the same score by word, and sum to
+    `score` - `intercept`.
     """
 
     label: Any
@@ -43,7 +45,7 @@ class Prediction(Result):
         return Table(columns, self._heading(), "part")
 
     def _heading(self) -> str:
-        sums = f"{self.score:.3f}, of which {self.intercept:.3f} is the intercept and {self.rest:.3f} other dimensions"
+        sums = f"{self.score:.3f}, of which {self.intercept:.3f} is the intercept and {self.rest:.3f} other features"
         return f"Predicted {sums}" if self.label is None else f"The score for {self.label!r} is {sums}"
 
     def __str__(self) -> str:
@@ -53,39 +55,56 @@ class Prediction(Result):
 
 
 def explain_prediction(pipeline: Any, text: str, top: int = TOP, label: Any = None) -> Prediction:
-    """The `top` dimensions that move a text's score most, for `label` or else for the predicted one.
+    """The `top` features that move a text's score most, for `label` or else for the predicted one.
 
     `pipeline` is fitted: a TextVectorizer, then any linear steps such as a scaler, then a linear model.
     """
     top, linear = whole_number(top, "top", 1), _Linear(pipeline)
     if not isinstance(text, str):
         raise wrong_type("The text", text, "one text, as a str")
-    model = linear.model
-    vector = text_query(model, text).vector
-    label, weights, intercept = linear.of(linear.predicted(vector) if label is None else label)
+    vectorizer, model = linear.vectorizer, linear.vectorizer.model_
+    features, count = sparse.csr_matrix(vectorizer.transform([text])), len(model.dimensions)
+    if not features.nnz:
+        text_query(model, text)  # Its error says why.
+    columns = np.union1d(np.arange(count), features.indices)
+    values, every_weight = features[:, columns].toarray()[0], linear.weights(columns)
+    if label is None and linear.labels:
+        label = linear.labels[np.argmax(values @ every_weight + linear.intercepts)]
+    weights, intercept = every_weight[:, linear.place(label)], float(linear.intercepts[linear.place(label)])
+
+    # What each word adds to each feature's part. A pair's is shared equally between its two words.
     rows, signs, terms = text_terms(model, text)
-    terms *= weights
-    words = [model.words[row] if sign > 0 else f"not {model.words[row]}" for row, sign in zip(rows, signs, strict=True)]
-    parts = terms.sum(axis=0)
-    largest = largest_ranking(parts, model.dimensions, top)
+    negated = {model.words[row] for row in rows[signs < 0]}
+    added = {model.words[row]: np.pad(term, (0, len(columns) - count)) for row, term in zip(rows, terms, strict=True)}
+    for place in range(count, len(columns)):
+        members = vectorizer.columns_.words_of(columns[place] - count)
+        for word in members:
+            added.setdefault(word, np.zeros(len(columns)))[place] += values[place] / len(members)
+    words = [f"not {word}" if word in negated else word for word in added]
+    by_both = np.array(list(added.values())) * weights
+
+    names, parts = linear.names(columns), by_both.sum(axis=0)
+    largest = largest_ranking(parts, names, top)
     behind = {}
     for name, part in largest:
-        own = np.maximum(np.sign(part) * terms[:, model.dimensions.index(name)], 0)
+        own = np.maximum(np.sign(part) * by_both[:, names.index(name)], 0)
         behind[name] = [word for word, _ in nonzero_ranking(own, words, _WORDS_A_DIMENSION)]
-    by_word = Ranking(largest_ranking(terms.sum(axis=1), words, len(words)), ("word", "part"))
+    by_word = Ranking(largest_ranking(by_both.sum(axis=1), words, len(words)), ("word", "part"))
     total = float(parts.sum())
     rest = total - sum(part for _, part in largest)
     return Prediction(label, intercept + total, intercept, model.labelled(largest, "part"), rest, behind, by_word)
 
 
 def explain_classifier(pipeline: Any, top: int = 2 * TOP, label: Any = None) -> Ranking:
-    """The `top` dimensions with the largest weights for or against `label`: of two labels, by default the second."""
+    """The `top` features with the largest weights for or against `label`: of two labels, by default the second."""
     top, linear = whole_number(top, "top", 1), _Linear(pipeline)
     if label is None and linear.labels:
         if len(linear.labels) > 2:
             raise InputError(f"This classifier has several labels. Give one as `label`: {linear.listed()}.")
         label = linear.labels[1]
-    return linear.model.labelled(largest_ranking(linear.of(label)[1], linear.model.dimensions, top), "weight")
+    place, columns = linear.place(label), np.arange(linear.width)
+    largest = largest_ranking(linear.weights(columns)[:, place], linear.names(columns), top)
+    return linear.vectorizer.model_.labelled(largest, "weight")
 
 
 class _Linear:
@@ -103,24 +122,40 @@ class _Linear:
             check_is_fitted(pipeline[-1])
         except NotFittedError as error:
             raise InputError("The pipeline is not fitted. Call its fit() first.") from error
-        self.model: Model = pipeline[0].model_
+        self.vectorizer: TextVectorizer = pipeline[0]
+        self.width = len(self.vectorizer.model_.dimensions) + len(self.vectorizer.columns_)
         self.labels = np.asarray(getattr(pipeline[-1], "classes_", [])).tolist()
         self._rest = pipeline[1:]
-        width, trials = len(self.model.dimensions), self.model.unit_vectors(range(min(20, len(self.model))), np.float64)
-        scores = self._scores(np.concatenate([np.zeros((1, width)), np.eye(width), trials]))
-        self._intercepts, self._weights = scores[0], scores[1 : width + 1] - scores[0]
-        errors = trials @ self._weights + self._intercepts - scores[width + 1 :]
-        if np.abs(errors).max() > 1e-4 * np.abs(scores).max():
+        self.intercepts = self._scores(sparse.csr_matrix((1, self.width)))[0]
+        # An affine map f has f(a + b) - f(0) = f(a) - f(0) + f(b) - f(0).
+        first, second = np.random.default_rng(0).uniform(-1, 1, (2, _TRIALS, self.width))
+        of_first, of_second, of_sum = (
+            self._scores(sparse.csr_matrix(trials)) - self.intercepts for trials in (first, second, first + second)
+        )
+        if np.abs(of_first + of_second - of_sum).max() > 1e-4 * (np.abs(of_sum).max() + np.abs(self.intercepts).max()):
             raise self._not_linear()
 
-    def _scores(self, features: np.ndarray) -> np.ndarray:
+    def weights(self, columns: np.ndarray) -> np.ndarray:
+        """These features x the labels."""
+        return self._scores(sparse.identity(self.width, format="csr")[columns]) - self.intercepts
+
+    def names(self, columns: np.ndarray) -> list[str]:
+        """Of ascending features that begin with all the dimensions."""
+        dimensions = self.vectorizer.model_.dimensions
+        return [
+            *dimensions,
+            *map(self.vectorizer.columns_.name, (columns[len(dimensions) :] - len(dimensions)).tolist()),
+        ]
+
+    def _scores(self, features: sparse.csr_matrix) -> np.ndarray:
         """A column for each label, or one for a regression."""
         score = getattr(self._rest, "decision_function" if self.labels else "predict", None)
         if score is None:
             raise self._not_linear()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X does not have valid feature names")
-            scores = np.asarray(score(features), np.float64).reshape(len(features), -1)
+            scores = score(features if self.vectorizer.columns_ else features.toarray())
+        scores = np.asarray(scores, np.float64).reshape(features.shape[0], -1)
         if len(self.labels) == 2 and scores.shape[1] == 1:
             return np.hstack([-scores, scores])
         if scores.shape[1] != max(len(self.labels), 1):
@@ -130,19 +165,15 @@ class _Linear:
     def _not_linear(self) -> InputError:
         names = ", ".join(type(step).__name__ for _, step in self._rest.steps)
         return InputError(
-            f"The steps after the vectorizer ({names}) give no linear score, so it cannot be split among dimensions. "
+            f"The steps after the vectorizer ({names}) give no linear score, so it cannot be split among features. "
             "Use a linear model, such as LogisticRegression, LinearSVC or Ridge."
         )
 
     def listed(self) -> str:
         return ", ".join(map(repr, self.labels[:10])) or "a regression has none"
 
-    def predicted(self, vector: np.ndarray) -> Any:
-        return self.labels[np.argmax(vector @ self._weights + self._intercepts)] if self.labels else None
-
-    def of(self, label: Any) -> tuple[Any, np.ndarray, float]:
-        """The label, each dimension's weight for it, and its intercept."""
+    def place(self, label: Any) -> int:
+        """A label's column among the scores."""
         if label not in (self.labels or [None]):
             raise InputError(f"{label!r} is not one of the model's labels ({self.listed()}).")
-        column = self.labels.index(label) if self.labels else 0
-        return label, self._weights[:, column], float(self._intercepts[column])
+        return self.labels.index(label) if self.labels else 0

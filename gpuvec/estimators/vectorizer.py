@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -12,15 +13,22 @@ from gpuvec.artifacts.checks import wrong_type
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
 from gpuvec.estimators.adaptation import adapted, is_worth_adapting
+from gpuvec.estimators.word_columns import WordColumns
 from gpuvec.model.bags import checked, text_vectors
 from gpuvec.model.model import Model
 
+# A small corpus's model has few dimensions, since more would be noise in a word's neighbours. A classifier gains from
+# them, so a model with under FEW_DIMS is built again with up to FEATURE_DIMS.
+FEW_DIMS, FEATURE_DIMS = 200, 300
+
 
 class TextVectorizer(TransformerMixin, BaseEstimator):
-    """Each text as `model_.transform` gives it.
+    """Each text as `model_.transform` gives it, and then the TF-IDF of its words and pairs of words: a sparse matrix.
 
-    `model` is a Model or its file. Without one, `fit` builds it from the texts: the other parameters and the entries of
-    `options` are those of `gpuvec.build`, and None leaves its default.
+    With `word_columns=False`, or if fitted on no text, it gives the dimensions alone, as an array.
+
+    `model` is a Model or its file. Without one, `fit` builds it from the texts: `base`, the parameters after it and the
+    entries of `options` are those of `gpuvec.build`, and None leaves its default.
 
     With `adapt`, `model_` is a copy in which each word has moved towards the training texts that hold it. That is the
     default for an anchored model that is not yet adapted, given 1,000 texts or more.
@@ -31,6 +39,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         model: Model | PathLike | None = None,
         *,
         adapt: bool | None = None,
+        word_columns: bool = True,
+        base: Model | PathLike | None = None,
         method: str | None = None,
         dims: int | None = None,
         language: str | None = None,
@@ -41,6 +51,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
     ) -> None:
         self.model = model
         self.adapt = adapt
+        self.word_columns = word_columns
+        self.base = base
         self.method = method
         self.dims = dims
         self.language = language
@@ -51,9 +63,10 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Iterable[str] | None, y: object = None) -> Self:
         settings = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
-        model, adapt = settings.pop("model", None), settings.pop("adapt", None)
-        if not isinstance(adapt, bool | np.bool_ | None):
-            raise wrong_type("`adapt`", adapt, "True or False")
+        model, adapt, word_columns = (settings.pop(name, None) for name in ("model", "adapt", "word_columns"))
+        for name, value in ("adapt", adapt), ("word_columns", word_columns):
+            if not isinstance(value, bool | np.bool_ | None):
+                raise wrong_type(f"`{name}`", value, "True or False")
         options = settings.pop("options", {})
         if not isinstance(options, Mapping) or not all(isinstance(name, str) for name in options):
             raise wrong_type("`options`", options, "a dict of gpuvec.build's options, by name")
@@ -68,20 +81,32 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         if adapt is None:
             adapt = is_worth_adapting(model, texts)
         self.model_ = adapted(model, texts) if adapt else model
+        self.columns_ = WordColumns.of(model.lexicon, texts if word_columns else [], settings.get("min_count", 1))
         return self
 
-    def transform(self, X: Iterable[str]) -> np.ndarray:
+    def transform(self, X: Iterable[str]) -> np.ndarray | sparse.csr_matrix:
         check_is_fitted(self)
-        return text_vectors(self.model_, X)
+        texts = checked(X)
+        vectors = text_vectors(self.model_, texts)
+        if not self.columns_:
+            return vectors
+        return sparse.hstack([sparse.csr_matrix(vectors), self.columns_.transform(self.model_.lexicon, texts)], "csr")
 
-    def fit_transform(self, X: Iterable[str], y: object = None) -> np.ndarray:
+    def fit_transform(self, X: Iterable[str], y: object = None) -> np.ndarray | sparse.csr_matrix:
         texts = checked(X)  # A generator can be read only once.
         return self.fit(texts).transform(texts)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
-        """The dimension words."""
+        """The dimensions' names, and then the words and pairs, each in double quotes."""
         check_is_fitted(self)
-        return np.array(self.model_.dimensions, object)
+        return np.array([*self.model_.dimensions, *map(self.columns_.name, range(len(self.columns_)))], object)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Once fitted, `model_` stands in for the `model` or `base` that it came from: no second copy, and no path."""
+        state = dict(super().__getstate__())
+        if "model_" in state:
+            state.update({name: self.model_ for name in ("model", "base") if state[name] is not None})
+        return state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -95,4 +120,11 @@ def _build(texts: list[str], settings: dict[str, Any]) -> Model:
 
     if not any(texts):
         raise InputError("There is no text to build a model from. Give texts to fit(), or a built `model`.")
-    return build([{"text": text} for text in texts], **settings)
+    records = [{"text": text} for text in texts]
+    model = build(records, **settings)
+    is_sized = settings.keys() & {"dims", "base", "basis", "like", "contexts"}
+    if not is_sized and settings.get("method", "anchored") == "anchored":
+        dims = min(FEATURE_DIMS, np.count_nonzero(~model.lexicon.stop & ~model.lexicon.phrase) // 2)
+        if len(model.dimensions) < min(FEW_DIMS, dims):
+            return build(records, dims=dims, **settings)
+    return model

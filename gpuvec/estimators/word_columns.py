@@ -1,0 +1,130 @@
+"""TF-IDF of a text's words and pairs of words, as columns beside its dimensions.
+
+Dimensions say what a text is about, which is all that a few labels can teach. Many labels can also teach what the exact
+words say.
+"""
+
+import dataclasses
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from gpuvec.tokens import numbered
+from gpuvec.tokens.strings import Strings
+from gpuvec.words.absence import Absence
+from gpuvec.words.hyphens import BREAK, mended
+from gpuvec.words.lexicon import NO_ROW, Lexicon
+
+#: The length of a text's columns for words, and for pairs. Its dimensions have length 1.
+WORDS_LENGTH, PAIRS_LENGTH = 0.55, 0.45
+#: The fewest texts that give a column to a word that the model lacks, and to a pair. Rarer ones may be private.
+LEAST_WORD_TEXTS, LEAST_PAIR_TEXTS = 5, 3
+
+
+class _Tokens(NamedTuple):
+    """Token i is `words[numbers[i]]`, in the text `texts[i]`."""
+
+    words: list[str]
+    numbers: np.ndarray
+    texts: np.ndarray
+
+
+@dataclasses.dataclass(frozen=True)
+class WordColumns:
+    """A column for each of `words`, and then for each of `pairs`, which are first * len(words) + second, ascending.
+
+    `weights` has each column's inverse document frequency.
+    """
+
+    words: list[str]
+    pairs: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, lexicon: Lexicon, texts: list[str], min_count: int = 1) -> "WordColumns":
+        """The columns that these texts give. A word in the user's own list of stop words gets none."""
+        words, numbers, of_text = _tokens(lexicon, texts)
+        spread = _counts(of_text, numbers, (len(texts), len(words))).getnnz(axis=0)
+        stop = lexicon.absent.take(np.flatnonzero(lexicon.absent_reasons == Absence.STOP_WORD))
+        barred = set(filter(str.isalpha, stop)) - lexicon.normalizer.function_words()
+        kept = sorted(
+            (word, number)
+            for number, word in enumerate(words)
+            if word not in barred and (word in lexicon.rows or spread[number] >= max(LEAST_WORD_TEXTS, min_count))
+        )
+        chosen, columns = [number for _, number in kept], np.full(len(words), -1)
+        columns[chosen] = np.arange(len(kept))
+        of_pair, pairs = _pairs(columns[numbers], of_text, len(kept))
+        pairs, places = np.unique(pairs, return_inverse=True)
+        pair_spread = _counts(of_pair, places, (len(texts), len(pairs))).getnnz(axis=0)
+        common = pair_spread >= max(LEAST_PAIR_TEXTS, min_count)
+        weights = 1 + np.log((1 + len(texts)) / (1 + np.concatenate([spread[chosen], pair_spread[common]])))
+        return cls([word for word, _ in kept], pairs[common], weights.astype(np.float32))
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def words_of(self, column: int) -> list[str]:
+        """A column's one word, or its two."""
+        if column < len(self.words):
+            return [self.words[column]]
+        return [self.words[number] for number in divmod(int(self.pairs[column - len(self.words)]), len(self.words))]
+
+    def name(self, column: int) -> str:
+        """In quotes, which tell the word from the dimension that it may name."""
+        return f'"{" ".join(self.words_of(column))}"'
+
+    def transform(self, lexicon: Lexicon, texts: list[str]) -> sparse.csr_matrix:
+        """Texts x columns, float32."""
+        words, numbers, of_text = _tokens(lexicon, texts)
+        column_of, width = dict(zip(self.words, itertools.count())), len(self.words)
+        columns = np.array([column_of.get(word, -1) for word in words], np.int64)[numbers]
+        of_pair, pairs = _pairs(columns, of_text, width)
+        places = np.searchsorted(self.pairs, pairs)
+        found = np.append(self.pairs, -1)[places] == pairs
+        single = _counts(of_text[columns >= 0], columns[columns >= 0], (len(texts), width))
+        paired = _counts(of_pair[found], places[found], (len(texts), len(self.pairs)))
+        parts = _tf_idf(single, self.weights[:width], WORDS_LENGTH), _tf_idf(paired, self.weights[width:], PAIRS_LENGTH)
+        return sparse.hstack(parts, "csr", np.float32)
+
+
+def _tokens(lexicon: Lexicon, texts: list[str]) -> _Tokens:
+    """The texts as the model reads them, but with the marks and the words that it lacks, and without phrases."""
+    normalizer, has_counts = lexicon.normalizer, bool(lexicon.counts.any())
+    word_numbers: dict[str, int] = {}
+    form_numbers: dict[str, int] = {}
+    numbers, lengths = [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
+    for batch in numbered(texts, normalizer.language):
+        forms = Strings(batch.forms).tolist()
+        new = [form for form in forms if form not in form_numbers]
+        whole = [mended(form, normalizer.language, lexicon.count_of) if BREAK in form else form for form in new]
+        # Another tool's vectors keep "The" and "the" apart, which a classifier should not.
+        rows = lexicon.find_many(whole).tolist() if has_counts else [NO_ROW] * len(whole)
+        for form, row, word in zip(new, rows, normalizer.many(whole), strict=True):
+            form_numbers[form] = word_numbers.setdefault(
+                word if row == NO_ROW else lexicon.words[row], len(word_numbers)
+            )
+        numbers.append(np.array([form_numbers[form] for form in forms], np.int32)[batch.numbers])
+        lengths.append(np.diff(batch.firsts))
+    of_text = np.repeat(np.arange(len(texts), dtype=np.int32), np.concatenate(lengths))
+    return _Tokens(list(word_numbers), np.concatenate(numbers), of_text)
+
+
+def _pairs(columns: np.ndarray, of_text: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The text and the number of each pair of neighbours that both have a column, as against -1."""
+    firsts = np.flatnonzero((columns[:-1] >= 0) & (columns[1:] >= 0) & (of_text[:-1] == of_text[1:]))
+    return of_text[firsts], columns[firsts] * width + columns[firsts + 1]
+
+
+def _counts(of_text: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
+    """A matrix and not an array, since only a matrix gets the 32-bit indices that LinearSVC needs."""
+    return sparse.csr_matrix((np.ones(len(columns), np.float32), (of_text, columns)), shape)
+
+
+def _tf_idf(counts: sparse.csr_matrix, weights: np.ndarray, length: float) -> sparse.csr_matrix:
+    """In place: (1 + log count) times the column's weight, with each row scaled to `length`."""
+    counts.data = (1 + np.log(counts.data)) * weights[counts.indices]
+    return normalize(counts, copy=False) * length if counts.nnz else counts
