@@ -26,14 +26,14 @@ from gpuvec.words.word_table import WordTable
 _PLACEHOLDER = b"\x89gpuvec: reserved"
 # On a network file system, two machines that write to one page may undo each other's work.
 _PAGE = 4096
-# Handing a task to a thread is work that no other thread can share, so a task takes this many bytes.
+# Tasks are this large, so that the one thread that hands them out is not the bottleneck.
 _TASK_BYTES = 4 << 20
 # A chunk's number, and its tokens.
 _Chunk = tuple[int, list[np.ndarray]]
 
 
 class _SparseFile(io.BufferedRandom):
-    """Steps over a placeholder in place of writing it."""
+    """Skips a placeholder instead of writing it, and notes where. So HDF5 reserves space that other threads fill."""
 
     reserved: int
 
@@ -145,7 +145,7 @@ class CorpusWriter(contextlib.ExitStack):
     def finish(
         self, count: int, table: WordTable, files: Strings, field_names: list[str], history: Sequence[storage.Step]
     ) -> None:
-        """Rank 0 alone calls this, with the number of all tokens and with all that does not grow with them."""
+        """Rank 0 alone calls this, with the number of tokens on all ranks, to write everything else."""
         self._tokens.resize((count,))
         write_word_table(table, self._file)
         self._file["files"] = files.data
@@ -154,7 +154,7 @@ class CorpusWriter(contextlib.ExitStack):
 
 
 def _whole_chunks(blocks: Iterable[np.ndarray], position: int, ends: list[_Chunk]) -> Iterator[_Chunk]:
-    """The chunks that the tokens from `position` on fill. What they hold of any other is added to `ends`."""
+    """The chunks that the tokens from `position` on fill. The partial chunks at either end are added to `ends`."""
     parts: list[np.ndarray] = []
     first = position
     for tokens in blocks:

@@ -35,7 +35,7 @@ from gpuvec.words.word_table import WordTable
 
 # The first guess at the language rests on at least this many tokens.
 _FIRST_TOKENS = 10_000
-# A thread holds half of this, at work and waiting. The other half of the memory is for the shelves.
+# The memory that each thread needs: half for its batches, and half for results that wait for their turn.
 _THREAD_BYTES = 48 * RUN_BYTES
 
 
@@ -105,7 +105,9 @@ def _ingest(
         if verdict.normalizer.language != rules and may_reread:
             raise _OtherLanguage(verdict.normalizer.language)
         if proposal := ranks.with_help(functools.partial(_words, forms, counts, verdict.normalizer)):
-            del forms  # Mending may have copied them, and millions of spellings take hundreds of megabytes.
+            del (
+                forms
+            )  # Joining broken words may have copied them, and millions of spellings take hundreds of megabytes.
             runtime.tidy()
             table = settled(proposal[0], read, totals.tokens, runtime.alone())
             told = notes.source_notes(source.facts + totals.facts) + notes.corpus_notes(totals, table, settings.dedupe)

@@ -26,7 +26,7 @@ from gpuvec.tokens.interning import Interner
 from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
 from gpuvec.tokens.strings import Strings
 
-# The commonest repeat is chosen among so many first ones, of at least so many tokens.
+# The notes quote the commonest of the first repeated sentences that have at least six tokens.
 _EXAMPLES, _SHORTEST_EXAMPLE = 10_000, 6
 # Counting is a small part of the work, so a few arrays of counts serve any number of threads.
 _COUNTERS = 4
@@ -35,7 +35,7 @@ _UNCHANGED, _NO_COUNTS = np.zeros(0, np.uint32), np.zeros(0, np.int64)
 
 @dataclasses.dataclass
 class Totals:
-    """Of a stretch of the corpus. The examples are its first repeats: their hashes, and their tokens end to end."""
+    """Of a part of the corpus. The examples are its first repeats: their hashes, and their tokens end to end."""
 
     tokens: int = 0
     sentences: int = 0
@@ -73,9 +73,9 @@ class _Numbered(NamedTuple):
 
 
 class Assembler:
-    """One rank's stretch of a corpus. Forms are numbered as they first occur, so any threads or ranks give one result.
+    """One rank's part of a corpus. Forms are numbered as they first occur, so any threads or ranks give one result.
 
-    `first` is the position of the stretch's first token.
+    `first` is the position of the part's first token.
     """
 
     def __init__(self, dedupe: bool, runtime: Runtime, shelf: Shelf) -> None:
@@ -90,11 +90,11 @@ class Assembler:
             self._counts.put(np.zeros(0, np.int64))
 
     def tokens(self, batches: Iterable[Batch], waiting: Shelf) -> Generator[np.ndarray, None, None]:
-        """The stretch's final tokens. Several ranks first shelve their batches, and agree on the forms."""
+        """The part's final tokens. Several ranks first shelve their batches, and agree on the forms."""
         interned = self._interned(batches)
         if self._runtime.ranks.size > 1:
-            return self._placed(self._agreed(interned, waiting))
-        return self._placed(
+            return self._appended(self._agreed_among_ranks(interned, waiting))
+        return self._appended(
             _Numbered([batch].pop, numbers, self._repeats.add(batch.sentences.hashes)) for batch, numbers in interned
         )
 
@@ -105,17 +105,17 @@ class Assembler:
                 numbers = self.forms.add_terminated(batch.forms)
             yield batch._replace(forms=np.zeros(0, np.uint8)), numbers
 
-    def _agreed(self, interned: Iterable[tuple[Batch, np.ndarray]], waiting: Shelf) -> list[_Numbered]:
-        ranks, parked, sentences = self._runtime.ranks, [], []
+    def _agreed_among_ranks(self, interned: Iterable[tuple[Batch, np.ndarray]], waiting: Shelf) -> list[_Numbered]:
+        ranks, waiting_batches, sentences = self._runtime.ranks, [], []
         count = tokens = 0
         for batch, numbers in interned:
-            parked.append((shelved(batch, waiting), numbers))
+            waiting_batches.append((shelved(batch, waiting), numbers))
             sentences.append(shelved(batch.sentences, waiting))
             count, tokens = count + len(batch.sentences.hashes), tokens + len(batch.tokens)
         self._agree_on_forms()
         self._repeats.learn_from_earlier_ranks(count, (load().hashes for load in sentences))
         numbered = []
-        for (load_batch, numbers), load in zip(parked, sentences, strict=True):
+        for (load_batch, numbers), load in zip(waiting_batches, sentences, strict=True):
             bounds, hashes = load()
             numbered.append(_Numbered(load_batch, numbers, repeated := self._repeats.add(hashes)))
             if self._dedupe:
@@ -124,9 +124,10 @@ class Assembler:
         return numbered
 
     def _agree_on_forms(self) -> None:
-        """Each rank's forms follow those of the ranks before it. In `reduce`, the earlier value is a rank's own."""
+        """Number the forms of all ranks as one process would: each rank's new forms follow those of earlier ranks."""
 
         def extended(_: np.ndarray, later: np.ndarray) -> np.ndarray:
+            # The first argument is this rank's own forms, which its interner already holds.
             self.forms.add_terminated(later)
             return self.forms.strings()
 
@@ -138,7 +139,7 @@ class Assembler:
             self._renumbering, self._form_count = np.empty(own, np.uint32), len(numbers)
             self._renumbering[numbers[places]] = places
 
-    def _placed(self, numbered: Iterable[_Numbered]) -> Generator[np.ndarray, None, None]:
+    def _appended(self, numbered: Iterable[_Numbered]) -> Generator[np.ndarray, None, None]:
         for batch, totals in self._runtime.map(self._finished, numbered):
             starts, files, names, fields = batch.documents
             for column, values in zip(self._columns.values(), (self._position + starts, files, names), strict=True):
@@ -215,7 +216,10 @@ class Assembler:
 def _renumber(
     known: int, numbers: np.ndarray, renumbering: np.ndarray, tokens: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
-    """In place, from a batch's numbers to its rank's and through any `renumbering`. They are added to any `counts`."""
+    """Turn a batch's numbers of forms into the corpus's, in place, and add them to any `counts`.
+
+    Those from `known` on are looked up in `numbers`. With several ranks, all then go through `renumbering`.
+    """
     for at in range(len(tokens)):
         number = np.uint64(tokens[at] & FORM_MASK)
         if number >= np.uint64(known):

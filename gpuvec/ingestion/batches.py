@@ -35,9 +35,8 @@ class Documents(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """A token below `known` is a form that the reader had numbered already; the others count on through `forms`.
-
-    With no forms, they count through those of the last batch that had some.
+    """Tokenised text. A token below `known` is the corpus's number for its form; any other is `known` plus an index
+    into `forms`, the spellings that were new. If `forms` is empty, the index is into those of the last batch with some.
     """
 
     tokens: np.ndarray

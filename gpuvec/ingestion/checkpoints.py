@@ -20,7 +20,7 @@ _ARRAYS_OF_A_BATCH = 9
 class Checkpoints:
     """A file for each job, known by its `place` in the text, which no number of threads or ranks changes.
 
-    Each batch has all its forms, so it needs no other.
+    Each batch lists all its forms, so it can be loaded without the others.
     """
 
     def __init__(self, workspace: Workspace, language: str) -> None:

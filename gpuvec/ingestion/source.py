@@ -19,7 +19,8 @@ from gpuvec.ingestion.batches import NOTHING_KNOWN, Batch
 from gpuvec.ingestion.checkpoints import Checkpoints
 from gpuvec.ingestion.tagging import Tagger
 from gpuvec.reading import formats, frames, office, shares
-from gpuvec.reading.files import TextFile, find_files
+from gpuvec.reading.files import TextFile
+from gpuvec.reading.folders import find_files
 from gpuvec.reading.inputs import Text, as_paths, is_table, settled
 from gpuvec.reading.runs import Job, Run
 from gpuvec.reading.shares import Part
@@ -64,9 +65,10 @@ class Source:
             Normalizer(settings.normalize, settings.language).check()
         if settings.tagger:
             self.settings = settings = _for_tagger(settings, settings.tagger)
-        self._once: Iterator[Job] | None = None
+        # An iterator can be read only once, so its jobs are made here and shared by all who read.
+        self._iterator_jobs: Iterator[Job] | None = None
         if isinstance(self._text, Iterator):
-            self._once = frames.read_items(self._text, settings)
+            self._iterator_jobs = frames.read_items(self._text, settings)
 
     @property
     def sole_corpus(self) -> Corpus | None:
@@ -75,7 +77,7 @@ class Source:
 
     @property
     def can_be_read_again(self) -> bool:
-        return self._once is None
+        return self._iterator_jobs is None
 
     def identity(self, mapping: Map = map) -> object:
         """Equal for two sources only if they give the same corpus. Never so for what is not in files."""
@@ -87,17 +89,17 @@ class Source:
     def _from_python(self) -> Iterator[Job]:
         if is_table(self._text):
             return frames.read_frame(self._text, self.settings)
-        return self._once or frames.read_items(iter(self._text), self.settings)  # type: ignore[arg-type]
+        return self._iterator_jobs or frames.read_items(iter(self._text), self.settings)  # type: ignore[arg-type]
 
     def beginning(self, language: str, tokens: int, tagger: Tagger | None = None) -> list[Batch]:
-        """The first batches of text, until they hold so many tokens, each with all its forms. Nothing is used up."""
+        """The first batches of text, until they hold so many tokens. Each has all its forms. No input is lost."""
         found: list[Batch] = []
         taken: list[Job] = []
 
         def tokenized(jobs: Iterable[Job]) -> Iterator[Batch]:
             for job in jobs:
                 runs = job.runs()
-                if self._once:
+                if self._iterator_jobs:
                     taken.append(Job(job.size, functools.partial(list, list(map(_copied, runs)))))
                 yield from batches.tokenize(runs, NOTHING_KNOWN, language, tagger, Scratch())
 
@@ -109,8 +111,8 @@ class Source:
                 tokens -= len(batch.tokens)
             if tokens <= 0:
                 break
-        if self._once:
-            self._once = itertools.chain(taken, self._once)
+        if self._iterator_jobs:
+            self._iterator_jobs = itertools.chain(taken, self._iterator_jobs)
         return found
 
     def batches(
@@ -122,7 +124,7 @@ class Source:
         scratch: Path | None,
         resume: Path | None,
     ) -> Generator[Batch, None, None]:
-        """This rank's stretch of the batches, in order. Every rank calls this. Threads look forms up in `forms`."""
+        """This rank's share of the batches, in order. Every rank calls this. Threads look forms up in `forms`."""
         parts = shares.own_parts(self._items, self.settings, runtime) if self._items else []
         if not self._items and runtime.ranks.is_root:
             parts = [Part("", 0, 0, stream=lambda _: self._from_python())]
@@ -144,13 +146,13 @@ class Source:
             finally:
                 free.put(arrays)
 
-        def any_order(alike: list[Part]) -> Iterator[Batch]:
+        def from_sections(alike: list[Part]) -> Iterator[Batch]:
             done = runtime.map(lambda part: (part, tokenized(part.key, part.job)), alike)  # type: ignore[arg-type]
             for part, made in done:
                 advance(part.size)
                 yield from made
 
-        def from_the_start(part: Part) -> Iterator[Batch]:
+        def from_stream(part: Part) -> Iterator[Batch]:
             if part.corpus:
                 yield from batches.of_corpus(part.corpus, int(part.key), runtime)
                 advance(part.size)
@@ -163,14 +165,14 @@ class Source:
         streams: list[Iterator[Batch]] = []
         for is_job, alike in itertools.groupby(parts, lambda part: part.job is not None):
             if is_job:
-                streams.append(any_order(list(alike)))
+                streams.append(from_sections(list(alike)))
             else:
-                streams += map(from_the_start, alike)
-        # Decompressing is slow, so files are read side by side. Beside tagging it takes no time.
-        lanes = 1 if tagger else max(1, min(runtime.threads, len(streams)))
-        tokenizers = min(runtime.threads, max(2, runtime.threads // lanes))
+                streams += map(from_stream, alike)
+        # Decompressing is slow, so files are read side by side. Tagging is so much slower that it needs only one.
+        readers = 1 if tagger else max(1, min(runtime.threads, len(streams)))
+        tokenizers = min(runtime.threads, max(2, runtime.threads // readers))
         # A lone stream is read on the caller's thread: a database cursor, for one, works on no other.
-        yield from read_ahead(streams, lanes, runtime.memory // 4, scratch)
+        yield from read_ahead(streams, readers, runtime.memory // 4, scratch)
 
 
 def _copied(run: Run) -> Run:

@@ -28,6 +28,7 @@ _BOM = b"\xef\xbb\xbf"
 _HEADER = re.compile(rb"(\d+)[ \t]+([1-9]\d*)\s*")
 _FASTTEXT = (793712314).to_bytes(4, "little")
 _PICKLES = (".kv", ".model", ".wordvectors")
+_DAMAGE = (ValueError, KeyError, zlib.error, zipfile.BadZipFile, *compression.DAMAGE)
 _LINE_LIMIT = 1 << 20
 _BLOCK_ROWS = 4096
 
@@ -142,7 +143,7 @@ def _read(path: Path) -> tuple[list[str], np.ndarray]:
         raise
     except MemoryError as error:
         raise ResourceError(f"{path} is too large for this machine's memory, or damaged ({error}).") from error
-    except (ValueError, KeyError, zlib.error, zipfile.BadZipFile, *compression.DAMAGE) as error:
+    except _DAMAGE as error:
         if getattr(error, "errno", None):  # Such as a full disk.
             raise
         remedy = "Copy it again. A binary word2vec file must end in .bin, and words must be in UTF-8."

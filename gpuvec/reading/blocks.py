@@ -24,7 +24,10 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 
 
 class Block(NamedTuple):
-    """data[:size] is the text, from this `line` on. `data` is padded. `cuts` are the kinds of cut at its two ends."""
+    """data[:size] is the text, which starts at this `line` of its file.
+
+    `data` is padded. `cuts` are the kinds of cut at its two ends.
+    """
 
     data: np.ndarray
     size: int
@@ -52,7 +55,10 @@ def next_line(data: np.ndarray, at: int, stop: int) -> int:
 
 @dataclass
 class Parser:
-    """A format that is read as bytes. It is made from the beginning of a file, and travels to other ranks."""
+    """A format that is read as bytes. It is made from the beginning of a file, and is pickled for other ranks.
+
+    By itself it only cuts a file between lines.
+    """
 
     reading: Reading
     #: Whether `parse` uses the line numbers, which cost a file in sections one more pass.

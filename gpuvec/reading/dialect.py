@@ -14,7 +14,7 @@ from gpuvec.reading.text_field import TEXT_NAMES
 # Prose seldom holds these, so files that are separated by them often quote nothing.
 _RARE_DELIMITERS = "\t|"
 _WAYS = [(mark, csv.QUOTE_MINIMAL) for mark in "\t;,|"] + [(mark, csv.QUOTE_NONE) for mark in _RARE_DELIMITERS]
-_JUDGED_ROWS = 100
+_TITLE_ROWS, _JUDGED_ROWS = 10, 100
 _NAME = re.compile(r"\S+( \S+){0,2}(?<![.!?])")
 
 
@@ -39,7 +39,9 @@ def guess_dialect(sample: str, suffix: str) -> Dialect:
         rows = _first_rows(sample, delimiter, quoting)
         widths = Counter(map(len, rows))
         # Under the wrong separator the header is one field, and prose splits at its commas. Names are short.
-        headers = [len(row) for row in rows[:10] if len(row) > 1 and all(len(c.split()) <= LONGEST_NAME for c in row)]
+        headers = [
+            len(row) for row in rows[:_TITLE_ROWS] if len(row) > 1 and all(len(c.split()) <= LONGEST_NAME for c in row)
+        ]
         width = max(headers, key=lambda size: widths[size], default=1)
         if len(rows) < 3 and headers:
             width = headers[0]
@@ -52,27 +54,29 @@ def guess_dialect(sample: str, suffix: str) -> Dialect:
 
 def is_table(sample: str) -> bool:
     """Whether text is a table with a column of text, as a spreadsheet saves it to a .txt file."""
-    for delimiter, quoting in _WAYS:
-        rows = _first_rows(sample, delimiter, quoting)
-        start = next((index for index, row in enumerate(rows[:10]) if count_filled(row) > 1), len(rows))
-        header, *body = rows[start:] or [[]]
-        # The sample may end inside its last row. Indented prose fills only one cell of a row.
-        whole = [row for row in body[:-1] if len(row) == len(header)] + body[-1:]
-        if (
-            len(body) <= start / 2
-            or len(whole) < 0.9 * len(body)
-            or 2 * sum(count_filled(row) > 1 for row in whole) <= len(body)
-        ):
-            continue
-        is_named = any(name.lower() in TEXT_NAMES for name in header)
-        has_prose = 2 * sum(any(len(cell.split()) > LONGEST_NAME for cell in row) for row in whole) > len(whole)
-        # Prose has commas too, so with them the first row must be one of names.
-        is_header = delimiter.join(header) in sample.replace('"', "") and all(
-            map(_NAME.fullmatch, filter(None, header))
-        )
-        if (is_named or has_prose) and (delimiter == "\t" or (is_header and len(body) > 1)):
-            return True
-    return False
+    lines = sample.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
+    likely = {mark for mark, _ in _WAYS if any(_may_start_a_table(line, mark) for line in lines)}
+    return any(_form_a_table(_first_rows(sample, mark, quoting)) for mark, quoting in _WAYS if mark in likely)
+
+
+def _may_start_a_table(line: str, delimiter: str) -> bool:
+    """Prose has commas too, so a line that any separator but a tab divides must be a header of short names."""
+    if delimiter not in line.strip():
+        return False
+    return delimiter == "\t" or all(_NAME.fullmatch(cell) for cell in line.split(delimiter) if cell)
+
+
+def _form_a_table(rows: list[list[str]]) -> bool:
+    titles = next((index for index, row in enumerate(rows) if count_filled(row) > 1), len(rows))
+    header, *body = rows[titles:] or [[]]
+    # The sample may end inside its last row.
+    whole = [row for row in body[:-1] if len(row) == len(header)] + body[-1:]
+    if len(body) <= titles / 2 or len(whole) < 0.9 * len(body):
+        return False
+    is_named = any(name.lower() in TEXT_NAMES for name in header)
+    with_text = [row for row in whole if is_named or any(len(cell.split()) > LONGEST_NAME for cell in row)]
+    # Indented prose fills only one cell of a row.
+    return 2 * sum(count_filled(row) > 1 for row in with_text) > len(body) + (not is_named)
 
 
 def _first_rows(sample: str, delimiter: str, quoting: int) -> list[list[str]]:

@@ -13,6 +13,7 @@ from gpuvec.reading.files import (
     DOCUMENT_SUFFIXES,
     Advance,
     TextFile,
+    as_text,
     is_utf8,
     marked_encoding,
     open_bytes,
@@ -100,13 +101,14 @@ def _read_sample(reading: Reading) -> None:
     """Also settles the encoding, which a byte-order mark or a page's own declaration may name."""
     file, encoding = reading.file, reading.settings.encoding
     with open_bytes(file) as content:
-        beginning = content.read(2048)
-    if is_utf8(encoding) and (_SUFFIXES.get(file.suffix) == "html" or file.suffix in _XML_SUFFIXES):
-        encoding = markup.declared_encoding(beginning) or encoding
-    if (encoding := marked_encoding(beginning) or encoding) != reading.settings.encoding:
+        beginning = content.peek(2048)[:2048]  # type: ignore[attr-defined]
+        if is_utf8(encoding) and (_SUFFIXES.get(file.suffix) == "html" or file.suffix in _XML_SUFFIXES):
+            encoding = markup.declared_encoding(beginning) or encoding
+        encoding = marked_encoding(beginning) or encoding
+        with as_text(content, file, encoding) as stream:
+            reading.sample = stream.read(SAMPLE_CHARACTERS)
+    if encoding != reading.settings.encoding:
         reading.settings = dataclasses.replace(reading.settings, encoding=encoding)
-    with open_text(file, encoding) as stream:
-        reading.sample = stream.read(SAMPLE_CHARACTERS)
     # UTF-16 with no byte-order mark is valid UTF-8, in which every letter would be a word.
     if reading.sample.count("\0") > len(reading.sample) / 20:
         raise undecodable(file, encoding, 1, "it holds NUL characters")

@@ -25,7 +25,7 @@ def is_table(text: object) -> bool:
 
 
 def settled(text: Text) -> Text:
-    """`text`, with paths and corpora as a list and nothing else as one. Of an iterator, nothing is lost."""
+    """`text` in a form that shows its kind: a list only if it holds paths and corpora. An iterator loses no item."""
     if isinstance(text, str | os.PathLike | Corpus):
         return [text]
     if isinstance(text, _Items):

@@ -10,7 +10,7 @@ _BROKEN_WORD = re.compile(r"[-‐¬\xad](?<=[^\W\d_]{2}.)[ \t]*\n\s*([^\W\d_])")
 _STOPS, _CLOSERS = tuple(".!?…。！？؟۔।"), "\"'”’»)]"
 # A pattern that starts with a set of characters is searched for many times faster.
 _INNER_END = re.compile(r"[.!?؟۔।](?<=\w\w.)[\"'”’»)\]]* +\S")
-_WIDEST_WRAP = 200
+_NARROWEST_WRAP, _WIDEST_WRAP = 16, 200
 # Lines are documents only if there are so many, or if they are so long. Paragraphs have empty lines between them more
 # often than documents do, so such lines must be longer still.
 ENOUGH_LINES, _LONG_LINE, _LONG_SPACED_LINE = 20, 2000, 5000
@@ -57,7 +57,7 @@ def _is_wrapped(lines: list[str], has_blanks: bool) -> bool:
     lengths = sorted(len(line) for line, _ in breaks)
     margin = lengths[int(0.9 * (len(lengths) - 1))]
     inside = [(line, following) for line, following in breaks if not _is_ended(line)]
-    if not 16 <= margin <= _WIDEST_WRAP or len(inside) < 0.4 * len(breaks):
+    if not _NARROWEST_WRAP <= margin <= _WIDEST_WRAP or len(inside) < 0.4 * len(breaks):
         return False
     reaches = [len(line) + 1 + len(following.split(maxsplit=1)[0]) for line, following in inside]
     # Records of about one length also come near a margin. Wrapping by a program meets it exactly; wrapping by hand
@@ -68,11 +68,14 @@ def _is_wrapped(lines: list[str], has_blanks: bool) -> bool:
     return by_program or (by_hand and sum(reach > 0.8 * margin for reach in reaches) >= 0.65 * len(inside))
 
 
-def wrapped_pieces(buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Which pieces of a padded buffer are wrapped prose: their lines stop inside sentences, at about one length."""
+def wrapped_pieces(buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray, most_are: bool) -> np.ndarray:
+    """Which pieces of a padded buffer are wrapped prose: their lines stop inside sentences, at about one length.
+
+    If `most_are`, then so is any piece unless its lines are too short or too long for that.
+    """
     line_ends = np.flatnonzero(buffer == ord("\n"))
     if not len(line_ends) or not len(begins):
-        return np.zeros(len(begins), bool)
+        return np.full(len(begins), most_are)
     pieces = np.maximum(np.searchsorted(begins, line_ends, "right") - 1, 0)
     lengths = line_ends - np.maximum(np.append(0, line_ends[:-1] + 1), begins[pieces])
     last = buffer[line_ends - 1 - (buffer[line_ends - 1] == ord("\r"))]
@@ -86,6 +89,8 @@ def wrapped_pieces(buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray) -> 
 
     inside = total(is_inside)
     margins = total(lengths * is_inside) / np.maximum(inside, 1)
+    if most_are:
+        return (inside == 0) | ((margins >= _NARROWEST_WRAP) & (margins <= _CELL_MARGINS[1]))
     full = total(is_inside & (np.abs(lengths - margins[pieces]) <= 0.25 * margins[pieces]))
     has_margin = (margins >= _CELL_MARGINS[0]) & (margins <= _CELL_MARGINS[1]) & (full >= 0.65 * inside)
     return has_margin & (inside >= 0.4 * total(is_break)) & (total(is_inside & continues) > 0.3 * inside)

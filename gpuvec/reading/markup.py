@@ -16,7 +16,7 @@ _BLOCK, _EDGE, _GLUE = "\0", "\1", "\2"
 _FED_CHARACTERS = 1 << 16
 _GLUED = re.compile(rf"-?\s*{_GLUE}\s*")
 _LINE_ENDS = re.compile(r"\n\s+")
-# An element beside another is a field of a record. One beside text is part of a sentence.
+# Two unknown elements side by side are taken for separate fields, and end a sentence. One amid text does not.
 _BREAKS = re.compile(rf"{_BLOCK}[\s{_BLOCK}{_EDGE}]*|{_EDGE}\s*[{_BLOCK}{_EDGE}][\s{_BLOCK}{_EDGE}]*")
 _LAST_SPACE = re.compile(r".*[^\W_](?= [^\W_])", re.DOTALL)
 _ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(\w+;)")
@@ -32,7 +32,7 @@ class _Vocabulary(NamedTuple):
 
 
 def _vocabulary(is_html: bool) -> _Vocabulary:
-    """XML's names are HTML's, TEI's and JATS's."""
+    """In XML, the elements of HTML, TEI and JATS are known."""
     inline, block, hidden = tags("inline"), tags("block"), tags("hidden")
     if is_html:
         hidden |= {"head", "title", "noscript", "nav", "select", "rt", "template"}
@@ -44,7 +44,7 @@ def _vocabulary(is_html: bool) -> _Vocabulary:
 
 
 class _Gatherer:
-    """A parser's target. In its pieces a line end is a space, and an empty line parts two blocks."""
+    """Collects text from lxml's events. In its pieces a line end is a space, and an empty line ends a block."""
 
     def __init__(self, is_html: bool) -> None:
         self._vocabulary = _vocabulary(is_html)

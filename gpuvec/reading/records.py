@@ -65,8 +65,9 @@ class Table:
         nothing = no_values(len(kept))
         filled = {name: labels.data for name, labels in fields.items() if not np.array_equal(labels.data, nothing)}
         run = Run.of(self.text.layout, self._file, buffer, begins, ends, self._names(fields, numbers), filled)
-        if self._guesses_lines and self.text.layout == "paragraph":
-            run.line_ends[wrapped_pieces(buffer, begins, ends)] = LINE_ENDS["wrapped"]
+        if self._guesses_lines and self.text.holds == "text":
+            is_wrapped = wrapped_pieces(buffer, begins, ends, most_are=self.text.layout == "wrapped")
+            run.line_ends[:] = np.where(is_wrapped, LINE_ENDS["wrapped"], LINE_ENDS["paragraph"])
         if len(kept) < count:
             run.facts["records with no text", ""] = count - len(kept)
         return [run]

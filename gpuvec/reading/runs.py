@@ -74,7 +74,7 @@ class Run(NamedTuple):
 
 
 class Job(NamedTuple):
-    """Work that any thread can do, on about `size` bytes of text."""
+    """Parsing that any thread can do: calling `runs` turns about `size` bytes of text into runs."""
 
     size: int
     runs: Callable[[], list[Run]]
@@ -84,6 +84,8 @@ class Job(NamedTuple):
         return cls(len(run.buffer), lambda: [run])
 
     def noting(self, facts: Facts) -> "Job":
+        """The same job, whose first run also reports these facts."""
+
         def runs() -> list[Run]:
             first, *rest = self.runs()
             return [first._replace(facts=first.facts + facts), *rest]
@@ -92,6 +94,7 @@ class Job(NamedTuple):
 
 
 def nothing() -> Run:
+    """A run with no text."""
     bounds = np.zeros(0, np.int64)
     return Run.of("paragraph", 0, np.zeros(PADDING, np.uint8), bounds, bounds, np.zeros(0, np.uint8))
 

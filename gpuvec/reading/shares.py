@@ -24,9 +24,10 @@ _OPENING, _EXPANSION = 4096, 4
 
 
 class Part(NamedTuple):
-    """`size` bytes on disk, which take `weight` to read. They are one `job`, or a `stream` to be read from its start.
+    """`size` bytes on disk. `weight` estimates the work of reading them, and `key` names them in a workspace.
 
-    Or they are a finished `corpus`, whose first file gets the number `key`.
+    A part is one `job`, or a `stream` of jobs that must be read from its start, or a finished `corpus`. The `key` of
+    a corpus is the number of its first file.
     """
 
     key: str
@@ -38,7 +39,7 @@ class Part(NamedTuple):
 
 
 def own_parts(items: Sequence[tuple[int, TextFile | Corpus]], settings: IngestSettings, runtime: Runtime) -> list[Part]:
-    """This rank's parts of the items, each given with its file number. Ranks take stretches of about equal weight."""
+    """This rank's parts of the items, each given with its file number. Ranks get about equal weights, in order."""
     parts, ranks = list(_parts(items, settings, runtime)), runtime.ranks
     ends = list(itertools.accumulate(part.weight for part in parts))
     owners = [(2 * end - part.weight) * ranks.size // (2 * ends[-1] + 1) for part, end in zip(parts, ends, strict=True)]
@@ -48,12 +49,13 @@ def own_parts(items: Sequence[tuple[int, TextFile | Corpus]], settings: IngestSe
 def _parts(
     items: Sequence[tuple[int, TextFile | Corpus]], settings: IngestSettings, runtime: Runtime
 ) -> Iterator[Part]:
+    """A large file is divided if its format allows. Small files are grouped."""
     large = [(number, file) for number, file in items if isinstance(file, TextFile) and file.size > 2 * RUN_BYTES]
-    found = _on_all(lambda item: _divisible_reader(*item, settings), large, runtime)
+    found = _map_over_ranks(lambda item: _divisible_reader(*item, settings), large, runtime)
     divisible = {number: reader for (number, _), reader in zip(large, found, strict=True) if reader}
     counts = {number: -(-file.size // RUN_BYTES) for number, file in large if isinstance(divisible.get(number), Parser)}
     wanted = [(divisible[number], span) for number, count in counts.items() for span in range(count)]
-    spans = iter(_on_all(lambda span: blocks.find_span(*span), wanted, runtime))  # type: ignore[arg-type]
+    spans = iter(_map_over_ranks(lambda span: blocks.find_span(*span), wanted, runtime))  # type: ignore[arg-type]
 
     for is_whole, alike in itertools.groupby(
         items, lambda item: isinstance(item[1], TextFile) and item[0] not in divisible
@@ -72,7 +74,7 @@ def _parts(
                 yield from (_section(reader, section) for section in sections)
 
 
-def _on_all(work: Callable[[T], R], items: Sequence[T], runtime: Runtime) -> list[R]:
+def _map_over_ranks(work: Callable[[T], R], items: Sequence[T], runtime: Runtime) -> list[R]:
     """The results on every rank, of work that all threads and ranks share."""
     own = list(runtime.map(work, (items[place] for place in runtime.ranks.share(len(items)))))
     return list(itertools.chain.from_iterable(runtime.ranks.all_gather(own)))
@@ -110,13 +112,13 @@ def _row_groups(table: Parquet) -> Iterator[Part]:
         yield Part(f"{table.reading.number}-from-{group[0]}", size, _EXPANSION * size, stream=jobs)
 
 
-def _is_packed(file: TextFile) -> bool:
+def _expands(file: TextFile) -> bool:
     return file.is_compressed or file.suffix == ".parquet" or file.suffix in DOCUMENT_SUFFIXES
 
 
 def _weight(numbered: tuple[int, TextFile]) -> int:
     _, file = numbered
-    return _OPENING + file.size * (_EXPANSION if _is_packed(file) else 1)
+    return _OPENING + file.size * (_EXPANSION if _expands(file) else 1)
 
 
 def _whole_files(files: list[tuple[int, TextFile]], settings: IngestSettings) -> Part:
@@ -126,7 +128,7 @@ def _whole_files(files: list[tuple[int, TextFile]], settings: IngestSettings) ->
             yield Job(sum(job.size for job in group), functools.partial(_runs, group))
 
     key, size, weight = str(files[0][0]), sum(file.size for _, file in files), sum(map(_weight, files))
-    if weight <= 4 * RUN_BYTES and not any(_is_packed(file) for _, file in files):
+    if weight <= 4 * RUN_BYTES and not any(_expands(file) for _, file in files):
         return Part(key, size, weight, Job(size, lambda: _runs(stream(lambda _: None))))
     return Part(key, size, weight, stream=stream)
 

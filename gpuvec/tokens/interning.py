@@ -21,7 +21,7 @@ _AHEAD = 24
 class Known(NamedTuple):
     """The first `size` strings of an interner. Any thread may look them up while another adds more.
 
-    Nothing ever leaves the table, so the way to an older string passes only older ones: a newer counts as a gap.
+    Nothing is ever removed, so probing for an older string meets only older ones. A newer one counts as an empty slot.
     """
 
     slots: np.ndarray
@@ -77,7 +77,7 @@ class Interner:
                 data = np.concatenate([data, np.empty_like(data)])
                 continue
             old, (slots, offsets) = (data, offsets[:-1], offsets[1:] - 1), _table(2 * len(slots))
-            # Each string is copied onto itself.
+            # Rehash. `data` is both the source and the target, and each string lands where it was.
             _insert(*old, hashed(*old), np.empty(count, np.uint32), 0, slots, offsets, data, 0)
 
     def add_terminated(self, data: np.ndarray) -> np.ndarray:
@@ -152,7 +152,7 @@ def _probe(
     data: np.ndarray,
     count: int,
 ) -> tuple[np.uint64, np.uint64]:
-    """The slot and the number of string `index`. If it is not among the first `count`: a gap, and a larger number."""
+    """The slot and the number of string `index`. If it is not among the first `count`, the number is larger."""
     mask = np.uint64(len(slots) - 1)
     prefetch(slots, 2 * np.int64(hashes[np.uint64(min(index + _AHEAD, len(starts) - 1))] >> _HALF & mask))
     start, length = starts[index], stops[index] - starts[index]

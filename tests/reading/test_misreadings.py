@@ -125,6 +125,7 @@ def test_a_table_may_be_named_txt(ingest, delimiter):
 
 
 def test_prose_with_tabs_or_commas_is_no_table(read):
+    assert read("Chapter 1,Part 2\n" + PROSE[0])[1:] == WORDS[:1]
     assert read("\n".join(["Dear Sir, hello", *PROSE[:2] * 3]))[1:] == WORDS[:2] * 3
     assert read("".join(f"\t{line}\n" for line in PROSE)) == WORDS
 
@@ -142,6 +143,16 @@ def test_only_the_wrapped_cells_of_a_table_have_their_lines_joined(read):
     cells = [*PROSE * 10, textwrap.fill(" ".join(PROSE), 60), *others]
     lines = [line.lower().split() for cell in others for line in cell.split("\n")]
     assert read(as_csv([("n", "text"), *enumerate(cells)]), "a.csv") == WORDS * 11 + lines
+
+
+def test_a_list_keeps_its_lines_among_wrapped_cells(read):
+    cells = [textwrap.fill(" ".join(PROSE), 60)] * 5 + ["milk\nfresh eggs\nbread"]
+    assert read(as_csv([("n", "text"), *enumerate(cells)]), "a.csv") == [
+        *WORDS * 5,
+        ["milk"],
+        ["fresh", "eggs"],
+        ["bread"],
+    ]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 
 from gpuvec import InputError
 from gpuvec.reading import blocks, delimited, formats, json_records, utf8
-from gpuvec.reading.files import find_files
+from gpuvec.reading.folders import find_files
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.tokens.interning import padded
 from gpuvec.tokens.strings import Strings
