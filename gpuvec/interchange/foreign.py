@@ -28,7 +28,7 @@ _BOM = b"\xef\xbb\xbf"
 _HEADER = re.compile(rb"(\d+)[ \t]+([1-9]\d*)\s*")
 _FASTTEXT = (793712314).to_bytes(4, "little")
 _PICKLES = (".kv", ".model", ".wordvectors")
-_DAMAGE = (ValueError, KeyError, zlib.error, zipfile.BadZipFile, *compression.DAMAGE)
+_DAMAGE: tuple[type[Exception], ...] = (ValueError, KeyError, zlib.error, zipfile.BadZipFile, *compression.DAMAGE)
 _LINE_LIMIT = 1 << 20
 _BLOCK_ROWS = 4096
 

@@ -10,6 +10,7 @@ from typing import Any
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
+from gpuvec.reading.lines import count_words
 
 # A path or a Corpus, or several; a table; or texts, token lists or records.
 Text = PathLike | Corpus | Iterable[Any]
@@ -95,7 +96,7 @@ def _are_texts(items: list[Any]) -> bool:
 
     if 10 * sum(map(is_path, strings)) > len(strings):
         return False
-    lengths = [len(item.split()) for item in strings]
+    lengths = list(map(count_words, strings))
     if len(strings) == 1:
-        return lengths[0] > 8 or (lengths[0] > 1 and strings[0].rstrip()[-1] in ".!?")
+        return lengths[0] > 8 or (lengths[0] > 1 and strings[0].rstrip()[-1] in ".!?。！？")
     return 2 * sum(length >= (2 if len(strings) >= 20 else 3) for length in lengths) >= len(strings) > 0

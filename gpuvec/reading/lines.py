@@ -6,6 +6,8 @@ import statistics
 
 import numpy as np
 
+from gpuvec.tokens.segmenting import UNSPACED_LETTER
+
 _BROKEN_WORD = re.compile(r"[-‐¬\xad](?<=[^\W\d_]{2}.)[ \t]*\n\s*([^\W\d_])")
 _STOPS, _CLOSERS = tuple(".!?…。！？؟۔।"), "\"'”’»)]"
 # A pattern that starts with a set of characters is searched for many times faster.
@@ -21,6 +23,11 @@ _IS_STOP = np.isin(np.arange(256), list(b".!?:"))
 _CONTINUES = np.array(
     [(letter.isalpha() and not letter.isupper()) or letter == " " for letter in map(chr, range(0x800))]
 )
+
+
+def count_words(text: str) -> int:
+    """Roughly. In a script without spaces, a word is about two letters."""
+    return len(text.split()) + (0 if text.isascii() else len(UNSPACED_LETTER.findall(text[:200])) // 2)
 
 
 def guess_lines(sample: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 from gpuvec.errors import InputError
 from gpuvec.reading import columns as cells
 from gpuvec.reading.columns import Columns
-from gpuvec.reading.lines import guess_lines
+from gpuvec.reading.lines import count_words, guess_lines
 from gpuvec.settings.ingest import IngestSettings
 
 TEXT_NAMES = ("text", "body", "content", "contents", "document", "sentence", "message", "speech", "review", "comment")
@@ -30,7 +30,7 @@ def choose_text(first: Columns, settings: IngestSettings, source: object) -> Tex
     name = _text_name(texts, nested, settings.text_field, source)
     if cells.is_string_list(next(filter(cells.is_filled, values[name]), None)):
         items = [item for value in values[name] if cells.is_string_list(value) for item in value[:100]]
-        is_prose = sum(len(item.split()) for item in items) >= _PROSE_WORDS * len(items) > 0
+        is_prose = sum(map(count_words, items)) >= _PROSE_WORDS * len(items) > 0
         return TextField(name, "paragraphs") if is_prose else TextField(name, "tokens", "tokens")
     if settings.lines not in ("auto", "document"):
         return TextField(name, layout=settings.lines)
@@ -60,7 +60,7 @@ def _text_name(texts: dict[str, list[str]], nested: set[str], wanted: str | None
 def _candidates(texts: dict[str, list[str]], nested: set[str]) -> list[str]:
     if exact := [name for name in texts if name.lower() == "text"]:
         return exact
-    words = {name: sum(len(text.split()) for text in column) for name, column in texts.items()}
+    words = {name: sum(map(count_words, column)) for name, column in texts.items()}
     named = [name for name in texts if name.rpartition(".")[2].lower() in TEXT_NAMES and words[name]]
     # A field called "comment" is not the text if another, besides the title, holds far more.
     most = max((count for name, count in words.items() if name.lower() != "title"), default=0)

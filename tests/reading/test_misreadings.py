@@ -14,6 +14,8 @@ import pytest
 import gpuvec
 from gpuvec import InputError
 from gpuvec.artifacts.tables import read_words
+from gpuvec.reading.text_field import choose_text
+from gpuvec.settings.ingest import IngestSettings
 from tests.reading.test_formats import PROSE, WORDS, as_csv
 
 
@@ -82,6 +84,11 @@ RECORDS = [{"n": number, "said": text} for number, text in enumerate(PROSE)]
 def test_one_object_may_hold_the_records(ingest, whole, indent):
     corpus = ingest(json.dumps(whole, indent=indent), "a.json")
     assert (list(corpus), corpus.field("n")) == (WORDS, ["0", "1", "2"])
+
+
+def test_the_text_column_is_found_in_a_script_without_spaces():
+    columns = {"番号": ["1", "2"], "本文": ["今日はとても良い天気でした。", "京都のお寺を見に行きました。"]}
+    assert choose_text(columns, IngestSettings(), "The table").name == "本文"
 
 
 def test_one_object_may_be_one_record(ingest):
