@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpuvec.artifacts.privacy import private
 from gpuvec.artifacts.tables import read_words
 from gpuvec.counting.listed import find_listed, number_mask, stop_mask
 from gpuvec.errors import InputError
 from gpuvec.settings.count import CountSettings
 from gpuvec.words import tags
 from gpuvec.words.function_words import function_words
+from gpuvec.words.listing import first_few
 from gpuvec.words.word_table import WordTable
 
 # Pakzad and Analoui's 20,000 nouns, 10,000 verbs, 10,000 adjectives and 5,000 adverbs.
@@ -68,6 +70,10 @@ def choose_vocabulary(
     ]
     if len(passive):
         notes.append(f"{len(passive):,} function words get a vector, but are no contexts and name no dimension.")
-    if settings.stopwords == "auto" and not function_words(table.normalizer.language):
-        notes.append(f"There is no stop list for the language {table.normalizer.language}; --stopwords FILE gives one.")
+    if settings.stopwords == "auto" and not function_words(language := table.normalizer.language):
+        found = private(first_few(sorted(table.normalizer.grammar_words), 8) or "none")
+        notes.append(
+            f"There is no stop list for the language {language}, so function words were found in the text: {found}. "
+            "--stopwords FILE gives others."
+        )
     return Vocabulary(np.concatenate([numbers, passive]), len(numbers), context_rows, stop, notes + keep_notes)

@@ -21,8 +21,8 @@ function unpossessed(word) {
 }
 
 function withoutMarks(text) {
-  const isKept = text.split("").map((character) => !rules.marks.includes(character));
-  return text.slice(isKept.indexOf(true), isKept.lastIndexOf(true) + 1);
+  const isKept = (marks) => text.split("").map((character) => !marks.includes(character));
+  return text.slice(isKept(rules.leading).indexOf(true), isKept(rules.trailing).lastIndexOf(true) + 1);
 }
 
 function splitTag(word) {
@@ -31,6 +31,11 @@ function splitTag(word) {
 }
 
 function* readings(typed) {
+  const bare = withoutMarks(cleaned(typed));
+  for (const spelling of new Set([typed, bare, replaced(bare, rules.optional)])) yield* readingsAsTyped(spelling);
+}
+
+function* readingsAsTyped(typed) {
   const query = cleaned(typed);
   const lower = lowered(query);
   yield* [typed, query, lower];
@@ -47,7 +52,7 @@ function* readings(typed) {
     const [, clitic, rest] = query.match(/^([^']*)'(.+)$/) ?? [];
     const unelided = lookup.clitics.includes(clitic?.toLowerCase()) ? rest : query;
     const shorter = tag ? base : withoutMarks(unelided);
-    if (shorter && shorter !== query) yield* readings(shorter);
+    if (shorter && shorter !== query) yield* readingsAsTyped(shorter);
   }
 }
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gpuvec.errors import InputError
+from gpuvec.tokens.segmenting import UNSPACED_LANGUAGES
 from gpuvec.words import tags
 from gpuvec.words.function_words import function_words
 from gpuvec.words.lexicon import NO_ROW, Lexicon
@@ -28,6 +29,8 @@ def spelling_tables(lexicon: Lexicon) -> dict[str, Any]:
     absent = lexicon.absent.tolist()
     listed = [*words, *forms, *absent, *sorted(function_words(normalizer.language))]
     listed += [tags.split(word)[0] for word in listed] if lexicon.tagged else []
+    if normalizer.language in UNSPACED_LANGUAGES:
+        listed += [lexicon.words[row].replace(" ", "") for row in np.flatnonzero(lexicon.phrase)]
     typed = dict.fromkeys(map(normalizer.lower, counted)) | dict.fromkeys(counted)
     in_text = len(typed)
     typed |= dict.fromkeys([*listed, *map(normalizer.lower, listed)])

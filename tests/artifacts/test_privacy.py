@@ -48,7 +48,7 @@ def folder(tmp_path_factory):
     lines += [f"{REPEAT}."] * 3 + ["Walking walk zqxjsecret 5550123 walked.", "walk zqxjsecret."]
     (folder / "text").mkdir()
     (folder / "text/hush-letters.txt").write_text("\n".join(lines))
-    (folder / "text/hush-scan.pdf").write_bytes(b"%PDF-1.4\0")
+    (folder / "text/hush-scan.png").write_bytes(b"\x89PNG\r\n\x1a\n\0")
     for name, listed in {"keep": "alpha\nhushpuppy", "basis": "alpha\nbeta\ngamma\nzqxjsecret", "stop": "eta"}.items():
         (folder / f"hush-{name}.txt").write_text(listed)
     return folder

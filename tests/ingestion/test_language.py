@@ -97,7 +97,9 @@ def test_every_way_in_reads_alike(read, tmp_path):
 def test_fit_and_transform_read_alike(rng):
     words = [word for sentence in CLEAN for word in sentence]
     texts = [" ".join(rng.permutation(words)) for _ in range(60)]
-    vectorizer = gpuvec.TextVectorizer(dims=4, normalize="lower", min_count=1, options={"method": "explicit"})
+    vectorizer = gpuvec.TextVectorizer(
+        dims=4, normalize="lower", min_count=1, word_columns=False, options={"method": "explicit"}
+    )
     model = vectorizer.fit([*texts, SOILED]).model_
     assert {"😀", "cd4+", "cd4-", "https://t.co/ab1"} <= set(model.words) <= set(words)
     soiled, clean = vectorizer.transform([SOILED, ". ".join(map(" ".join, CLEAN))])

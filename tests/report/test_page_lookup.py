@@ -13,6 +13,7 @@ NEWS = (gensim_data() / "lee_background.cor").read_text(encoding="utf-8")[:90_00
 EXTRA = "The U.S. has a piano in New York. The IS flag was seen. The ﬁrst interest rate isn't John's.\n" * 6
 OTHER_LANGUAGES = {
     "fr": "L'Europe a vu l'été des chevaux. Le cheval dit qu'il aime les maisons et la maison d'Europe.\n" * 9,
+    "ru": "Еще один черный кот идет домой, а ёлка все ещё стоит. Чёрный пес идёт в лес.\n" * 9,
     "tr": "Irmak ve ışık İstanbul için bir şehir. IŞIK ve ırmak bu istanbul evleri ile ev.\n" * 9,
 }
 
@@ -23,6 +24,7 @@ def variants(text):
     typed = [*tokens, *map(" ".join, itertools.pairwise(tokens)), "pianos", "interest_rates", "xqz", "is"]
     retypings = [str, str.lower, str.upper, str.title, " {}.".format, "{}-n".format]
     retypings.append(lambda word: word if "'" in word else f"{word}’s")
+    retypings.append(lambda word: word if "'" in word else f"#{word}")
     return sorted({retype(spelling) for spelling in typed for retype in retypings})
 
 
