@@ -1,5 +1,6 @@
 """Naming the vectors of other tools."""
 
+import itertools
 import tracemalloc
 
 import numpy as np
@@ -8,6 +9,7 @@ from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
 
 import gpuvec
+from gpuvec.words.function_words import function_words
 from tests import topics
 
 FUNCTION_WORDS = ["the", ",", "The", "1984", "of"]
@@ -54,7 +56,7 @@ def test_queries_the_estimator_and_the_page_work_on_named_vectors(keyed, tmp_pat
     assert [near for near, _ in model.similar(word, 5)] == [near for near, _ in keyed.most_similar(word, topn=5)]
     assert sum(part for _, part in model.explain(word, other)) == pytest.approx(keyed.similarity(word, other), abs=1e-5)
     texts = [f"The {' '.join(topics.WORDS[topic:80:8])}." for topic in range(8)]
-    strongest = gpuvec.TextVectorizer(model).fit_transform(texts).argmax(axis=1)
+    strongest = gpuvec.TextVectorizer(model, word_columns=False).fit_transform(texts).argmax(axis=1)
     assert [topics.topic(model.dimensions[column]) for column in strongest] == list(range(8))
     assert gpuvec.write_report(model, tmp_path / "page.html") == len(model)
 
@@ -102,6 +104,20 @@ def test_the_language_is_judged_by_the_commonest_words(rng):
     words = ["der", "die", "und", "in", "von", "den", "mit", "das", "ist", "auf", "ein", "sich", "Hund", "Haus"]
     model = gpuvec.name(rng.standard_normal((14, 2)), words=words)
     assert (model.lexicon.normalizer.language, model.dimensions) == ("de", ["Hund", "Haus"])
+
+
+def test_words_that_are_not_by_frequency_are_noticed_and_ordinary_ones_name_the_axes(rng):
+    ordinary = ["water", "music", "money", "horse", "light", "school"]
+    odd = [
+        f"{ordinary[number % 6]}-{a}{b}" for number, (a, b) in enumerate(itertools.product(topics.WORDS[:50], repeat=2))
+    ]
+    words = [*sorted(function_words("en")), *ordinary, *odd]
+    vectors = np.eye(6)[np.arange(len(words)) % 6] + 0.2 * rng.standard_normal((len(words), 6))
+    assert "not in order" not in str(gpuvec.name(vectors, words=words).history)
+    order = rng.permutation(len(words))
+    model = gpuvec.name(vectors[order], words=[words[row] for row in order], language="en")
+    assert "not in order" in str(model.history) and set(model.dimensions) == set(ordinary)
+    np.testing.assert_allclose(cosines(model[words[:300]]), cosines(vectors[:300]), atol=1e-5)
 
 
 def test_words_in_alphabetical_order_are_remarked_on(keyed):

@@ -13,7 +13,7 @@ from gpuvec.settings.ingest import IngestSettings
 from gpuvec.tokens.layout import FORM_MASK
 from gpuvec.tokens.segmenting import UNSPACED_LANGUAGES, UNSPACED_LETTER
 from gpuvec.tokens.strings import Strings
-from gpuvec.words.function_words import function_words
+from gpuvec.words.function_words import function_words, likeliest_language
 from gpuvec.words.normalizer import Normalizer, clean
 from gpuvec.words.word_table import written
 
@@ -29,6 +29,8 @@ _CODES |= {"pcm": "en", "ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh", "hbo
 # Words that are given one language. They are fewer than a passage, so that short documents can differ.
 _JUDGED_TOGETHER = 40
 _LEAST_CONFIDENCE = 0.5
+# A vocabulary is judged by this many words.
+_FIRST_WORDS = 500
 # In a script without spaces, tokens that are longer than this on average are clauses.
 _CLAUSE_LETTERS = 6
 # Numbers, codes and addresses are in no language.
@@ -100,6 +102,15 @@ def _shares(passages: list[list[str]]) -> dict[str, float]:
             words = passage[part * len(passage) // parts : (part + 1) * len(passage) // parts]
             counts["en" if _has_english_grammar(words) else _language(words)] += sum(map(len, words))
     return {code: count / counts.total() for code, count in counts.most_common()}
+
+
+def language_of_vocabulary(words: list[str]) -> str:
+    """By the function words among the first, or else by the letters of an even sample. English unless that is clear."""
+    if clear := likeliest_language(words[:_FIRST_WORDS]):
+        return clear
+    sample = [word.lower() for word in words[:: len(words) // _FIRST_WORDS + 1] if word.isalpha()]
+    found = _language(sample) if len(words) > 4 * _FIRST_WORDS and sample else _UNKNOWN
+    return "en" if found == _UNKNOWN else found
 
 
 def _language(words: list[str]) -> str:

@@ -1,7 +1,6 @@
 """name(): named dimensions for vectors that another tool made."""
 
 import dataclasses
-import itertools
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -12,8 +11,9 @@ from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.columns import find_rows
 from gpuvec.artifacts.output import PathLike, check_output
 from gpuvec.artifacts.storage import Step, is_hdf5
-from gpuvec.embedding.naming import COVERED_WORDS, name_space
+from gpuvec.embedding.naming import name_space
 from gpuvec.errors import InputError
+from gpuvec.ingestion.language import language_of_vocabulary
 from gpuvec.interchange.foreign import read_vectors
 from gpuvec.linalg.lengths import unit_rows
 from gpuvec.linalg.tall import Tall
@@ -23,7 +23,8 @@ from gpuvec.runtime.resources import Progress
 from gpuvec.settings.base import refuse_unknown
 from gpuvec.settings.embed import MAX_ANCHORED_DIMS
 from gpuvec.settings.name import NameSettings
-from gpuvec.words.function_words import function_words, likeliest_language
+from gpuvec.words.commonness import is_alphabetical, is_by_frequency, likely_order
+from gpuvec.words.function_words import function_words
 from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.listing import first_few
 
@@ -42,8 +43,9 @@ def name(
 ) -> Model:
     """The same vectors, turned so that every dimension is a word. No cosine changes. It is saved to any `output`.
 
-    `vectors` is a file (word2vec, GloVe, fastText, .npz), gensim's vectors, a Model, or an array with its `words`. The
-    commonest words come first. Options are those of `gpuvec name`; `basis` may be a list.
+    `vectors` is a file (word2vec, GloVe, fastText, .npz), gensim's vectors, a Model, or an array with its `words`.
+    Words that are not in order of frequency are sorted by an estimate of it.
+    Options are those of `gpuvec name`; `basis` may be a list.
     """
     refuse_unknown(options, [NameSettings], "name")
     settings, runtime = NameSettings.pick(options), runtime_for({"device": "cpu", "threads": threads}, progress)
@@ -61,9 +63,9 @@ def name(
         if isinstance(vectors, Model):
             vectors, words = vectors.vectors, vectors.words
         spellings, space = read_vectors(vectors, words, copy=True)
-        lexicon, history = _lexicon_of(spellings, settings.language), ()
+        lexicon, space, notes = _by_frequency(spellings, space, settings.language)
+        history = ()
         ranked = dataclasses.replace(lexicon, counts=_ZIPF_COUNT // np.arange(1, len(lexicon) + 1))
-        notes = _remarks(lexicon)
     advance(1)
 
     # Fewer words than dimensions span only as many axes as there are words.
@@ -88,10 +90,27 @@ def name(
     return model
 
 
-def _lexicon_of(words: list[str], language: str | None) -> Lexicon:
+def _by_frequency(words: list[str], vectors: np.ndarray, language: str | None) -> tuple[Lexicon, np.ndarray, list[str]]:
+    """The words and their vectors with the commonest first, as far as that can be told, and notes on them."""
+    language, notes = language or language_of_vocabulary(words), []
+    if not is_by_frequency(words, language):
+        order = likely_order(words, vectors, language)
+        words, vectors = [words[row] for row in order.tolist()], vectors[order]
+        notes.append(
+            "The words are not in order of frequency, so they were sorted by an estimate of it. The true order, with "
+            "the commonest first, would give better names."
+        )
+    elif is_alphabetical(words):
+        notes.append("The words are in alphabetical order, but the first are taken for the commonest.")
+    lexicon = _lexicon_of(words, language)
+    notes.append(f"{lexicon.stop.sum():,} stop words (language {language}), numbers and marks name no dimension.")
+    return lexicon, vectors, notes
+
+
+def _lexicon_of(words: list[str], language: str) -> Lexicon:
     """Function words, numbers and punctuation are its stop words."""
     lexicon = Lexicon.of_words(words)
-    normalizer = dataclasses.replace(lexicon.normalizer, language=language or likeliest_language(words[:500]))
+    normalizer = dataclasses.replace(lexicon.normalizer, language=language)
     listed = function_words(normalizer.language)
 
     def is_stop(word: str) -> bool:
@@ -100,15 +119,3 @@ def _lexicon_of(words: list[str], language: str | None) -> Lexicon:
         return word.isascii() and not any(map(str.isalpha, word))
 
     return dataclasses.replace(lexicon, normalizer=normalizer, stop=np.fromiter(map(is_stop, words), bool))
-
-
-def _remarks(lexicon: Lexicon) -> list[str]:
-    language = lexicon.normalizer.language
-    notes = [f"{lexicon.stop.sum():,} stop words (language {language}), numbers and marks name no dimension."]
-    pairs = list(itertools.pairwise(word.lower() for word in lexicon.words[:COVERED_WORDS]))
-    if len(pairs) > 100 and sum(word <= later for word, later in pairs) > 0.95 * len(pairs):
-        notes.append(
-            "The words are in alphabetical order, but the first are taken for the commonest, so the names will be "
-            "poor. Sort the vectors by frequency."
-        )
-    return notes

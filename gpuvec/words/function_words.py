@@ -17,9 +17,9 @@ def function_words(language: str) -> frozenset[str]:
     return _lists().get(language, frozenset())
 
 
-def likeliest_language(words: Iterable[str]) -> str:
-    """The language with most function words among a vocabulary's commonest `words`; English unless that is clear."""
+def likeliest_language(words: Iterable[str]) -> str | None:
+    """The language with most function words among a vocabulary's commonest `words`, if that is clear."""
     spellings = {word.lower() for word in words if not (len(word) == 1 and word.isascii())}
     found = {language: len(listed & spellings) for language, listed in _lists().items()}
     best = max(found, key=found.__getitem__)
-    return best if found[best] >= 10 else "en"
+    return best if found[best] >= 10 else None
