@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from gpuvec.pipeline.build import build
     from gpuvec.pipeline.name import name
     from gpuvec.pipeline.stages import count, embed, ingest, load, select
-    from gpuvec.pipeline.studies import compare_groups, trend
+    from gpuvec.pipeline.studies import compare_groups, place_texts, senses, trend
     from gpuvec.report.concordance import plot_concordance
     from gpuvec.report.page import write_report
     from gpuvec.report.plots import plot_convergence, plot_heatmap, plot_profile, plot_scale
@@ -54,7 +54,7 @@ _HOMES = {
     "report.plots": ["plot_convergence", "plot_heatmap", "plot_profile", "plot_scale"],
     "selection.cosine_error": ["cosine_error"],
     "selection.leave_one_out": ["leave_one_out"],
-    "pipeline.studies": ["compare_groups", "trend"],
+    "pipeline.studies": ["compare_groups", "place_texts", "senses", "trend"],
     "pipeline.stages": ["count", "embed", "ingest", "load", "select"],
 }
 
@@ -62,8 +62,8 @@ __all__ = [
     "Basis", "Corpus", "GpuvecError", "InputError", "Matrix", "Model", "ResourceError", "TextVectorizer",
     "UnknownWordError", "as_model", "build", "compare", "compare_groups", "cosine_error", "count", "embed",
     "evaluate", "evidence", "explain_classifier", "explain_prediction", "export", "ingest", "leave_one_out", "load",
-    "name", "plot_concordance", "plot_convergence", "plot_heatmap", "plot_profile", "plot_scale", "read_set",
-    "select", "trend", "write_report",
+    "name", "place_texts", "plot_concordance", "plot_convergence", "plot_heatmap", "plot_profile", "plot_scale",
+    "read_set", "select", "senses", "trend", "write_report",
 ]  # fmt: skip
 
 

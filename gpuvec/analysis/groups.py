@@ -7,10 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpuvec.analysis.design import Design
-from gpuvec.analysis.quotes import Quote, quote
+from gpuvec.analysis.design import Design, spread
+from gpuvec.analysis.findings import Finding
+from gpuvec.analysis.nearer import NearerWord, named, nearer_words, sureness
+from gpuvec.analysis.plans import GroupPlan, SlopePlan
+from gpuvec.analysis.quotes import Quote, typical
 from gpuvec.analysis.regression import Fit, quantile
-from gpuvec.analysis.study import Finding, Study
+from gpuvec.analysis.senses import SenseShift, sense_shifts
+from gpuvec.analysis.study import LEAST_UNITS, Study
+from gpuvec.analysis.targets import Target
 from gpuvec.analysis.uses import Cells, Contexts, Uses
 from gpuvec.artifacts.results import Table
 from gpuvec.errors import InputError
@@ -21,16 +26,19 @@ from gpuvec.settings.study import GroupSettings
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_NEAREST, _SENTENCES = 8, 3
-# Repeated sentences are skipped, so more are read than are shown.
-_TRIES = 4
+_NEAREST = 8
+# Fewer uses than this show no meaning. Where two groups have --min-count, each group needs that many.
+_LEAST_USES = 5
+# A sentence names this many groups.
+_SUMMARISED = 3
 
 
 @dataclasses.dataclass(frozen=True)
 class DimensionDifference:
     """`difference` is the value in `groups[1]` less that in `groups[0]`, and `error` its standard error.
 
-    `low` and `high` bound its 95% interval. `values` has every group's value.
+    `low` and `high` bound its 95% interval. `values` has every group's value. Along a number, `slope` is the
+    difference for each step of 1.
     """
 
     name: str
@@ -41,23 +49,39 @@ class DimensionDifference:
     error: float
     low: float
     high: float
+    slope: float | None
 
 
 class _Differences:
-    """A fit's differences on named dimensions. Of several groups, it takes the pair that is most surely far apart."""
+    """A fit's differences on named dimensions. Of several groups, it takes the pair that is most surely far apart.
 
-    def __init__(self, fit: Fit, centre: np.ndarray, groups: list[str], model: Model) -> None:
-        self.groups, self.meanings = [groups[group] for group in fit.present.tolist()], fit.means + centre
-        self._model = model
-        self._pairs = first, second = np.triu_indices(len(self.groups), 1)
+    The fit's groups are `names`. Those that are not `compared` have too few uses.
+    """
+
+    def __init__(
+        self,
+        fit: Fit,
+        meanings: np.ndarray,
+        names: list[str],
+        compared: np.ndarray,
+        model: Model,
+        ends: tuple[float, float] | None,
+    ) -> None:
+        self.groups, self.meanings = [names[place] for place in compared.tolist()], meanings[compared]
+        self._model, self._ends = model, ends
+        self._pairs = np.triu_indices(len(compared), 1)
+        first, second = (compared[side] for side in self._pairs)
         self._differences = fit.effects[second] - fit.effects[first]
         self._errors, self._freedom = fit.errors(first, second)
-        self._sureness = np.abs(self._differences) - 2 * self._errors
+        # A pair's degrees of freedom hardly vary with the dimension, and Student's t is slow to compute.
+        reach = quantile(np.median(self._freedom, axis=1, keepdims=True), self._differences.size)
+        self._sureness = sureness(np.abs(self._differences), self._errors * reach)
 
     def largest(self, top: int) -> list[DimensionDifference]:
         """They are picked from all dimensions for their size, so their intervals must hold for all at once."""
         columns = np.argsort(-self._sureness.max(axis=0), kind="stable")[:top]
-        return [self._on(column, self._differences.size) for column in columns.tolist()]
+        found = [self._on(column, self._differences.size) for column in columns.tolist()]
+        return sorted(found, key=lambda row: row.low * row.high <= 0)
 
     def named(self, dimension: str) -> DimensionDifference:
         return self._on(self._model.column(dimension), len(self._differences))
@@ -75,20 +99,27 @@ class _Differences:
             error,
             difference - margin,
             difference + margin,
+            difference / (self._ends[1] - self._ends[0]) if self._ends else None,
         )
 
 
 @dataclasses.dataclass(frozen=True)
 class WordDifference(Finding):
-    """One word in the groups. `dimensions` differ most, and have intervals that hold for all dimensions at once.
+    """One word in the groups. `summary` says what differs, in a few sentences.
 
-    `nearest` are the words closest to each group's meaning, and `sentences` its most typical uses.
+    `nearer` are the words that each group's meaning is nearer to than the others'. `senses` have different
+    shares, if that is what differs. `dimensions` differ most, and have intervals that hold for all dimensions at once.
+    `nearest` are the words closest to each group's meaning, and `sentences`
+    its most typical uses. A group with too few `uses` is in none of these.
     """
 
     uses: dict[str, int]
-    dimensions: list[DimensionDifference]
-    nearest: dict[str, list[str]]
-    sentences: dict[str, list[Quote]]
+    summary: str = ""
+    nearer: dict[str, list[NearerWord]] = dataclasses.field(default_factory=dict)
+    senses: list[SenseShift] = dataclasses.field(default_factory=list)
+    dimensions: list[DimensionDifference] = dataclasses.field(default_factory=list)
+    nearest: dict[str, list[str]] = dataclasses.field(default_factory=dict)
+    sentences: dict[str, list[Quote]] = dataclasses.field(default_factory=dict)
     _differences: _Differences | None = dataclasses.field(default=None, repr=False, compare=False)
 
     def dimension(self, name: str) -> DimensionDifference:
@@ -106,110 +137,165 @@ class WordDifference(Finding):
             "contrast": [" - ".join(row.groups[::-1]) for row in found],
             **{name: [getattr(row, name) for row in found] for name in ("difference", "error", "low", "high")},
         }
+        if found and found[0].slope is not None:
+            columns["slope"] = [row.slope for row in found]
         return Table(columns, f"{self.word}: {self.verdict()}.", bars="difference")
 
     def _repr_html_(self) -> str:
-        parts = [self._table().to_html()]
+        rows = [(group, *vars(one).values()) for group, words in self.nearer.items() for one in words]
+        names = ["group", "nearer to", "cosine", "difference", "low", "high"]
+        nearer = Table.of_rows(names, rows, self.summary, "difference").to_html(len(rows))
+        parts = [nearer if rows else "", self._table().to_html()]
         for group, words in self.nearest.items():
             caption = f"{group}: {self.uses[group]:,} uses, nearest to {', '.join(words)}"
-            rows = [(example.text, example.citation) for example in self.sentences[group]]
-            parts.append(Table.of_rows(["typical sentence", "source"], rows, caption).to_html())
+            quotes = [(example.text, example.citation) for example in self.sentences[group]]
+            parts.append(Table.of_rows(["typical sentence", "source"], quotes, caption).to_html())
         return "".join(parts)
 
 
 class GroupComparison(Study[WordDifference]):
-    """Words compared between the `groups`, which are values of the field `by`."""
+    """Words compared between the `groups`, which are values of the field `by`.
 
-    _KIND, _VERBS, _ORDERED = "groups", ("differs", "differ"), False
+    For a slope the groups are the two `ends` of a line. Otherwise `ends` is None.
+    """
+
+    _KIND, _VERBS, _NO_EFFECT, _ORDERED = "groups", ("differs", "differ"), "the groups agree", False
 
     def __init__(
         self,
         contexts: Contexts,
-        by: str,
-        design: Design,
-        groups: list[str],
+        plan: GroupPlan | SlopePlan,
         words: Sequence[str] | None,
         settings: GroupSettings,
         runtime: Runtime,
     ) -> None:
-        self.groups = groups
-        super().__init__(contexts, by, design, words, settings, runtime)
+        self.groups, self.titles, self.ends = plan.names, plan.titles, plan.ends
+        self._of_document = spread(plan.chosen, plan.groups)
+        super().__init__(contexts, plan, words, settings, runtime)
 
     def plot(self) -> "Figure":
-        """For each word that is shown, the dimensions that differ most, with their intervals."""
+        """For each word that is shown, the words and the dimensions that differ most, with their intervals."""
         from gpuvec.report.studies import plot_differences
 
         return plot_differences(self.as_json())
 
     def _layout(self) -> dict[str, Any]:
-        design = self._design
-        documents = np.bincount(design.labels[design.units[design.units >= 0]]).tolist()
-        sizes = zip(self.groups, documents, design.sizes, strict=True)
-        return {"groups": [{"name": name, "documents": count, "units": units} for name, count, units in sizes]}
+        documents = np.bincount(self._of_document[self._plan.chosen]).tolist()
+        rows = zip(self.groups, self.titles, documents, self._plan.designs[0].sizes, strict=True)
+        groups = [dict(zip(("name", "title", "documents", "units"), row, strict=True)) for row in rows]
+        return {"groups": groups, "ends": self.ends}
 
     def _subject(self) -> str:
-        def described(name: str, documents: int, units: int) -> str:
+        groups, are_joined = self._layout()["groups"], bool(self.cluster or self.blocks)
+        if self.ends:
+            documents, units = (sum(group[name] for group in groups) for name in ("documents", "units"))
             return (
-                f"{name} ({documents:,} in {units:,} unit{'s' if units > 1 else ''})"
-                if self.cluster
-                else f"{name} ({documents:,})"
+                f"A slope along {self.by}, over {documents:,} documents{f' in {units:,} units' if are_joined else ''}. "
+                f"Low is {self.ends[0]:g} and high is {self.ends[1]:g}."
             )
 
-        return f"Documents by {self.by}: {', '.join(described(**group) for group in self._layout()['groups'])}."
+        def described(title: str, documents: int, units: int, **_: str) -> str:
+            joined = f" in {units:,} unit{'s' if units > 1 else ''}" if are_joined else ""
+            return f"{title} ({documents:,}{joined})"
 
-    def _fit(self, uses: Uses, cells: Cells) -> Fit:
-        return Fit(cells, self._design.labels[cells.numbers], self._design.strata(uses, cells))
+        return f"Documents by {self.by}: {', '.join(described(**group) for group in groups)}."
 
-    def _groups_of(self, uses: Uses) -> np.ndarray:
-        return self._design.labels[self._design.units[uses.documents]]
+    def _title(self, group: int) -> str:
+        return self.titles[group]
 
-    def _counts(self, uses: Uses) -> dict[str, int]:
-        return dict(
-            zip(self.groups, np.bincount(self._groups_of(uses), minlength=len(self.groups)).tolist(), strict=True)
-        )
+    def _counts(self, uses: Uses) -> np.ndarray:
+        return np.bincount(self._of_document[uses.documents], minlength=len(self.groups))
+
+    def _described(self, uses: Uses) -> np.ndarray:
+        """The mask of the groups with enough uses, in enough units, to have a meaning of their own."""
+        counts, design = self._counts(uses), self._plan.designs[0]
+        units = np.bincount(design.labels[np.unique(design.units[uses.documents])], minlength=len(counts))
+        least = min(max(np.sort(counts)[-2], _LEAST_USES), self.settings.min_count)
+        return (counts >= least) & (units >= np.minimum(design.sizes, LEAST_UNITS))
 
     def _columns(self, uses: Uses, fit: Fit | None) -> dict[str, Any]:
         higher = dict.fromkeys(self.groups, "")
         if fit:
-            higher |= zip((self.groups[group] for group in fit.present), map(self._highest, fit.effects), strict=True)
-        counts = {f"uses in {group}": count for group, count in self._counts(uses).items()}
+            described, effects = self._described(uses), zip(fit.present, fit.effects, strict=True)
+            higher |= {self.groups[group]: self._highest(values) for group, values in effects if described[group]}
+        counts = dict(zip((f"uses in {group}" for group in self.groups), self._counts(uses).tolist(), strict=True))
         return counts | {f"higher in {group}": names for group, names in higher.items()}
 
-    def _finding(self, spelling: str, uses: Uses) -> WordDifference:
-        figures, target = vars(self._figures(spelling)), self._tested[spelling][0].target
-        if math.isnan(figures["p"]):
-            return WordDifference(**figures, uses=self._counts(uses), dimensions=[], nearest={}, sentences={})
-        fit = self._fit(uses, uses.cells(self._design.units))
-        differences = _Differences(fit, self._contexts.centre, self.groups, self.model)
-        nearest = self._contexts.nearest(differences.meanings, target, _NEAREST)
-        return WordDifference(
-            **figures,
-            uses=self._counts(uses),
-            dimensions=differences.largest(self.settings.top),
-            nearest=dict(zip(differences.groups, nearest, strict=True)),
-            sentences=dict(zip(differences.groups, self._typical(uses, fit, len(target.name.split())), strict=True)),
+    def _finding(self, figures: Finding, target: Target, design: Design, uses: Uses) -> WordDifference:
+        found = WordDifference(**vars(figures), uses=dict(zip(self.groups, self._counts(uses).tolist(), strict=True)))
+        if math.isnan(figures.p):
+            return found
+        cells = uses.cells(design.units)
+        fit = design.fit(uses, cells)
+        names, meanings = [self.groups[group] for group in fit.present], fit.means + self._contexts.centre
+        described = np.flatnonzero(self._described(uses)[fit.present])
+        compared = described if len(described) > 1 else np.arange(len(names))
+        differences = _Differences(fit, meanings, names, compared, self.model, self.ends)
+        nearest = self._contexts.nearest(meanings[described], target, _NEAREST) if len(described) else []
+        found = dataclasses.replace(
+            found,
+            nearest={names[place]: words for place, words in zip(described, nearest, strict=True)},
+            sentences={names[place]: self._typical(target, design, uses, fit, place) for place in described},
             _differences=differences,
         )
-
-    def _typical(self, uses: Uses, fit: Fit, length: int) -> list[list[Quote]]:
-        """Each group's uses that are nearest to its meaning, with what sets it apart counted twice.
-
-        They come from different units, as far as there are any.
-        """
-        directions = (fit.means + fit.effects / (1 - fit.shares[:, None])).astype(np.float32)
-        cosines = np.concatenate(
-            [part @ directions.T / np.linalg.norm(part, axis=1)[:, None].clip(1e-9) for part in uses.vectors()]
+        if len(described) < 2:
+            return dataclasses.replace(found, summary="It has too few uses in two groups to say what might differ.")
+        nearer = self._nearer(target, design, uses, cells, fit, described)
+        senses, sides = [], self._of_document[self._plan.chosen]
+        if figures.significant and not self.settings.control:  # Shares hold nothing fixed.
+            senses = sense_shifts(
+                self._contexts, target, self._plan, sides, self.groups, fit.present[described].tolist()
+            )
+        return dataclasses.replace(
+            found,
+            summary=" ".join([self._summary(figures, nearer), *map(self._shift_in_prose, senses)]),
+            senses=senses,
+            nearer=nearer,
+            dimensions=differences.largest(self.settings.top),
         )
-        groups, found = self._groups_of(uses), []
-        for place, group in enumerate(fit.present.tolist()):
-            own = np.flatnonzero(groups == group)
-            own = own[np.argsort(-cosines[own, place], kind="stable")]
-            repeats = np.ones(len(own), bool)
-            repeats[np.unique(self._design.units[uses.documents[own]], return_index=True)[1]] = False
-            quotes: dict[str, Quote] = {}
-            for start in uses.starts[own[np.argsort(repeats, kind="stable")[: _TRIES * _SENTENCES]]].tolist():
-                if len(quotes) < _SENTENCES:
-                    example = quote(self._contexts.corpus, [(start, start + length)])
-                    quotes.setdefault(example.text, example)
-            found.append(list(quotes.values()))
-        return found
+
+    def _nearer(
+        self, target: Target, design: Design, uses: Uses, cells: Cells, fit: Fit, described: np.ndarray
+    ) -> dict[str, list[NearerWord]]:
+        """Of several groups, each is set against all the others."""
+        options = self._contexts.centre, self._contexts.neighbours(target), self.settings.top
+        groups = fit.present[described].tolist()
+        if len(fit.present) == 2:
+            sides = nearer_words(fit, *options)
+        else:
+            fits = (design.fit(uses, cells, (design.labels == group).astype(np.int64)) for group in groups)
+            sides = [nearer_words(one, *options, len(groups))[1] for one in fits]
+        return {self.groups[group]: words for group, words in zip(groups, sides, strict=True)}
+
+    def _summary(self, figures: Finding, nearer: dict[str, list[NearerWord]]) -> str:
+        if not figures.significant:
+            return f"There is no evidence that “{figures.word}” differs."
+        sure = sorted((group for group in nearer if named(nearer[group])), key=lambda group: -nearer[group][0].low)
+        if not sure:
+            return f"“{figures.word}” differs, but no one word is surely nearer to it in one group."
+        first, *rest = ((self._where(group), named(nearer[group])) for group in sure[:_SUMMARISED])
+        parts = [
+            f"{first[0]}, “{figures.word}” is nearer to {first[1]}",
+            *(f"{where}, to {words}" for where, words in rest),
+        ]
+        return f"{parts[0][0].upper()}{'; '.join(parts)[1:]}."
+
+    def _shift_in_prose(self, shift: SenseShift) -> str:
+        first, second = (self._where(side) for side in shift.sides)
+        one, other = shift.shares
+        return f"The sense “{shift.label}” has {one:.0%} of its uses {first}, and {other:.0%} {second}."
+
+    def _where(self, group: str) -> str:
+        title = self.titles[self.groups.index(group)]
+        if title.startswith("up to ") and title != group:
+            return title
+        return f"{'at' if self.ends else 'from' if title.endswith(' on') and title != group else 'in'} {title}"
+
+    def _typical(self, target: Target, design: Design, uses: Uses, fit: Fit, place: int) -> list[Quote]:
+        """The uses that are nearest to the meaning of the fit's group at `place`, with its own part counted twice."""
+        direction = (fit.means[place] + fit.effects[place] / max(1 - fit.shares[place], 1e-3)).astype(np.float32)
+        own = uses.taken(self._of_document[uses.documents] == fit.present[place])
+        cosines = np.concatenate([part @ direction / np.linalg.norm(part, axis=1).clip(1e-9) for part in own.vectors()])
+        return typical(
+            self._contexts.corpus, own.starts, len(target.name.split()), cosines, design.units[own.documents]
+        )

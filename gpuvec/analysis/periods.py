@@ -1,4 +1,4 @@
-"""Cutting a number or a date into periods of one length."""
+"""Cutting a number or a date into periods of one length, or into bands of one size."""
 
 import itertools
 import math
@@ -11,18 +11,24 @@ import numpy as np
 from gpuvec.errors import InputError
 
 MOST_PERIODS = 500
+#: The length of the shortest periods of a number that has fractions.
+ONE_VALUE = "one value"
 
 _USUAL, _FEWEST, _PERIOD_UNITS = 12, 4, 3
 _DATE_STEP = re.compile(r"(\d+)(?:\.0)? *(?:(y)(?:ears?)?|(m)(?:onths?)?|(w)(?:eeks?)?|(d)(?:ays?)?)?", re.IGNORECASE)
 _DATE_STEPS = ["1d", "1w", "1m", "3m", "6m"]
+_BLOCK_STEPS, _STARTS = ["1d", "1w", "2w", "1m", "3m", "6m"], 7
+_DATE_UNITS = {"d": "day", "w": "week", "m": "month"}
+_RANGE = re.compile(r"(|.*\d) *\.\. *(|.*\d)")
 _SECONDS_A_YEAR = 365.2425 * 86400
 
 
 @dataclass(frozen=True)
 class Period:
-    """`middle` is the mean time of its documents: a number, or a date in years."""
+    """`title` is the `label` as prose has it. `middle` is the mean time of its documents: a number, or in years."""
 
     label: str
+    title: str
     middle: float
     documents: int
 
@@ -42,8 +48,49 @@ def cut(times: np.ndarray, is_date: bool, step: str | float | None, units: int) 
         )
     numbers = numbers[places]
     sizes = np.bincount(numbers)
-    middles = np.bincount(numbers, 1970 + times / _SECONDS_A_YEAR if is_date else times) / sizes
-    return list(map(Period, labels, middles.tolist(), sizes.tolist())), numbers
+    middles = np.bincount(numbers, on_axis(times, is_date)) / sizes
+    return list(map(Period, labels, map(title, labels), middles.tolist(), sizes.tolist())), numbers
+
+
+def block_lengths(times: np.ndarray, is_date: bool) -> Iterator[tuple[list[np.ndarray], str]]:
+    """For ever longer blocks, without end: each time's block, from several starts, and the length in words."""
+    distinct, places = np.unique(times, return_inverse=True)
+    if is_date:
+        for step in itertools.chain(_BLOCK_STEPS, _steps(np.arange(2), False)):
+            count, unit = (step[:-1], _DATE_UNITS[step[-1]]) if isinstance(step, str) else (f"{step:g}", "year")
+            days = np.arange(7 * int(count) if unit == "week" else 1)
+            starts = [_date_periods(distinct + 86400 * day, step)[0][places] for day in days]
+            yield starts, f"{count} {unit}{'s' * (count != '1')}"
+    if not (are_whole := _are_whole(distinct)):
+        yield [places], ONE_VALUE
+    for usual in map(float, _steps(distinct, False)):
+        for step in (usual, 7) if are_whole and usual == 5 else (usual,):  # The number may count days.
+            shifts = np.linspace(0, step, _STARTS, endpoint=False)
+            shifts = np.unique([*(shifts.round() if are_whole else shifts), -distinct[0]] % np.float64(step))
+            yield [_number_periods(distinct + shift, step)[0][places] for shift in shifts], f"{step:g}"
+
+
+def bands(values: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` bands of about equal size, numbered upwards from 0. Equal values share one."""
+    ordered = np.sort(values)
+    middles = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
+    return np.unique(middles * count // (2 * len(values)), return_inverse=True)[1]
+
+
+def on_axis(times: np.ndarray, is_date: bool) -> np.ndarray:
+    """Numbers as they are, and dates in years."""
+    return 1970 + times / _SECONDS_A_YEAR if is_date else times
+
+
+def title(label: str) -> str:
+    """A range as prose has it: 1880–1929, 1970 on, up to 1899. Any other label stays as it is."""
+    ends = _RANGE.fullmatch(label)
+    if not ends or not any(ends.groups()):
+        return label
+    first, last = ends.groups()
+    if not (first and last):
+        return f"{first} on" if first else f"up to {last}"
+    return f"{first}–{last}" if (first + last).isdigit() else f"{first} to {last}"
 
 
 def time_label(time: float, is_date: bool) -> str:

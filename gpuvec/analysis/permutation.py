@@ -1,5 +1,7 @@
 """Permutation tests on units' labels, and false discovery rates for many words at once."""
 
+import functools
+
 import numpy as np
 
 from gpuvec.analysis.regression import pooled
@@ -12,41 +14,63 @@ _TAIL = 0.1
 _CELLS = 1 << 22
 
 
-class Shuffles:
-    """`labels` is units x labellings: the true one, then permutations of it within each of the units' `blocks`.
+class Contrasts:
+    """One word's units, less what their `strata` explain, with weights that do not depend on any labels."""
 
-    Each group is set against the others or, if they are `ordered`, each run of later groups against the earlier.
+    def __init__(self, cells: Cells, strata: np.ndarray) -> None:
+        self._adjustment = adjustment = pooled(cells, strata)
+        self._values = values = adjustment.residuals(cells.means)
+        self._noises = (np.vecdot(values, values) / np.maximum(1 - adjustment.leverage, _TIE)).astype(np.float32)
+        self._floor = _TIE * adjustment.roots.min() ** 2 * self._noises.mean()
+
+    @functools.cached_property
+    def _gram(self) -> np.ndarray:
+        return self._values @ self._values.T
+
+    def ratios(self, regressors: np.ndarray) -> np.ndarray:
+        """For each column of units x regressors: ‖its coefficient‖² over the noise in it, or NaN if it does not vary.
+
+        Dividing by each column's own noise keeps a test right where groups differ in size and spread, or in how often
+        they use the word.
+        """
+        sides = self._adjustment.residuals(regressors)
+        is_narrow = len(sides) < min(self._values.shape[1], sides.shape[1])
+        left, right = (self._gram @ sides, sides) if is_narrow else (self._values.T @ sides,) * 2
+        squares = np.einsum("ij,ij->j", left, right)
+        noise = self._noises @ np.square(sides, out=sides)
+        return np.divide(squares, noise, out=np.full(len(noise), np.nan, np.float32), where=noise > self._floor)
+
+
+class Shuffles:
+    """`labels` is units x labellings: the true one, then permutations of it within each of the units' `strata`.
+
+    Whole numbers are groups. Each is set against the others or, if they are `ordered`, each run of later groups against
+    the earlier. Other numbers are the values of a regressor.
     """
 
-    def __init__(self, labels: np.ndarray, blocks: np.ndarray, ordered: bool, count: int, seed: int) -> None:
-        rng, groups = np.random.default_rng(seed), int(labels.max()) + 1
-        self.labels = np.repeat(labels.astype(np.int8)[:, None], count + 1, axis=1)
-        for members in np.split(np.argsort(blocks, kind="stable"), np.cumsum(np.bincount(blocks))[:-1]):
+    def __init__(self, labels: np.ndarray, strata: np.ndarray, ordered: bool, count: int, seed: int) -> None:
+        rng, groups, are_groups = np.random.default_rng(seed), int(labels.max()) + 1, labels.dtype.kind == "i"
+        self.labels = np.repeat(labels.astype(np.int8 if are_groups else np.float32)[:, None], count + 1, axis=1)
+        for members in np.split(np.argsort(strata, kind="stable"), np.cumsum(np.bincount(strata))[:-1]):
             self.labels[members, 1:] = rng.permuted(self.labels[members, 1:], axis=0)
-        self._side = np.greater_equal if ordered else np.equal
-        self._contrasts = range(1, groups) if ordered or groups == 2 else range(groups)
+        if are_groups:
+            self._side: np.ufunc = np.greater_equal if ordered else np.equal
+            self._contrasts = range(1, groups) if ordered or groups == 2 else range(groups)
+        else:
+            self._side, self._contrasts = np.subtract, range(1)
 
-    def statistics(self, cells: Cells, strata: np.ndarray) -> np.ndarray:
-        """For each labelling, the sum over contrasts of ‖difference‖² / its noise − 1, or −inf if it has no contrast.
+    def statistics(self, cells: Cells, strata: np.ndarray, design_effect: float = 1.0) -> np.ndarray:
+        """For each labelling, the sum over contrasts of their ratio less 1, or −inf if it has no contrast.
 
-        Dividing by each labelling's own noise keeps the test right where the groups differ in size and spread, or
-        in how often they use the word. The weights do not depend on the labels.
+        Other fields multiply the true labelling's noise by the `design_effect`. Shuffles break their tie to the labels.
         """
-        adjustment = pooled(cells, strata)
-        values = adjustment.residuals(cells.means)
-        noises = (np.vecdot(values, values) / np.maximum(1 - adjustment.leverage, _TIE)).astype(np.float32)
-        gram = values @ values.T if len(values) < values.shape[1] else None
-        floor = _TIE * adjustment.roots.min() ** 2 * noises.mean()
-        found = np.full((len(self._contrasts), self.labels.shape[1]), np.nan, np.float32)
-        step = max(1, _CELLS // len(values))
+        contrasts = Contrasts(cells, strata)
+        found = np.empty((len(self._contrasts), self.labels.shape[1]), np.float32)
+        step = max(1, _CELLS // len(cells.numbers))
         for start in range(0, found.shape[1], step):
             labels = self.labels[cells.numbers, start : start + step]
-            for contrast, ratios in zip(self._contrasts, found[:, start : start + step], strict=True):
-                sides = adjustment.residuals(self._side(labels, contrast))
-                left, right = (values.T @ sides,) * 2 if gram is None else (gram @ sides, sides)
-                squares = np.einsum("ij,ij->j", left, right)
-                noise = noises @ np.square(sides, out=sides)
-                np.divide(squares, noise, out=ratios, where=noise > floor)
+            found[:, start : start + step] = [contrasts.ratios(self._side(labels, side)) for side in self._contrasts]
+        found[:, 0] /= design_effect
         return np.where(np.isnan(found).all(axis=0), -np.inf, np.nansum(found - 1, axis=0))
 
 

@@ -11,6 +11,7 @@ from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
 # A sentence of up to _WHOLE tokens is shown whole, and a longer one for _CONTEXT tokens around each of the words.
 _WHOLE, _CONTEXT = 70, 15
 _CITED_FIELDS, _CITED_LETTERS = 6, 60
+_TYPICAL = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,3 +56,15 @@ def quote(corpus: Corpus, spans: Sequence[tuple[int, int]]) -> Quote:
     document = int(np.searchsorted(corpus.document_bounds, left, "right")) - 1
     file, name = corpus.document_name(document)
     return Quote(text=text, file=file, document=name, fields=corpus.metadata(document))
+
+
+def typical(corpus: Corpus, starts: np.ndarray, length: int, scores: np.ndarray, units: np.ndarray) -> list[Quote]:
+    """The sentences of a few uses with the highest scores, from different units as far as there are any.
+
+    Use i is `length` tokens from `starts[i]`.
+    """
+    order = np.argsort(-scores, kind="stable")
+    repeats = np.ones(len(order), bool)
+    repeats[np.unique(units[order], return_index=True)[1]] = False
+    best = starts[order[np.argsort(repeats, kind="stable")[:_TYPICAL]]].tolist()
+    return list({one.text: one for one in (quote(corpus, [(start, start + length)]) for start in best)}.values())

@@ -5,13 +5,14 @@ Everything works on rows that are scaled by the root of their weight, so that th
 
 import functools
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import fdtri, ndtr, stdtrit
 
-from gpuvec.analysis.uses import Cells
+from gpuvec.analysis.uses import Cells, sums_by
 
 CONFIDENCE = 0.95
 #: The fewest residual degrees of freedom from which noise is estimated.
@@ -84,13 +85,20 @@ class Fit:
     """One word's meaning in each group. `groups` are the cells' groups, and `present` those that have any, ascending.
 
     If not `is_estimable`, there is one group, or the strata leave groups with nothing to be compared in, or there are
-    too few units to tell the noise.
+    too few units to tell the noise. Given the cells' `values` of a number, the fit is a line, and the two groups are
+    its points at 0 and at 1.
     """
 
-    def __init__(self, cells: Cells, groups: np.ndarray, strata: np.ndarray) -> None:
+    def __init__(self, cells: Cells, groups: np.ndarray, strata: np.ndarray, values: np.ndarray | None = None) -> None:
         self.present, self._places = np.unique(groups, return_inverse=True)
         self._cells, self._strata = cells, strata
         self._members = np.eye(len(self.present), dtype=np.float32)[self._places]
+        is_line = values is not None and len(self.present) == 2
+        self._regressors = (
+            np.outer(values, [-1, 1]).astype(np.float32) + np.float32([1, 0]) if is_line else self._members
+        )
+        #: How many times as large the noise is as independent units would make it.
+        self.design_effect = 1.0
         self._solve(cells.counts)
         self._solve(unit_weights(cells, self._residuals, self._leverage))
         self._room = np.where(self._leverage < 1 - 100 * _TINY, 1 - self._leverage, 0)
@@ -100,16 +108,35 @@ class Fit:
 
     def _solve(self, weights: np.ndarray) -> None:
         self.weights, adjustment = weights, Adjustment(weights, self._strata)
-        design, values = adjustment.residuals(self._members), adjustment.residuals(self._cells.means)
+        design, values = adjustment.residuals(self._regressors), adjustment.residuals(self._cells.means)
         sizes, axes = np.linalg.eigh((design.T @ design).astype(np.float64))
         kept = sizes > _TINY * weights.min()
         kept[0] = False  # Adding the same to every group changes nothing, whatever rounding makes of it.
         solver = ((axes[:, kept] / sizes[kept]) @ axes[:, kept].T).astype(np.float32) @ design.T
-        self._rank, self.shares = kept.sum(), (weights @ self._members / weights.sum()).astype(np.float32)
+        self._rank, self.shares = kept.sum(), (weights @ self._regressors / weights.sum()).astype(np.float32)
         self._residuals = values - design @ (solver @ values)
         self._strata_leverage = adjustment.leverage
         self._leverage = adjustment.leverage + np.vecdot(design, solver.T)
         self._solver, self._values = solver - self.shares @ solver, values
+
+    def allow_for(self, crossings: Iterable[tuple[Cells, np.ndarray, np.ndarray]], ordered: bool) -> None:
+        """Widen the noise by what units share through other fields (Cameron, Gelbach and Miller 2011).
+
+        For each field, the uses are cut by both unit and cluster into pieces. It gives those, and each one's unit and
+        cluster. The contrasts are those of `Shuffles`.
+        """
+        solver = np.cumsum(self._solver * self.shares[:, None], axis=0)[:-1] if ordered else self._solver
+        roots, noises = np.sqrt(self.weights), solver**2 @ self._squares + _TINY**2
+        fitted = self._cells.means - self._residuals / roots[:, None].astype(np.float32)
+        for pieces, units, clusters in crossings:
+            cells = np.searchsorted(self._cells.numbers, units)
+            residuals = pieces.means - fitted[cells]
+            factors = (solver * roots / self._cells.counts)[:, cells] * pieces.counts
+            together = [np.square(sums_by(clusters, residuals, row)).sum() for row in factors]
+            apart = factors**2 @ np.vecdot(residuals, residuals)
+            self.design_effect += max(float(np.mean((together - apart) / noises)), 0)
+        self._residuals = self._residuals * math.sqrt(self.design_effect)
+        self._squares *= self.design_effect
 
     @functools.cached_property
     def effects(self) -> np.ndarray:
@@ -125,8 +152,11 @@ class Fit:
 
         The interval holds the distances D from which the estimate is no further than its standard error at D allows.
         """
-        scales = np.sqrt(2 * self.shares / (1 - self.shares @ self.shares))[:, None]
-        solver, effects = scales * self._solver, scales * self.effects
+        if len(self.present) == 2:
+            solver, effects = np.diff(self._solver, axis=0), np.diff(self.effects, axis=0)
+        else:
+            scales = np.sqrt(2 * self.shares / (1 - self.shares @ self.shares))[:, None]
+            solver, effects = scales * self._solver, scales * self.effects
         total, size = self._squares.sum(), float(np.vecdot(effects, effects).sum())
         if total < _TINY**2:
             return Estimate(size, size, size)
@@ -164,15 +194,34 @@ class Fit:
         ignored = _concentration(self._values, 1 - self._strata_leverage)
         return min(ignored, 2 * _concentration(self._residuals, self._room))
 
-    def variances(self, prior: int = _PRIOR) -> tuple[np.ndarray, np.ndarray]:
+    def variances(self, prior: int = _PRIOR, residuals: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Groups x dimensions: the variance of a unit of weight 1. Also each group's degrees of freedom for it."""
-        squares, freedom = self._members.T @ self._residuals**2, self._room @ self._members + prior
+        residuals = self._residuals if residuals is None else residuals
+        squares, freedom = self._members.T @ residuals**2, self._room @ self._members + prior
         variances = (squares + prior * squares.sum(axis=0) / self.freedom) / freedom[:, None]
         return variances, np.minimum(freedom, self.freedom)
 
-    def errors(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def cosines(self, meanings: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of two groups' `meanings` with the unit vectors `words`. Also the `errors` of their differences.
+
+        Noise lengthens a meaning, and would put the smaller group further from every word, so it is subtracted.
+        """
+        solver = self._solver + np.sqrt(self.weights) / self.weights.sum()
+        squares = np.vecdot(meanings, meanings)
+        lengths = np.sqrt(np.maximum(squares - solver**2 @ (self._squares / self._room.clip(0.1)), squares / 4))
+        directions = meanings / lengths.clip(_TINY)[:, None]
+        cosines = directions @ words.T
+        # The delta method: how far each unit's residual moves the cosines of its own group.
+        along = np.vecdot(self._residuals, directions[self._places])[:, None] * cosines[self._places]
+        moves = (self._residuals @ words.T - along) / lengths.clip(_TINY)[self._places, None]
+        errors, freedom = self.errors(np.array([0]), np.array([1]), moves)
+        return cosines, errors[0], freedom[0]
+
+    def errors(
+        self, first: np.ndarray, second: np.ndarray, residuals: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Pairs x dimensions: the standard errors of the differences between groups, and their degrees of freedom."""
-        variances, freedom = self.variances()
+        variances, freedom = self.variances(residuals=residuals)
         parts = (self._solver[second] - self._solver[first]) ** 2 @ self._members
         total = parts @ variances
         spread = np.maximum(parts**2 @ (variances**2 / freedom[:, None]), np.finfo(float).tiny)

@@ -1,7 +1,6 @@
 """What a comparison of groups and a trend share: testing named words, or searching the vocabulary."""
 
 import contextlib
-import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -10,9 +9,10 @@ import numpy as np
 
 from gpuvec.analysis import permutation
 from gpuvec.analysis.design import Design
-from gpuvec.analysis.quotes import Quote
+from gpuvec.analysis.findings import Exclusive, Finding, copies_note, plain
+from gpuvec.analysis.plans import Plan, units_json
 from gpuvec.analysis.regression import CONFIDENCE, Estimate, Fit
-from gpuvec.analysis.targets import Target, Targets, find_targets
+from gpuvec.analysis.targets import Target, find_targets
 from gpuvec.analysis.uses import USE_BYTES, Cells, Contexts, Uses
 from gpuvec.artifacts.checks import one_word
 from gpuvec.artifacts.results import Result, Table
@@ -20,47 +20,33 @@ from gpuvec.errors import InputError, UnknownWordError
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.study import StudySettings
 
+#: A group's meaning of a word needs this many of its units.
+LEAST_UNITS = 3
+
 _UNTESTED = Estimate(math.nan, math.nan, math.nan)
 _NAMED_DIMENSIONS = 3
 _WORDS_A_TASK = 16
-_LEAST_UNITS = 3
 _SHUFFLES_A_WORD = 100
-
-
-@dataclasses.dataclass(frozen=True)
-class Finding(Result):
-    """`distance` is the squared distance between the word's meanings, less what chance adds, so it can be negative.
-
-    `low` and `high` bound its 95% interval. `p` suits a word that was chosen beforehand; `q` allows for all the words
-    that were tested, and `significant` says that it is within the false discovery rate. All are NaN for a word that
-    too few units use.
-    """
-
-    word: str
-    distance: float
-    low: float
-    high: float
-    p: float
-    q: float
-    significant: bool
-
-    def verdict(self) -> str:
-        if math.isnan(self.p):
-            return "too few units use it for a test"
-        rate = "" if self.q == self.p else f", q = {self.q:.2g}"
-        return f"distance {self.distance:.3f} [{self.low:.3f}, {self.high:.3f}], p = {self.p:.2g}{rate}"
-
+# A word is one group's own if the others have under this share of the uses that the length of their text would give.
+_HARDLY = 0.2
 
 F = TypeVar("F", bound=Finding)
 
 
 class _Tested(NamedTuple):
-    """`columns` are the word's further cells in the table. `scores` are its tail scores, if it is used."""
+    """A word's figures are from the `design` in which it differs least surely. `columns` are its further cells.
+
+    `scores` are its tail scores in every design, if it is used.
+    """
 
     target: Target
+    design: Design
     distance: Estimate
     p: float
     scores: np.ndarray | None
+    counted: int
+    copies: int
+    exclusive: Exclusive | None
     columns: dict[str, Any]
 
 
@@ -70,30 +56,23 @@ class Study(Result, Generic[F]):
     In a search they come first, ordered by the low end of their distance. Index by a word for its details.
     """
 
-    #: What the result is called in JSON, and what a word that is found does.
+    #: What the result is called in JSON, what a word that is found does, and what a large p does not show.
     _KIND: ClassVar[str]
     _VERBS: ClassVar[tuple[str, str]]
+    _NO_EFFECT: ClassVar[str]
     _ORDERED: ClassVar[bool]
 
     def __init__(
-        self,
-        contexts: Contexts,
-        by: str,
-        design: Design,
-        words: Sequence[str] | None,
-        settings: StudySettings,
-        runtime: Runtime,
+        self, contexts: Contexts, plan: Plan, words: Sequence[str] | None, settings: StudySettings, runtime: Runtime
     ) -> None:
-        self.model, self.by, self.cluster, self.settings = contexts.model, by, design.cluster, settings
-        self.is_search = words is None
-        self._contexts, self._design, self._runtime = contexts, design, runtime
-        self._vocabulary = contexts.table
+        self.model, self.by, self.settings, self.is_search = contexts.model, plan.field.name, settings, words is None
+        self.clusters, self.blocks, self.advice = plan.fields, plan.blocks, plan.advice
+        self.cluster = self.clusters[0] if self.clusters else None
+        self._contexts, self._plan, self._runtime = contexts, plan, runtime
         named = None if words is None else list(dict.fromkeys(find_targets(contexts.table, words)))
-        size = len(design.labels) * (settings.permutations + 1)
-        runtime.require(2 * size, f"Shuffling {len(design.labels):,} units", "Lower --permutations, or give --cluster.")
-        self._shuffles = permutation.Shuffles(
-            design.labels, design.blocks, self._ORDERED, settings.permutations, settings.seed
-        )
+        self._shuffles = list(map(self._shuffled, plan.designs))
+        first, lengths = plan.designs[0], np.diff(contexts.corpus.document_bounds)[plan.chosen]
+        self._text_shares = np.bincount(first.labels[first.units[plan.chosen]], lengths) / lengths.sum()
         collected = self._collect(named or [])
         tested = self._search() if named is None else list(map(self._test, named, collected))
         rates = self._rates(tested)
@@ -103,6 +82,13 @@ class Study(Result, Generic[F]):
         }
         self.words = list(self._tested)
         self.found = [word for word, (_, rate) in self._tested.items() if rate <= settings.fdr]
+        #: The words that could not be tested because one group or time has nearly all their uses, the commonest first.
+        self.exclusive = sorted(
+            filter(None, (word.exclusive for word in tested)), key=lambda one: (-one.units, -one.uses)
+        )
+        self._copies, self._counted = sum(word.copies for word in tested), sum(word.counted for word in tested)
+        #: The share of the words' uses that repeat another passage, and were not counted.
+        self.copied = self._copies / max(self._copies + self._counted, 1)
         #: The words that a report shows: those named, or the first that were found.
         self.shown = self.found[: settings.top] if named is None else self.words
         if named is None:
@@ -126,8 +112,9 @@ class Study(Result, Generic[F]):
         if spelling not in self._tested:
             raise UnknownWordError(f"{word!r} is not among the {len(self):,} words that were tested. Name it in words.")
         if spelling not in self._findings:
-            uses = self._uses.pop(spelling, None) or self._collect([self._tested[spelling][0].target])[0]
-            self._findings[spelling] = self._finding(spelling, uses)
+            tested = self._tested[spelling][0]
+            uses = self._uses.pop(spelling, None) or self._collect([tested.target])[0]
+            self._findings[spelling] = self._finding(self._figures(spelling), tested.target, tested.design, uses)
         return self._findings[spelling]
 
     def __repr__(self) -> str:
@@ -136,38 +123,61 @@ class Study(Result, Generic[F]):
     @property
     def notes(self) -> list[str]:
         """What was compared, and what was taken as independent."""
-        where = [f"Only documents with {' and '.join(self.settings.where)}."] if self.settings.where else []
-        return [*where, self._subject(), *self._design.notes]
+        return [self._subject(), *copies_note(self._copies, self._counted), *self._plan.notes]
 
     def verdict(self) -> str:
-        count, rate = len(self.found), f"at a false discovery rate of {100 * self.settings.fdr:g}%"
-        verb = self._VERBS[count > 1]
-        tested = f"{len(self):,} with {self._enough()}" if self.is_search else f"{len(self):,} named"
-        if not count:
-            return f"No word {verb} more than chance would make it, among the {tested}."
-        return f"{count:,} word{'s' if count > 1 else ''} {verb} {rate}, among the {tested}."
+        words = [word for word, _ in self._tested.values()]
+        tested = [word for word in words if not math.isnan(word.p)]
+        among = f"among the {len(tested):,} " + (
+            f"with {self._enough()}"
+            if self.is_search
+            else "named"
+            if len(tested) == len(words)
+            else "that can be tested"
+        )
+        count, sentences = len(self.found), []
+        if count:
+            rate = f"at a false discovery rate of {100 * self.settings.fdr:g}%"
+            sentences.append(f"{count:,} word{'s' if count > 1 else ''} {self._VERBS[count > 1]} {rate}, {among}.")
+        elif tested:
+            units = min(sum(design.sizes) for design in self._plan.designs)
+            high = max(np.median([word.distance.high for word in tested]), 0)
+            sentences += [
+                f"No word {self._VERBS[0]} more than chance would make it, {among}.",
+                f"That does not show that {self._NO_EFFECT}: {units:,} units of evidence cannot rule out a distance of "
+                f"{high:.2g}{' for a typical word' if len(tested) > 1 else ''}.",
+            ]
+        if self.is_search and (count := len(self.exclusive)):
+            place = "at one time" if self._ORDERED else "in one group"
+            sentences.append(f"{count:,} more {'are' if count > 1 else 'is'} used almost only {place}.")
+        untested = (self._figures(word.target.name) for word in words if math.isnan(word.p))
+        return " ".join([*sentences, *(f"“{word.word}” is {word.verdict()}." for word in untested)])
 
     def as_json(self) -> dict[str, Any]:
         """Plain data, with the details of the words that are `shown`. What is not known is None."""
+        words = [plain(self[word]) for word in self.shown]
         return plain(
             {
                 "kind": self._KIND,
-                "by": self.by,
-                "cluster": self.cluster,
+                **units_json(self._plan),
+                "copied": self.copied,
                 **self._layout(),
                 "search": self.is_search,
                 "tested": len(self),
                 "found": self.found,
+                "exclusive": self.exclusive,
                 "verdict": self.verdict(),
                 "notes": self.notes,
-                "words": [self[word] for word in self.shown],
+                "words": [word | {"significant": None} if word["p"] is None else word for word in words],
             }
         )
 
     def table(self) -> Table:
         """A row for each word that was tested."""
         rows = [vars(self._figures(name)) | word.columns for name, (word, _) in self._tested.items()]
-        return Table({name: [row[name] for row in rows] for name in rows[0]})
+        names = [name for name in rows[0] if name not in ("copies", "only_in")] if rows else ["word"]
+        more = ["copies", "only_in"][: 1 if self.is_search else 2]
+        return Table({name: [row[name] for row in rows] for name in names + more})
 
     _table = table
 
@@ -176,55 +186,88 @@ class Study(Result, Generic[F]):
         caption = " ".join([self.verdict(), *self.notes])
         return Table(columns if self.shown else {}, caption).to_html(len(self.shown))
 
+    def _shuffled(self, design: Design) -> permutation.Shuffles:
+        count, units = self.settings.permutations, len(design.labels)
+        labels = design.labels if design.values is None else design.values
+        size = units * (count + 1) * (2 if design.values is None else 8)
+        self._runtime.require(size, f"Shuffling {units:,} units", "Lower --permutations, or give --cluster.")
+        return permutation.Shuffles(labels, design.strata, self._ORDERED, count, self.settings.seed)
+
     def _enough(self) -> str:
         return f"{self.settings.min_count:,} uses or more {'both early and late' if self._ORDERED else 'in two groups'}"
 
     def _spelling(self, word: str) -> str:
         if one_word(word) in self._tested:
             return word
-        (target,) = find_targets(self._vocabulary, [word])
+        (target,) = find_targets(self._contexts.table, [word])
         return next((name for name, (tested, _) in self._tested.items() if tested.target == target), target.name)
 
     def _figures(self, spelling: str) -> Finding:
         word, rate = self._tested[spelling]
-        return Finding(spelling, *word.distance, word.p, rate, rate <= self.settings.fdr)
+        only_in = word.exclusive.group if word.exclusive and not word.exclusive.elsewhere else None
+        return Finding(spelling, *word.distance, word.p, rate, rate <= self.settings.fdr, word.copies, only_in)
 
     def _collect(self, targets: Sequence[Target]) -> list[Uses]:
-        return self._contexts.collect(Targets(self._vocabulary, targets), self._design.units >= 0) if targets else []
+        return [uses.within(self._plan.held) for uses in self._contexts.collect(targets, self._plan.chosen)]
 
     def _test(self, target: Target, uses: Uses) -> _Tested:
+        designs, sizes = self._plan.designs, (len(uses.starts), len(uses.copies))
         if not len(uses.starts):
-            return _Tested(target, _UNTESTED, math.nan, None, self._columns(uses, None))
-        cells = uses.cells(self._design.units)
-        statistics = self._shuffles.statistics(cells, self._design.strata(uses, cells))
-        scores = permutation.tail_scores(statistics)
-        is_wanted = not self.is_search or self._is_spread(cells)
-        if is_wanted and statistics[0] > -np.inf and (fit := self._fit(uses, cells)).is_estimable:
-            distance, p = fit.distance(), permutation.p_value(statistics)
-            if p > 1 - CONFIDENCE:  # With very few units the interval leans on assumptions, and the test does not.
-                distance = distance._replace(low=min(distance.low, 0.0))
-            return _Tested(target, distance, p, scores, self._columns(uses, fit))
-        scores[0] = 0  # Its shuffles stay in the search, since which words qualify depends on the labels.
-        return _Tested(target, _UNTESTED, math.nan, scores, self._columns(uses, None))
+            return _Tested(target, designs[0], _UNTESTED, math.nan, None, *sizes, None, self._columns(uses, None))
+        outcomes, scores = [], np.empty((len(designs), self.settings.permutations + 1), np.float32)
+        for place, (design, shuffles) in enumerate(zip(designs, self._shuffles, strict=True)):
+            cells = uses.cells(design.units)
+            is_wanted = not self.is_search or self._is_spread(design, cells)
+            fit = design.fit(uses, cells, eras=self._ORDERED) if is_wanted else None
+            statistics = shuffles.statistics(cells, design.strata_of(uses, cells), fit.design_effect if fit else 1)
+            scores[place] = permutation.tail_scores(statistics)
+            if fit and fit.is_estimable and statistics[0] > -np.inf:
+                outcomes.append((permutation.p_value(statistics), fit.distance(), design, fit))
+        if len(outcomes) < len(designs):
+            scores[:, 0] = 0  # Its shuffles stay in the search, since which words qualify depends on the labels.
+            exclusive, columns = self._exclusive(target, uses), self._columns(uses, None)
+            return _Tested(target, designs[0], _UNTESTED, math.nan, scores, *sizes, exclusive, columns)
+        p, distance, design, fit = max(outcomes, key=lambda outcome: (outcome[0], -outcome[1].low))
+        if p > 1 - CONFIDENCE:  # With very few units the interval leans on assumptions, and the test does not.
+            distance = distance._replace(low=min(distance.low, 0.0))
+        return _Tested(target, design, distance, p, scores, *sizes, None, self._columns(uses, fit))
 
-    def _is_spread(self, cells: Cells) -> bool:
+    def _is_spread(self, design: Design, cells: Cells) -> bool:
         """Whether two groups, or the times before and after some cut, have enough of the word for a search."""
-        labels, sizes = self._design.labels[cells.numbers], np.array(self._design.sizes)
+        labels, sizes = design.labels[cells.numbers], np.array(design.sizes)
         held = np.stack([np.bincount(labels, cells.counts, len(sizes)), np.bincount(labels, None, len(sizes)), sizes])
         if self._ORDERED:
             before = np.cumsum(held, axis=1)[:, :-1]
             held = np.stack([before, held.sum(axis=1, keepdims=True) - before], axis=1)
         uses, units, all_units = held
-        enough = (uses >= self.settings.min_count) & (units >= np.minimum(all_units, _LEAST_UNITS))
+        enough = (uses >= self.settings.min_count) & (units >= np.minimum(all_units, LEAST_UNITS))
         return bool(np.any(enough.sum(axis=0) >= 2))
 
+    def _exclusive(self, target: Target, uses: Uses) -> Exclusive | None:
+        """For a word that cannot be tested: the group that has it nearly alone, if one does."""
+        design = self._plan.designs[0]
+        units = design.units[uses.documents]
+        group = int(np.bincount(design.labels[units]).argmax())
+        own = units[design.labels[units] == group]
+        elsewhere = len(units) - len(own) + int((design.labels[design.units[uses.copies]] != group).sum())
+        share = self._text_shares[group]
+        is_rare = elsewhere + 1 <= _HARDLY * len(own) * (1 - share) / share and elsewhere < self.settings.min_count
+        if not (is_rare or not (elsewhere or self.is_search)):
+            return None
+        return Exclusive(target.name, self._title(group), len(own), len(np.unique(own)), elsewhere)
+
     def _search(self) -> list[_Tested]:
-        least, runtime = 2 * self.settings.min_count, self._runtime
-        targets, counts = self._contexts.vocabulary(least)
+        least, runtime = self.settings.min_count, self._runtime
+        targets, counts = self._contexts.vocabulary(2 * least)
         advance, tested = runtime.track("Testing words", len(targets)), []
 
         def test(pairs: list[tuple[Target, Uses]]) -> list[_Tested]:
-            found = [self._test(target, uses) for target, uses in pairs if len(uses.starts) >= least]
+            found = [
+                self._test(target, uses)
+                if len(uses.starts) >= 2 * least
+                else self._too_rare(target, uses, len(uses.starts) >= least)
+                for target, uses in pairs
+            ]
             advance(len(pairs))
             return found
 
@@ -235,18 +278,24 @@ class Study(Result, Generic[F]):
                 pairs = list(zip(targets[first:last], self._collect(targets[first:last]), strict=True))
                 tasks = (pairs[start : start + _WORDS_A_TASK] for start in range(0, len(pairs), _WORDS_A_TASK))
                 tested += [word for found in runtime.map(test, tasks) for word in found]
-        if all(math.isnan(word.p) for word in tested):
-            raise InputError(f"No word has {self._enough()}, in several units. Lower --min-count, or use more text.")
+        if all(math.isnan(word.p) and not word.exclusive for word in tested):
+            copies = copies_note(sum(word.copies for word in tested), sum(word.counted for word in tested))
+            problem = f"No word has {self._enough()}, in several units."
+            raise InputError(" ".join([problem, *copies, "Lower --min-count, or use more text."]))
         return tested
+
+    def _too_rare(self, target: Target, uses: Uses, may_be_exclusive: bool) -> _Tested:
+        exclusive, sizes = self._exclusive(target, uses) if may_be_exclusive else None, (len(uses.starts), len(uses.copies))
+        return _Tested(target, self._plan.designs[0], _UNTESTED, math.nan, None, *sizes, exclusive, {})
 
     def _rates(self, tested: list[_Tested]) -> np.ndarray:
         """Each word's q. Its own p-value serves only while the shuffles far outnumber the words."""
         rates = np.array([word.p for word in tested])
         known = ~np.isnan(rates)
-        if self.is_search or known.sum() > 1 + self.settings.permutations // _SHUFFLES_A_WORD:
+        if known.any() and (self.is_search or known.sum() > 1 + self.settings.permutations // _SHUFFLES_A_WORD):
             used = [word.scores is not None for word in tested]
-            scores = np.array([word.scores for word in tested if word.scores is not None])
-            rates[used] = np.maximum(permutation.search_rates(scores), rates[used])
+            for scores in np.stack([word.scores for word in tested if word.scores is not None], axis=1):
+                rates[used] = np.maximum(permutation.search_rates(scores), rates[used])
         else:
             rates[known] = permutation.false_discovery_rates(rates[known])
         return rates
@@ -268,25 +317,13 @@ class Study(Result, Generic[F]):
         """The groups or the periods, for JSON."""
         raise NotImplementedError
 
-    def _fit(self, uses: Uses, cells: Cells) -> Fit:
+    def _title(self, group: int) -> str:
+        """Of a group or an era of the first design."""
         raise NotImplementedError
 
     def _columns(self, uses: Uses, fit: Fit | None) -> dict[str, Any]:
         """A word's further cells in the table. There is no `fit` for one that cannot be tested."""
         raise NotImplementedError
 
-    def _finding(self, spelling: str, uses: Uses) -> F:
+    def _finding(self, figures: Finding, target: Target, design: Design, uses: Uses) -> F:
         raise NotImplementedError
-
-
-def plain(value: Any) -> Any:
-    """As JSON's types. Fields of a dataclass that are left out of its repr are left out here."""
-    if isinstance(value, Quote):
-        return value.as_json()
-    if dataclasses.is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.repr}
-    if isinstance(value, dict):
-        return {name: plain(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(plain, value))
-    return None if isinstance(value, float) and math.isnan(value) else value

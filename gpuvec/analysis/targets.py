@@ -40,7 +40,7 @@ class Targets:
     """Distinct targets, numbered in order."""
 
     def __init__(self, table: WordTable, targets: Sequence[Target]) -> None:
-        self._count, self._phrases = len(targets), None
+        self._phrases = None
         numbers, phrases = np.full(len(table.words) + 1, -1, np.int32), {}  # The last is punctuation's.
         for number, target in enumerate(targets):
             if isinstance(target.key, str):
@@ -54,9 +54,6 @@ class Targets:
             self._phrases, places = phrase_index(table, list(phrases.values()))
             owners = {place: number for place, number in zip(places, phrases, strict=True) if place is not None}
             self._phrase_numbers = np.array([owners[place] for place in range(len(owners))], np.int32)
-
-    def __len__(self) -> int:
-        return self._count
 
     def occurrences(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Where each starts and stops in `tokens`, and its number. One target's are in order."""

@@ -7,11 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpuvec.analysis.design import Timeline, bands, crossed, of_units
-from gpuvec.analysis.periods import cut, time_label
+from gpuvec.analysis.breakdown import pool_span
+from gpuvec.analysis.design import Design, crossed, means_of_units, of_units, spread
+from gpuvec.analysis.findings import Finding, plain
+from gpuvec.analysis.nearer import NearerWord, named, nearer_words
+from gpuvec.analysis.periods import bands, cut, on_axis, time_label, title
+from gpuvec.analysis.plans import TimePlan
 from gpuvec.analysis.regression import Fit, pooled, quantile
-from gpuvec.analysis.study import Finding, Study, plain
-from gpuvec.analysis.uses import Cells, Contexts, Uses
+from gpuvec.analysis.senses import SenseShift, sense_shifts
+from gpuvec.analysis.study import Study
+from gpuvec.analysis.targets import Target
+from gpuvec.analysis.uses import Contexts, Uses
 from gpuvec.artifacts.checks import word_list
 from gpuvec.artifacts.results import Table
 from gpuvec.errors import InputError
@@ -24,8 +30,6 @@ if TYPE_CHECKING:
 
 # The times at which a turn can lie.
 _MOMENTS = 250
-# Periods are joined, for the sake of the bands' width alone, until the noise has this many degrees of freedom.
-_BAND_FREEDOM = 10
 # A period that happens to miss a sense shows too little spread on its dimension, so it leans much on the others.
 _BAND_PRIOR = 20
 
@@ -65,13 +69,20 @@ class _Curves:
 class WordTrend(Finding):
     """One word over the `periods`. `turn` is the time from which its uses differ most from the earlier ones.
 
-    `dimensions` are those that change most at the turn.
+    `turn_at` is that time on the axis of the periods' middles. From then on the word is nearer to the words `towards`,
+    and further from those `away`. `senses` rose or fell there, if that is what changed, and `dimensions` change
+    most. `summary` says it in prose.
     """
 
     periods: list[str]
     uses: list[int]
-    turn: str | None
-    dimensions: list[DimensionTrend]
+    summary: str = ""
+    turn: str | None = None
+    turn_at: float | None = None
+    towards: list[NearerWord] = dataclasses.field(default_factory=list)
+    away: list[NearerWord] = dataclasses.field(default_factory=list)
+    senses: list[SenseShift] = dataclasses.field(default_factory=list)
+    dimensions: list[DimensionTrend] = dataclasses.field(default_factory=list)
     _curves: _Curves | None = dataclasses.field(default=None, repr=False, compare=False)
 
     def dimension(self, name: str) -> DimensionTrend:
@@ -86,32 +97,29 @@ class WordTrend(Finding):
             for cells in zip(self.periods, self.uses, line.values, line.low, line.high, strict=True)
         ]
         names = ["dimension", "label", "period", "uses", "value", "low", "high"]
-        return Table.of_rows(names, rows, f"{self.word}: {self.verdict()}.", bars="value")
+        return Table.of_rows(names, rows, f"{self.word}: {self.verdict()}. {self.summary}", bars="value")
 
 
 class Trend(Study[WordTrend]):
     """Words followed over the `periods` of the field `by`."""
 
-    _KIND, _VERBS, _ORDERED = "trend", ("changes", "change"), True
+    _KIND, _VERBS, _NO_EFFECT, _ORDERED = "trend", ("changes", "change"), "nothing changed", True
 
     def __init__(
-        self,
-        contexts: Contexts,
-        by: str,
-        timeline: Timeline,
-        words: Sequence[str] | None,
-        settings: TrendSettings,
-        runtime: Runtime,
+        self, contexts: Contexts, plan: TimePlan, words: Sequence[str] | None, settings: TrendSettings, runtime: Runtime
     ) -> None:
-        design, times, self._is_date, members = timeline
-        self.periods, periods = cut(times, self._is_date, settings.step, sum(design.sizes))
-        moments, cells = bands(times, _MOMENTS), crossed(periods, members)
-        self._cell_periods = of_units(cells, periods)
+        self._times, self._is_date = plan.times, plan.is_date
+        self.periods, periods = cut(plan.times, plan.is_date, settings.step, plan.unit_count)
+        moments = bands(plan.times, _MOMENTS)
         self._moment_starts = np.full(moments.max() + 1, np.inf)
-        np.minimum.at(self._moment_starts, moments, times)
-        self._periods, self._moments, self._cells = of_document = np.full((3, len(design.units)), -1)
-        of_document[:, design.units >= 0] = periods, moments, cells
-        super().__init__(contexts, by, design, words, settings, runtime)
+        np.minimum.at(self._moment_starts, moments, plan.times)
+        self._periods, self._moments = spread(plan.chosen, periods), spread(plan.chosen, moments)
+        first = plan.designs[0]
+        eras = first.labels[first.units[plan.chosen]]
+        spans = (plan.times[eras == era] for era in range(len(first.sizes)))
+        ends = ([time_label(end, plan.is_date) for end in (span.min(), span.max())] for span in spans)
+        self._eras = [title("..".join(dict.fromkeys(pair))) for pair in ends]
+        super().__init__(contexts, plan, words, settings, runtime)
 
     def plot(self, dimensions: Sequence[str] | None = None) -> "Figure":
         """For each word that is shown, the dimensions that rose and fell most, or those named, with their bands."""
@@ -125,18 +133,17 @@ class Trend(Study[WordTrend]):
         return plot_trend(data, every_line=dimensions is not None)
 
     def _layout(self) -> dict[str, Any]:
-        return {"dates": self._is_date, "periods": self.periods}
+        return {"periods": self.periods}
 
     def _subject(self) -> str:
-        units = f" in {sum(self._design.sizes):,} units" if self.cluster else ""
+        units = f" in {sum(self._plan.designs[0].sizes):,} units" if self.cluster or self.blocks else ""
         first, last = self.periods[0].label.split("..")[0], self.periods[-1].label.split("..")[-1]
-        documents = sum(period.documents for period in self.periods)
-        return f"{documents:,} documents{units}, in {len(self.periods)} periods of {self.by} from {first} to {last}."
+        return f"{len(self._times):,} documents{units}, in {len(self.periods)} periods from {first} to {last}."
 
-    def _fit(self, uses: Uses, cells: Cells) -> Fit:
-        return Fit(cells, self._design.labels[cells.numbers], np.zeros(len(cells.numbers), np.int64))
+    def _title(self, group: int) -> str:
+        return self._eras[group]
 
-    def _turn(self, uses: Uses) -> tuple[str, np.ndarray]:
+    def _turn(self, uses: Uses) -> tuple[float, np.ndarray]:
         """The time that best cuts the uses in two, and each dimension's change there."""
         cells = uses.cells(self._moments)
         adjustment = pooled(cells, np.zeros(len(cells.numbers), np.int64))
@@ -144,32 +151,52 @@ class Trend(Study[WordTrend]):
         weights = np.cumsum(adjustment.roots**2, dtype=np.float64)
         balance = weights[:-1] * (1 - weights[:-1] / weights[-1])
         if not len(sums):
-            return time_label(self._moment_starts[cells.numbers[0]], self._is_date), np.zeros(sums.shape[1])
+            return self._moment_starts[cells.numbers[0]], np.zeros(sums.shape[1])
         best = int(np.argmax(np.vecdot(sums, sums) / balance))
-        return time_label(self._moment_starts[cells.numbers[best + 1]], self._is_date), -sums[best] / balance[best]
+        return self._moment_starts[cells.numbers[best + 1]], -sums[best] / balance[best]
 
     def _columns(self, uses: Uses, fit: Fit | None) -> dict[str, Any]:
-        turn, changes = self._turn(uses) if fit else (None, np.zeros(0))
+        time, changes = self._turn(uses) if fit else (None, np.zeros(0))
+        turn = None if time is None else time_label(time, self._is_date)
         return {"uses": len(uses.starts), "turn": turn, "rose": self._highest(changes), "fell": self._highest(-changes)}
 
-    def _finding(self, spelling: str, uses: Uses) -> WordTrend:
-        figures: dict[str, Any] = vars(self._figures(spelling)) | {
-            "periods": [period.label for period in self.periods],
-            "uses": np.bincount(self._periods[uses.documents], minlength=len(self.periods)).tolist(),
-        }
-        if math.isnan(figures["p"]):
-            return WordTrend(**figures, turn=None, dimensions=[])
-        turn, changes = self._turn(uses)
-        curves = _Curves(self.model, changes, *self._bands(uses.cells(self._cells)))
+    def _finding(self, figures: Finding, target: Target, design: Design, uses: Uses) -> WordTrend:
+        counts = np.bincount(self._periods[uses.documents], minlength=len(self.periods)).tolist()
+        found = WordTrend(**vars(figures), periods=[period.label for period in self.periods], uses=counts)
+        if math.isnan(figures.p):
+            return found
+        time, changes = self._turn(uses)
+        curves = _Curves(self.model, changes, *self._bands(design, uses))
         columns = np.argsort(-np.abs(changes), kind="stable")[: self.settings.top].tolist()
-        return WordTrend(**figures, turn=turn, dimensions=list(map(curves.on, columns)), _curves=curves)
+        is_late = means_of_units(design.units[self._plan.chosen], self._times) >= time
+        fit, sides = design.fit(uses, uses.cells(design.units), is_late.astype(np.int64), eras=True), [[], []]
+        if fit.is_estimable:
+            # The turn was chosen for its contrast, so the intervals hold for a cut between any two eras.
+            neighbours, cuts = self._contexts.neighbours(target), len(design.sizes) - 1
+            sides = nearer_words(fit, self._contexts.centre, neighbours, self.settings.top, cuts)
+        turn = time_label(time, self._is_date)
+        senses, names = [], [f"before {turn}", f"{turn} on"]
+        if figures.significant and not self.settings.control and time > self._times.min():
+            senses = sense_shifts(self._contexts, target, self._plan, (self._times >= time).astype(int), names, [0, 1])
+        return dataclasses.replace(
+            found,
+            summary=" ".join([_summary(figures, turn, *sides), *map(_shift_in_prose, senses)]),
+            senses=senses,
+            turn=turn,
+            turn_at=float(on_axis(time, self._is_date)),
+            away=sides[0],
+            towards=sides[1],
+            dimensions=list(map(curves.on, columns)),
+            _curves=curves,
+        )
 
-    def _bands(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
-        """Periods x dimensions: the meanings, and the bands' half widths. `cells` are clusters within periods."""
-        present, periods = np.unique(self._cell_periods[cells.numbers], return_inverse=True)
-        span = 1
-        while len(periods) - math.ceil(len(present) / span) < min(_BAND_FREEDOM, len(periods) // 2):
-            span += 1
+    def _bands(self, design: Design, uses: Uses) -> tuple[np.ndarray, np.ndarray]:
+        """Periods x dimensions: the meanings, and the bands' half widths, from the clusters within each period."""
+        chosen = self._plan.chosen
+        pieces = crossed(self._periods[chosen], design.clustering.members)
+        cells = uses.cells(spread(chosen, pieces))
+        present, periods = np.unique(of_units(pieces, self._periods[chosen])[cells.numbers], return_inverse=True)
+        span = pool_span(len(periods), len(present))
         fit = Fit(cells, periods // span, np.zeros(len(periods), np.int64))
         variances, freedom = fit.variances(_BAND_PRIOR)
         weights, joined = np.bincount(periods, fit.weights)[:, None], np.arange(len(present)) // span
@@ -178,3 +205,17 @@ class Trend(Study[WordTrend]):
         values[present] = np.add.reduceat(cells.means * fit.weights[:, None], starts) / weights + self._contexts.centre
         margins[present] = quantile(freedom[joined])[:, None] * np.sqrt(variances[joined] / weights)
         return values, margins
+
+
+def _summary(figures: Finding, turn: str, away: list[NearerWord], towards: list[NearerWord]) -> str:
+    if not figures.significant:
+        return f"There is no evidence that “{figures.word}” changes."
+    moves = [f"{way} {named(words)}" for way, words in (("towards", towards), ("away from", away)) if named(words)]
+    if not moves:
+        return f"“{figures.word}” changed most around {turn}, but not surely towards any one word."
+    return f"Around {turn}, “{figures.word}” moved {', and '.join(moves)}."
+
+
+def _shift_in_prose(shift: SenseShift) -> str:
+    verb, (before, after) = "rose" if shift.difference > 0 else "fell", shift.shares
+    return f"The sense “{shift.label}” {verb} from {before:.0%} of its uses to {after:.0%}."

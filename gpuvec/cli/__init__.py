@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 import gpuvec
-from gpuvec.cli import about, bases, evaluation, name, queries, spectral, stages, studies, views
+from gpuvec.cli import about, bases, evaluation, name, queries, scales, spectral, stages, studies, views
 from gpuvec.errors import GpuvecError, ResourceError
 from gpuvec.runtime import ranks
 
@@ -23,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (about, stages, name, spectral, bases, queries, evaluation, studies, views):
+for group in (about, stages, name, spectral, bases, queries, scales, evaluation, studies, views):
     app.add_typer(group.app)
 
 # Commands that every MPI rank takes part in. Any other runs on rank 0 alone.

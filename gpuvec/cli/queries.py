@@ -2,7 +2,6 @@
 
 import itertools
 import sys
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -34,7 +33,7 @@ def load_model(path: Path) -> "Model":
     return Model.load(path)
 
 
-def _records(ranking: "Ranking", name: str, value: str) -> list[dict[str, Any]]:
+def records(ranking: "Ranking", name: str, value: str) -> list[dict[str, Any]]:
     records: list[dict[str, Any]] = [{name: word, value: figure} for word, figure in ranking]
     if ranking.labels is not None:
         for record in records:
@@ -56,7 +55,7 @@ def _bars(pairs: Sequence[tuple[str, float]], labels: Mapping[str, Sequence[str]
     ]
 
 
-def _chart(ranking: "Ranking", top: int | None = None) -> list[str]:
+def chart(ranking: "Ranking", top: int | None = None) -> list[str]:
     """The first `top` with bars, then the sum of any others."""
     rows = _bars(ranking[:top], ranking.labels)
     if rest := [value for _, value in ranking[len(rows) :]]:
@@ -64,7 +63,7 @@ def _chart(ranking: "Ranking", top: int | None = None) -> list[str]:
     return display.table(rows, "<><<")
 
 
-def _joined(arguments: list[str]) -> list[str]:
+def joined(arguments: list[str]) -> list[str]:
     """Arguments as queries: a sign joins the arguments beside it, so arithmetic needs no quotes."""
     from gpuvec.model.query import SIGNS
 
@@ -93,7 +92,7 @@ def similar(
     found = model.similar(query, top)
     if query.kind == "arithmetic" and not quiet:
         print(f"Nearest to {query.name}:", file=sys.stderr)
-    data = {"word": query.name, "similar": _records(found, "word", "cosine")}
+    data = {"word": query.name, "similar": records(found, "word", "cosine")}
     display.show(as_json, data, display.table(((other, f"{cosine:.3f}") for other, cosine in found), "<>"))
 
 
@@ -110,7 +109,7 @@ def explain(
     """Show a word's strongest dimensions, or split two words' cosine into named parts."""
     from gpuvec.model.query import resolve
 
-    if len(asked := _joined(words)) > 2:
+    if len(asked := joined(words)) > 2:
         raise InputError(f"explain takes one word or two, and got {len(asked)}. Put a phrase or a text in quotes.")
     model = load_model(path)
     queries = [resolve(model, query, texts=True) for query in asked]
@@ -118,16 +117,16 @@ def explain(
     data: dict[str, Any] = dict(zip(("word", "other"), names, strict=False))
     if len(queries) == 1:
         shown = model.explain(first, top=top)
-        data["dimensions"], heading = _records(shown, "dimension", "value"), f"{first.name}:"
+        data["dimensions"], heading = records(shown, "dimension", "value"), f"{first.name}:"
         if first.kind == "word":
             row = first.rows[0]
             data.update(count=int(model.lexicon.counts[row]), forms=dict(model.lexicon.merged_forms(row)))
             heading += _occurrences(data["count"], data["forms"])
     else:
         shown = model.explain(first, queries[1])
-        data.update(cosine=sum(value for _, value in shown), parts=_records(shown, "dimension", "value"))
+        data.update(cosine=sum(value for _, value in shown), parts=records(shown, "dimension", "value"))
         heading = f"{' and '.join(names)}: cosine {data['cosine']:.3f}"
-    lines = [heading, *(_chart(shown, top) or ["They share no dimension."])]
+    lines = [heading, *(chart(shown, top) or ["They share no dimension."])]
     if texts := [query.name for query in queries if query.kind == "text"]:
         data["coverage"] = dict(zip(texts, model.coverage(texts).tolist(), strict=True))
         if not quiet:
@@ -152,9 +151,9 @@ def dimension(path: ModelFile, word: Word, top: Top = 10, as_json: Json = False,
     data = {
         "dimension": model.dimensions[column],
         "label": model.labels[column],
-        "words": _records(found, "word", "value"),
+        "words": records(found, "word", "value"),
     }
-    display.show(as_json, data, [model.label(word), *_chart(found)])
+    display.show(as_json, data, [model.label(word), *chart(found)])
 
 
 @app.command()
@@ -171,66 +170,5 @@ def analogy(
     """A is to B as C is to what? For example: man king woman."""
     model = load_model(path)
     found = model.analogy(a, b, c, top, method)  # type: ignore[arg-type]
-    data = {"words": [model.words[model.row(word)] for word in (a, b, c)], "answers": _records(found, "word", "score")}
+    data = {"words": [model.words[model.row(word)] for word in (a, b, c)], "answers": records(found, "word", "score")}
     display.show(as_json, data, display.table(((word, f"{score:.3f}") for word, score in found), "<>"))
-
-
-@app.command()
-def scale(
-    path: ModelFile,
-    low: Annotated[list[str], typer.Option(metavar="WORDS", help="The low pole: man,he or a file of words.")],
-    high: Annotated[list[str], typer.Option(metavar="WORDS", help="The high pole: woman,she or a file of words.")],
-    words: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[WORD]...", help="Words or quoted texts to place. Default: the words at each end."),
-    ] = None,
-    test: Annotated[
-        list[str] | None, typer.Option(metavar="WORDS", help="A list to test against another (WEAT).")
-    ] = None,
-    against: Annotated[list[str] | None, typer.Option(metavar="WORDS", help="The other list.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="For the test's permutations.")] = 0,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Draw the positions in this image.")] = None,
-    top: Top = 10,
-    as_json: Json = False,
-    quiet: Quiet = False,
-) -> None:
-    """Show where words and texts lie between two poles, and which dimensions make up that scale."""
-    from gpuvec.artifacts.output import check_output
-    from gpuvec.model.ranking import Ranking
-    from gpuvec.model.scale import read_list
-
-    if bool(test) != bool(against):
-        raise InputError("A test needs two lists. Give both --test and --against.")
-    if output:
-        check_output(output, [path])
-    model = load_model(path)
-
-    def listed(given: list[str]) -> list[str]:
-        return [word for part in given for word in read_list(model, part)]
-
-    line = model.scale(listed(low), listed(high))
-    placed, dimensions = line.place(_joined(words or [])), line.explain(top=top)
-    data: dict[str, Any] = {"low": line.low, "high": line.high}
-    lines = [f"From {', '.join(line.low)} (-) to {', '.join(line.high)} (+)"]
-    if not words and not test:
-        placed = line.ends(top)
-    if placed:
-        lines += _chart(placed)
-    if test and against:
-        with warnings.catch_warnings(action="ignore"):  # The missing words are named below.
-            found = line.test(listed(test), listed(against), seed=seed)
-        lists = {name: _records(getattr(found, name), "word", "position") for name in ("first", "second")}
-        data["test"] = vars(found) | lists
-        chart = _chart(Ranking([*found.first, *found.second]))
-        lines += ["", "First list:", *chart[: len(found.first)], "Second list:", *chart[len(found.first) :]]
-        lines.append(found.summary())
-        if found.missing:
-            lines.append(f"Left out, for lack of a vector: {', '.join(found.missing)}.")
-    data.update(words=_records(placed, "word", "position"), dimensions=_records(dimensions, "dimension", "value"))
-    lines += ["", "The dimensions that make up the scale:", *_chart(dimensions)]
-    if output:
-        from gpuvec.report import plots
-
-        drawn = [*placed, *found.first, *found.second] if test else placed
-        plots.save(plots.plot_scale(line, [word for word, _ in drawn]), output)
-    display.show(as_json, data, lines)

@@ -1,5 +1,6 @@
 """A line between two poles, such as man, he and woman, she, and where words and texts lie on it."""
 
+import functools
 import os
 import warnings
 from collections.abc import Iterable
@@ -24,13 +25,15 @@ if TYPE_CHECKING:
 Words: TypeAlias = str | PathLike | Iterable[str]
 
 _SHOWN = 5
+_USUAL_WORDS = 200
 _SUFFIXES = ".txt", ".csv", ".tsv"
 
 
 class Scale(Result):
     """The direction from the mean of the low pole's unit vectors to that of the high pole's.
 
-    A position is the cosine with it. It is positive for what is nearer, on average, to the high pole's words.
+    A word's position is the cosine with it, and is positive if it is nearer, on average, to the high pole's words.
+    What all texts have in common leans to one pole, so a text's position leaves that out: an average text lies at 0.
     """
 
     def __init__(self, model: "Model", low: Words, high: Words) -> None:
@@ -59,7 +62,15 @@ class Scale(Result):
 
     def __getitem__(self, query: Any) -> float:
         """The position of a word, word arithmetic, a vector or a text."""
-        return float(resolve(self.model, query, texts=True).unit @ self._vector)
+        return float(self._parts(query).sum())
+
+    def _parts(self, asked: Any) -> np.ndarray:
+        query = resolve(self.model, asked, texts=True)
+        return query.unit * (self._for_texts if query.kind == "text" else self._vector)
+
+    @functools.cached_property
+    def _for_texts(self) -> np.ndarray:
+        return without_common_part(self._vector, _average_text(self.model))
 
     def place(self, words: Iterable[Any]) -> Ranking:
         """(word, position) for each word or text, highest first."""
@@ -70,7 +81,7 @@ class Scale(Result):
     def transform(self, texts: Iterable[str]) -> np.ndarray:
         """The position of each text, in their order. NaN for one with no known word."""
         vectors = self.model.transform(texts)
-        return np.where(vectors.any(axis=1), vectors @ self._vector.astype(np.float32), np.nan)
+        return np.where(vectors.any(axis=1), vectors @ self._for_texts.astype(np.float32), np.nan)
 
     def highest(self, top: int = TOP) -> Ranking:
         """The words that lie highest, other than the poles'."""
@@ -95,7 +106,7 @@ class Scale(Result):
 
         With no query, the scale's own values. With one, each dimension's part of its position, which they sum to.
         """
-        values = self._vector if query is None else self._vector * resolve(self.model, query, texts=True).unit
+        values = self._vector if query is None else self._parts(query)
         largest = largest_ranking(values, self.model.dimensions, len(values) if top is None else top)
         return self.model.labelled(largest, "value" if query is None else "part")
 
@@ -109,7 +120,7 @@ class Scale(Result):
         _check_apart(ones | others, self._low | self._high, "a pole and a list, and would lie near its own pole")
         if missing:
             warnings.warn(f"Left out of the test, for lack of a vector: {', '.join(missing)}.", stacklevel=2)
-        positions = np.array([self[query] for query in (ones | others).values()])
+        positions = np.array([query.unit @ self._vector for query in (ones | others).values()])
         apart = _mean(ones) - _mean(others)
         leanings = np.array([query.unit @ apart for query in (self._high | self._low).values()])
         difference, spread = float(apart @ self._vector), float(positions.std(ddof=1))
@@ -147,6 +158,22 @@ class Scale(Result):
         caption = f"From {', '.join(self.low)} to {', '.join(self.high)}: the words at each end"
         ends = Table.of_rows(["word", "position"], words, caption, "position")
         return ends.to_html() + Table(dimensions._table().columns, "The dimensions that make it up", "value").to_html()
+
+
+def without_common_part(direction: np.ndarray, average: np.ndarray) -> np.ndarray:
+    """The direction, less its part along the `average` text, which then lies at 0."""
+    return direction - average * (direction @ average) / (average @ average or 1)
+
+
+def _average_text(model: "Model") -> np.ndarray:
+    """The vector of a text of _USUAL_WORDS words that are drawn as often as the model's corpus has them."""
+    from gpuvec.model.bag_kernels import STOP_WEIGHT
+
+    counts = model.lexicon.counts + 0.5
+    expected = _USUAL_WORDS * counts / counts.sum()
+    # A text weighs a word by the root of its count, and this is near that root's mean for a Poisson count.
+    weights = expected / np.sqrt(1 + expected) * np.where(model.lexicon.stop, STOP_WEIGHT, 1)
+    return (weights * model.inverse_norms).astype(np.float32) @ model.vectors
 
 
 def read_list(model: "Model", words: Words, what: str = "A list") -> list[str]:

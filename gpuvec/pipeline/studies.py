@@ -1,28 +1,43 @@
-"""Groups and trends, from any source of documents. A model is built where none is given."""
+"""Groups, trends, senses and positions on a scale, from any source of documents."""
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from gpuvec.analysis.design import group_design, time_design
+import numpy as np
+
 from gpuvec.analysis.groups import GroupComparison
+from gpuvec.analysis.placement import Placement
+from gpuvec.analysis.plans import GroupPlan, Plan, SlopePlan, TimePlan, documents_with_text, is_measure
+from gpuvec.analysis.senses import Senses
 from gpuvec.analysis.targets import find_targets
 from gpuvec.analysis.trends import Trend
 from gpuvec.analysis.uses import Contexts
-from gpuvec.artifacts.checks import listed, word_list, wrong_type
+from gpuvec.artifacts.checks import listed, one_word, word_list, wrong_type
 from gpuvec.artifacts.corpus import Corpus
+from gpuvec.artifacts.fields import Field
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.storage import is_hdf5
 from gpuvec.errors import InputError
 from gpuvec.model.model import Model
+from gpuvec.model.scale import Scale
 from gpuvec.runtime.resources import Progress, Runtime
 from gpuvec.settings.base import refuse_unknown
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
-from gpuvec.settings.study import NO_CLUSTER, GroupSettings, StudySettings, TrendSettings
+from gpuvec.settings.study import (
+    NO_CLUSTER,
+    BreakdownSettings,
+    GroupSettings,
+    SenseSettings,
+    TrendSettings,
+    UnitSettings,
+)
 
 if TYPE_CHECKING:
     from gpuvec.ingestion.source import Text
+
+S = TypeVar("S", bound=UnitSettings)
 
 
 def compare_groups(
@@ -40,17 +55,20 @@ def compare_groups(
     """How the documents with different values of the field `by` use `words`, or which words they use differently.
 
     `corpus` is a corpus.h5, or whatever `ingest` reads. `cluster=False` takes documents as independent. Options are
-    those of `gpuvec compare`, with _ for -: `control`, `permutations`, `min_count`, `fdr`, `top`, `seed`, and those for
-    reading text.
+    those of `gpuvec compare`, with _ for -: `control`, `slope`, `permutations`, `min_count`, `fdr`, `top`, `seed`, and
+    those for reading text. A model is built where none is given.
     """
-    if groups is not None:
-        options["groups"] = groups if isinstance(groups, str) else list(map(str, listed(groups, "groups")))
-    settings = GroupSettings.pick(_given(GroupSettings, "compare", by, cluster, where, options))
+    given = {"groups": groups, "cluster": cluster, "where": where}
+    settings = _settings(GroupSettings, "compare", by, options | given)
     runtime = Runtime(ResourceSettings.pick(options), progress)
     corpus = _corpus(corpus, options, runtime)
-    design, names = group_design(corpus, by, settings)
+    plan: GroupPlan | SlopePlan
+    if _wants_slope(corpus, by, settings):
+        plan = SlopePlan(corpus, by, settings, settings.control)
+    else:
+        plan = GroupPlan(corpus, by, settings, settings.groups, settings.control)
     named = _named(corpus, words)
-    return GroupComparison(_contexts(corpus, model, runtime), by, design, names, named, settings, runtime)
+    return GroupComparison(_contexts(corpus, model, plan, runtime), plan, named, settings, runtime)
 
 
 def trend(
@@ -69,21 +87,97 @@ def trend(
 
     `step` is the length of a period. The other arguments are as for `compare_groups`.
     """
-    settings = TrendSettings.pick(_given(TrendSettings, "trend", by, cluster, where, options | {"step": step}))
+    settings = _settings(TrendSettings, "trend", by, options | {"step": step, "cluster": cluster, "where": where})
     runtime = Runtime(ResourceSettings.pick(options), progress)
     corpus = _corpus(corpus, options, runtime)
-    timeline = time_design(corpus, by, settings)
+    plan = TimePlan(corpus, by, settings, settings.control)
     named = _named(corpus, words)
-    return Trend(_contexts(corpus, model, runtime), by, timeline, named, settings, runtime)
+    return Trend(_contexts(corpus, model, plan, runtime), plan, named, settings, runtime)
 
 
-def _given(
-    kind: type[StudySettings], command: str, by: object, cluster: object, where: Any, options: dict[str, Any]
-) -> dict[str, Any]:
-    if not isinstance(by, str):
+def senses(
+    corpus: "Corpus | Text",
+    word: str,
+    model: Model | PathLike | None = None,
+    by: str | None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Senses:
+    """The senses of a word or phrase, and with `by` their shares in that field's groups or periods.
+
+    `senses=N` asks for that many. `groups`, `step`, `cluster` and `where` are as for `compare_groups` and `trend`.
+    """
+    settings = _settings(SenseSettings, "senses", by, options)
+    runtime = Runtime(ResourceSettings.pick(options), progress)
+    corpus = _corpus(corpus, options, runtime)
+    plan, chosen = _breakdown(corpus, by, settings)
+    typed = _named(corpus, [one_word(word)]) or []
+    contexts = _contexts(corpus, model, plan, runtime)
+    return Senses(contexts, find_targets(contexts.table, typed)[0], chosen, plan, settings)
+
+
+def place_texts(
+    corpus: "Corpus | Text",
+    scale: Scale,
+    by: str | None = None,
+    words: Iterable[str] | str | None = None,
+    *,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Placement:
+    """Where the texts lie on a `scale`, or else the uses of `words`: in all, or in the groups or periods of `by`.
+
+    `groups`, `step`, `cluster` and `where` are as for `compare_groups` and `trend`.
+    """
+    if not isinstance(scale, Scale):
+        raise wrong_type("The scale", scale, "what model.scale(low, high) returns")
+    settings = _settings(BreakdownSettings, "scale", by, options)
+    runtime = Runtime(ResourceSettings.pick(options), progress)
+    corpus = _corpus(corpus, options, runtime)
+    plan, chosen = _breakdown(corpus, by, settings)
+    typed = _named(corpus, words) or []
+    contexts = _contexts(corpus, scale.model, plan, runtime)
+    targets = list(dict.fromkeys(find_targets(contexts.table, typed)))
+    return Placement(scale, contexts, targets, chosen, plan, settings.step)
+
+
+def _breakdown(
+    corpus: Corpus, by: str | None, settings: BreakdownSettings
+) -> tuple[GroupPlan | TimePlan | None, np.ndarray]:
+    """The plan for the groups or the periods of a field, if one is given, and the mask of the documents to take."""
+    among = documents_with_text(corpus, settings.where, [by] if by else [])
+    if by is None:
+        if given := [name for name in ("groups", "step", "cluster") if getattr(settings, name)]:
+            raise InputError(f"--{given[0]} needs a field. Give --by too.")
+        return None, among
+    if settings.groups and settings.step:
+        raise InputError("--groups names groups and --step cuts periods. Give one of them.")
+    plan: GroupPlan | TimePlan
+    if settings.step or (not settings.groups and is_measure(Field.of(corpus, by), among)):
+        plan = TimePlan(corpus, by, settings)
+    else:
+        plan = GroupPlan(corpus, by, settings, settings.groups)
+    return plan, plan.chosen
+
+
+def _wants_slope(corpus: Corpus, by: str, settings: GroupSettings) -> bool:
+    if settings.slope and settings.groups:
+        raise InputError("A slope has no groups. Give --slope or --groups, and choose documents with --where.")
+    if settings.slope is not None or settings.groups:
+        return bool(settings.slope)
+    field, among = Field.of(corpus, by), documents_with_text(corpus, settings.where, [by])
+    return is_measure(field, among) and not field.scale(among).is_date
+
+
+def _settings(kind: type[S], command: str, by: object, options: dict[str, Any]) -> S:
+    if not isinstance(by, str) and (by is not None or not issubclass(kind, BreakdownSettings)):
         raise wrong_type("by", by, "the name of one field")
     refuse_unknown(options, [kind, IngestSettings, ResourceSettings], command)
-    return options | {"cluster": NO_CLUSTER if cluster is False else cluster, "where": () if where is None else where}
+    given = {name: value for name, value in options.items() if value is not None}
+    if not isinstance(groups := given.get("groups", ""), str):
+        given["groups"] = list(map(str, listed(groups, "groups")))
+    return kind.pick(given | ({"cluster": NO_CLUSTER} if given.get("cluster") is False else {}))
 
 
 def _corpus(source: "Corpus | Text", options: dict[str, Any], runtime: Runtime) -> Corpus:
@@ -110,7 +204,8 @@ def _named(corpus: Corpus, words: Iterable[str] | str | None) -> list[str] | Non
     return typed
 
 
-def _contexts(corpus: Corpus, model: Model | PathLike | None, runtime: Runtime) -> Contexts:
+def _contexts(corpus: Corpus, model: Model | PathLike | None, plan: Plan | None, runtime: Runtime) -> Contexts:
+    """The corpus as the model reads it. With that, the `plan` is settled."""
     if model is None:
         from gpuvec.pipeline.build import build
 
@@ -119,4 +214,7 @@ def _contexts(corpus: Corpus, model: Model | PathLike | None, runtime: Runtime) 
         model = Model.load(model)
     elif not isinstance(model, Model):
         raise wrong_type("model", model, "a Model, or the path of a model.h5")
-    return Contexts(corpus, model, runtime)
+    contexts = Contexts(corpus, model, runtime)
+    if plan:
+        plan.settle(contexts)
+    return contexts

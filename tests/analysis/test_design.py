@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from gpuvec.analysis import design as designs
-from gpuvec.analysis.design import group_design, time_design
-from gpuvec.analysis.periods import cut
+from gpuvec.analysis.periods import cut, title
+from gpuvec.analysis.plans import GroupPlan, TimePlan
 from gpuvec.artifacts.fields import Field
 from gpuvec.errors import InputError
 from gpuvec.settings.study import GroupSettings, TrendSettings
@@ -14,10 +14,11 @@ SPEAKERS, PARTIES = NUMBERS // 6, NUMBERS // 6 % 2
 
 
 @pytest.fixture
-def design_of():
+def plan_of():
     def make(settings=(), **fields):
         corpus = corpus_of(["A dog."] * 120, **{"party": PARTIES} | fields)
-        return group_design(corpus, "party", GroupSettings(**dict(settings)))[0]
+        options = GroupSettings(**dict(settings))
+        return GroupPlan(corpus, "party", options, options.groups, options.control)
 
     return make
 
@@ -35,23 +36,39 @@ def design_of():
         ({"topic": NUMBERS % 3, "speaker": NUMBERS % 17}, None, 120),
     ],
 )
-def test_the_coarsest_field_that_nests_is_the_unit(design_of, fields, cluster, units):
-    design = design_of(**fields)
-    assert (design.cluster, sum(design.sizes)) == (cluster, units)
+def test_the_coarsest_field_that_nests_is_the_unit(plan_of, fields, cluster, units):
+    (design,) = plan_of(**fields).designs
+    assert (design.clustering.field, sum(design.sizes)) == (cluster, units)
 
 
-def test_the_unit_can_be_named(design_of):
+def test_every_field_that_goes_with_the_groups_gives_units(plan_of):
+    debates = 2 * (NUMBERS % 7) + np.where(NUMBERS % 5, PARTIES, 1 - PARTIES)
+    plan = plan_of(debate=debates, speaker=SPEAKERS)
+    assert plan.fields == ["speaker", "debate"] and [len(design.crossings) for design in plan.designs] == [1, 1]
+
+
+def test_a_measure_in_which_a_few_documents_agree_is_no_unit(plan_of):
+    assert plan_of(income=np.where(NUMBERS < 12, SPEAKERS, NUMBERS) * 10.5).fields == []
+    assert plan_of(score=SPEAKERS * 10.5).fields == ["score"]
+
+
+def test_a_range_reads_as_prose():
+    labels = ["1880..1929", "1970..", "..1899", "2020-01..2020-03", "wait...", "Green"]
+    assert list(map(title, labels)) == ["1880–1929", "1970 on", "up to 1899", "2020-01 to 2020-03", *labels[-2:]]
+
+
+def test_the_unit_can_be_named(plan_of):
     fields = {"speaker": SPEAKERS, "topic": NUMBERS % 3}
-    assert design_of({"cluster": "none"}, **fields).sizes == [60, 60]
-    few = design_of({"cluster": "topic"}, **fields)
-    assert few.sizes == [3, 3] and "only 20 ways" in few.notes[-1]
+    assert plan_of({"cluster": "none"}, **fields).designs[0].sizes == [60, 60]
+    few = plan_of({"cluster": "topic"}, **fields)
+    assert few.designs[0].sizes == [3, 3] and "only 20 ways" in few.notes[-1]
 
 
-def test_groups_are_values_or_ranges_and_leave_the_rest_out(design_of):
-    design = design_of({"groups": "100..,0..9"}, party=NUMBERS)
+def test_groups_are_values_or_ranges_and_leave_the_rest_out(plan_of):
+    design = plan_of({"groups": "100..,0..9"}, party=NUMBERS).designs[0]
     assert design.labels[design.units[[0, 9, 100]]].tolist() == [1, 1, 0] and (design.units[10:100] == -1).all()
-    design = design_of({"groups": '"Red, dark", blue'}, party=["red, dark", "Blue", "", "Pink"] * 30)
-    assert design.sizes == [30, 30] and "left out: 30" in design.notes[0]
+    plan = plan_of({"groups": '"Red, dark", blue'}, party=["red, dark", "Blue", "", "Pink"] * 30)
+    assert plan.designs[0].sizes == [30, 30] and "left out: 30" in plan.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -67,28 +84,28 @@ def test_groups_are_values_or_ranges_and_leave_the_rest_out(design_of):
         ({"cluster": "author"}, {}, "no field 'author'"),
     ],
 )
-def test_what_cannot_be_compared_is_an_error(design_of, settings, fields, message):
+def test_what_cannot_be_compared_is_an_error(plan_of, settings, fields, message):
     with pytest.raises(InputError, match=message):
-        design_of(settings, **fields)
+        plan_of(settings, **fields)
 
 
-def test_very_many_units_are_joined_within_their_group_and_stratum(design_of, monkeypatch):
+def test_very_many_units_are_joined_within_their_group_and_stratum(plan_of, monkeypatch):
     monkeypatch.setattr(designs, "_PLENTY", 30)
     monkeypatch.setattr(designs, "_PLENTY_IN_GROUP", 5)
-    design = design_of({"control": "topic"}, topic=NUMBERS % 3)
+    design = plan_of({"control": "topic"}, topic=NUMBERS % 3).designs[0]
     assert set(np.bincount(design.units)) == {4} and design.sizes == [60, 60]
-    assert (design.labels[design.units] == PARTIES).all() and (design.blocks[design.units] == NUMBERS % 3).all()
+    assert (design.labels[design.units] == PARTIES).all() and (design.strata[design.units] == NUMBERS % 3).all()
 
 
 def test_speakers_follow_time_but_decades_and_eras_only_restate_it():
     years = 1880 + NUMBERS
     fields = {"year": years, "decade": [f"{year // 10}0s" for year in years], "era": years // 50, "party": PARTIES}
-    assert time_design(corpus_of(["A dog."] * 120, **fields), "year", TrendSettings()).design.cluster is None
+    assert TimePlan(corpus_of(["A dog."] * 120, **fields), "year", TrendSettings()).fields == []
     corpus = corpus_of(["A dog."] * 120, **fields, speaker=SPEAKERS)
-    design = time_design(corpus, "year", TrendSettings()).design
-    assert design.cluster == "speaker" and len(design.labels) == 20 and (np.diff(design.labels) >= 0).all()
-    lasting = time_design(corpus, "year", TrendSettings(cluster="party")).design
-    assert len(lasting.labels) == 16 and (lasting.blocks[lasting.units] == PARTIES).all()
+    design = TimePlan(corpus, "year", TrendSettings()).designs[0]
+    assert design.clustering.field == "speaker" and len(design.labels) == 20 and (np.diff(design.labels) >= 0).all()
+    lasting = TimePlan(corpus, "year", TrendSettings(cluster="party")).designs[0]
+    assert len(lasting.labels) == 16 and (lasting.strata[lasting.units] == PARTIES).all()
 
 
 @pytest.mark.parametrize(

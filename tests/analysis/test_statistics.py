@@ -8,7 +8,7 @@ from scipy import stats
 
 from gpuvec.analysis import permutation, uses
 from gpuvec.analysis.regression import Fit
-from gpuvec.analysis.targets import Targets, find_targets
+from gpuvec.analysis.targets import find_targets
 from gpuvec.analysis.uses import Cells, Contexts
 from gpuvec.runtime.resources import Runtime
 from tests.analysis.speeches import corpus_of, speech, tastes
@@ -22,7 +22,8 @@ def cells_of(means, counts=None, scatter=0.0):
 def test_a_use_is_the_mapped_mean_of_the_words_around_it(model, rng, monkeypatch):
     monkeypatch.setattr(uses, "_BLOCK", 97)
     monkeypatch.setattr(uses, "_SLICE", 3)
-    texts = [speech(rng, tastes(rng), 30).replace("war", "unknown") + " word1 word1 law0 law1" for _ in range(6)]
+    texts = [speech(rng, tastes(rng), 30).replace("war", "unknown") for _ in range(6)]
+    texts[3] += " word1 word1 law0 law1"
     corpus = corpus_of(texts)
     contexts = Contexts(corpus, model, Runtime())
     documents = [[word for word in text.lower().replace(".", "").split() if word in model.words] for text in texts]
@@ -39,7 +40,7 @@ def test_a_use_is_the_mapped_mean_of_the_words_around_it(model, rng, monkeypatch
         for at in np.flatnonzero(np.array(words) == "word1")
         if number != 2
     ]
-    (found,) = contexts.collect(Targets(corpus.table, find_targets(corpus.table, ["word1"])), np.arange(6) != 2)
+    (found,) = contexts.collect(find_targets(corpus.table, ["word1"]), np.arange(6) != 2)
     vectors = np.array([vector for _, vector in expected]) @ contexts._map
     assert found.documents.tolist() == [number for number, _ in expected]
     np.testing.assert_allclose(np.concatenate(list(found.vectors())), vectors, atol=1e-4)

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import gpuvec
 from gpuvec.cli import app
 from gpuvec.errors import InputError, UnknownWordError
-from tests.analysis.speeches import corpus_of, speech, tastes
+from tests.analysis.speeches import TOPICS, corpus_of, speech, tastes
 
 SIDES = ["<b>$x$", "=1+1"]
 
@@ -71,7 +71,7 @@ def test_every_result_has_a_frame_a_view_and_plain_data(folder, model, study, by
     assert result["new york"].to_frame()["dimension"][0] == "river"
     views = [part._repr_html_() for part in (result, result["new york"], result["solitary"])]
     assert all("<table" in view and "<b>" not in view for view in views)
-    (panel,) = result.plot().axes
+    panel = result.plot().axes[0]
     assert panel.get_title("left") == "new york" and result.plot()._repr_png_().startswith(b"\x89PNG")
     with pytest.raises(UnknownWordError, match="not among the 2 words"):
         result["word1"]
@@ -103,7 +103,7 @@ def test_the_commands_print_and_write(run, folder):
     assert (row["word"], row["p"]) == ("new york", "0.005") and row["higher in =1+1"].startswith("river")
     assert "No word differs" in run("compare", *common, "--by", "date", "--groups", "2020-01..2020-03,2020-04..2020-06")
     assert "\nriver" in run("compare", *common, "--by", "side") and "5 periods" in run("trend", *common, "--by", "date")
-    assert "2020-07..2020-09" in run("trend", *common, "--by", "date", "york", "--step", "3m")
+    assert "2020-07 to 2020-09" in run("trend", *common, "--by", "date", "york", "--step", "3m")
     data = json.loads(run("trend", *common, "--by", "date", "york", "--json", "-o", "b.png", "-d", "law"))
     assert data["kind"] == "trend" and (folder / "b.png").exists()
     for arguments, message in [
@@ -117,7 +117,8 @@ def test_the_commands_print_and_write(run, folder):
 
 
 def test_a_form_that_the_model_keeps_apart_is_studied_apart(tmp_path, rng):
-    texts = [speech(rng, tastes(rng), 10) + " The dog had two dogs near law0 dogs." for _ in range(8)]
+    sentences = (f" The dog had dogs near {topic}0 {topic}1 dogs. " for topic in TOPICS[:8])
+    texts = [speech(rng, tastes(rng), 5) + sentence + speech(rng, tastes(rng), 5) for sentence in sentences]
     corpus = gpuvec.ingest(pd.DataFrame({"side": ["a", "b"] * 4, "text": texts}), tmp_path / "a.h5", language="en")
     (tmp_path / "keep.txt").write_text("dogs")
     result = gpuvec.compare_groups(
@@ -126,8 +127,10 @@ def test_a_form_that_the_model_keeps_apart_is_studied_apart(tmp_path, rng):
     assert [result[word].uses["a"] for word in result] == [4, 8]
 
 
-def test_copies_of_one_text_do_not_differ(model, rng):
+def test_copies_of_one_text_are_no_evidence(model, rng):
     corpus = corpus_of([speech(rng, tastes(rng), 200)] * 12, side=["a", "b"] * 6, year=range(12))
-    for result in gpuvec.compare_groups(corpus, "side", model=model), gpuvec.trend(corpus, "year", model=model):
-        word = result[result.words[0]]
-        assert result.found == [] and word.p == 1 and abs(word.distance) < 1e-6 and result.as_json()
+    for study, by in (gpuvec.compare_groups, "side"), (gpuvec.trend, "year"):
+        result = study(corpus, by, "word0", model=model)
+        assert math.isnan(result["word0"].p) and result["word0"].only_in is None and result.copied >= 11 / 12
+        with pytest.raises(InputError, match="repeat another passage"):
+            study(corpus, by, model=model)

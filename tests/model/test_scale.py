@@ -41,12 +41,18 @@ def test_a_position_is_the_cosine_with_the_poles_difference(model):
     assert len(scale.to_frame()) == 9 and "&lt;her&gt;" in scale._repr_html_() and "<her>" not in scale._repr_html_()
 
 
-def test_a_text_lies_where_its_vector_does(model):
-    scale = model.scale("man", "woman")
+def test_an_average_text_lies_at_zero_however_its_words_lean(rng):
+    vectors = rng.normal(size=(400, 9)) + 2 * np.eye(9)[0]
+    vectors[:2] = [[-1, 1, *[0] * 7], [3, -1, *[0] * 7]]
+    model = model_of(vectors, ["bad", "good"])
+    model.lexicon.counts[:] = 100
+    scale, texts = model.scale("bad", "good"), [" ".join(rng.choice(words(2, 400), 60)) for _ in range(200)]
+    assert (model.transform(texts) @ scale.vector > 0).all() and 0.35 < np.mean(scale.transform(texts) > 0) < 0.65
     with pytest.warns(UserWarning, match="no known word"):
-        positions = scale.transform(["A nurse and a pilot", "zebra"])
-    expected = cosine(model.transform(["A nurse and a pilot"])[0], scale.vector)
-    assert positions[0] == pytest.approx(expected, abs=1e-6) == scale["A nurse and a pilot"] and np.isnan(positions[1])
+        positions = scale.transform([f"{texts[0]} {'good ' * 30}", f"{texts[0]} {'bad ' * 30}", texts[0], "zebra"])
+    assert positions[0] > positions[2] > positions[1] and np.isnan(positions[3])
+    parts = [part for _, part in scale.explain(texts[0])]
+    assert positions[2] == pytest.approx(scale[texts[0]], abs=1e-6) == sum(parts)
 
 
 def test_a_pole_is_a_list_a_line_or_a_file(model, tmp_path):

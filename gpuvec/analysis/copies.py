@@ -1,0 +1,84 @@
+"""Which uses of a word only repeat another, exactly or nearly: reprints, quotations, bylines and boilerplate."""
+
+import numpy as np
+
+from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
+from gpuvec.words.word_table import PUNCTUATION, WordTable
+
+# Two contexts are compared if they have this many words in a row in common.
+_RUN = 3
+# They are copies if they agree in this many of their ten places, or share words of this weight: about five rare ones.
+_SAME_PLACES, _SHARED_WEIGHT = 7, 3.5
+# A byline or a dateline lies within this many tokens of a document's edge. Its words stand there far beyond chance.
+_EDGE, _BYLINES, _BYLINE_EXCESS = 15, 8, 8
+_HALF = np.uint64(32)
+
+
+def scrambled(values: np.ndarray) -> np.ndarray:
+    """A 64-bit hash of each integer."""
+    mixed = (values.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed ^ mixed >> _HALF) * np.uint64(0xD6E8FEB86659FD93)
+
+
+def form_hashes(table: WordTable) -> np.ndarray:
+    """For each form, a hash of its word. It is 0 for punctuation and numbers, in which two copies may differ."""
+    initials = table.forms.data[table.forms.offsets[:-1]]
+    is_number = (initials >= ord("0")) & (initials <= ord("9"))
+    return scrambled(table.form_words) * ((table.form_words != PUNCTUATION) & ~is_number)
+
+
+def sentence_hashes(tokens: np.ndarray, places: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """For each of the `places` in `tokens`, a hash of its sentence and of which word of it stands there."""
+    words = hashes[tokens & FORM_MASK]
+    kept = np.flatnonzero(words)
+    starts = np.searchsorted(kept, np.append(0, np.flatnonzero(tokens >= SENTENCE_START)))
+    sentences = np.searchsorted(starts, np.arange(len(kept)), "right") - 1
+    offsets = np.arange(len(kept)) - starts[sentences]
+    sums = np.zeros(len(starts), np.uint64)
+    np.add.at(sums, sentences, scrambled(words[kept] + offsets.astype(np.uint64)))
+    found = scrambled(np.arange(len(tokens)) + int(words.sum() >> _HALF))  # A number is in no sentence but its own.
+    found[kept] = sums[sentences] + offsets.astype(np.uint64)
+    return found[places]
+
+
+def repeats(words: np.ndarray, sentences: np.ndarray, contexts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The mask of the uses that repeat an earlier use of the same word.
+
+    Use i is of `words[i]`, has the sentence hash `sentences[i]`, and stands amid `contexts[i]`: rows of a model, or -1.
+    `weights` are by row, and are low for the common words that two contexts can share by chance.
+    """
+    salts, repeated = scrambled(words), np.zeros(len(words), bool)
+    earlier, later = _neighbours(sentences + salts, np.arange(len(words)))
+    repeated[later[(sentences[earlier] == sentences[later]) & (words[earlier] == words[later])]] = True
+    for start in range(contexts.shape[1] - _RUN + 1):
+        run = contexts[:, start : start + _RUN]
+        whole = np.flatnonzero((run >= 0).all(axis=1))
+        keys = salts[whole]
+        for column in run[whole].T:
+            keys = keys * np.uint64(1_000_003) + column.astype(np.uint64)
+        earlier, later = _neighbours(keys, whole)
+        pending = ~repeated[later] & (words[earlier] == words[later])
+        first, second = contexts[earlier[pending]], contexts[later[pending]]
+        shared = (second[:, :, None] == first[:, None, :]).any(axis=2)
+        alike = ((first == second).sum(axis=1) >= _SAME_PLACES) | (np.vecdot(shared, weights[second]) >= _SHARED_WEIGHT)
+        repeated[later[pending][alike]] = True
+    return repeated
+
+
+def bylines(words: np.ndarray, distances: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The mask of the uses that repeat a formula at one edge of documents, such as "… contributed to this report".
+
+    Use i is of `words[i]`, and `distances[i]` tokens from that edge of a document with `lengths[i]` tokens.
+    """
+    at_edge = distances < _EDGE
+    found, expected = np.bincount(words, at_edge), np.bincount(words, np.minimum(_EDGE / lengths, 1))
+    repeated = at_edge & (found >= np.maximum(_BYLINES, _BYLINE_EXCESS * expected))[words]
+    repeated[np.flatnonzero(repeated)[np.unique(words[repeated], return_index=True)[1]]] = False
+    return repeated
+
+
+def _neighbours(keys: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of the `numbers`: each with the last before it whose key has the same 32-bit hash."""
+    packed = np.sort(scrambled(keys) >> _HALF << _HALF | numbers.astype(np.uint64))
+    pairs = np.flatnonzero(packed[1:] >> _HALF == packed[:-1] >> _HALF)
+    return packed[pairs].astype(np.uint32), packed[pairs + 1].astype(np.uint32)
