@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpuvec.analysis.regression import Fit, quantile
+from gpuvec.report.wording import in_prose
 
 # Words are taken from those nearest to the two meanings' midpoint, which says nothing about how they differ.
 _CANDIDATES = 200
@@ -51,7 +52,3 @@ def sureness(sizes: np.ndarray, margins: np.ndarray) -> np.ndarray:
 def named(words: Sequence[NearerWord]) -> str:
     """The first few that are beyond chance, as prose."""
     return in_prose([one.word for one in words if one.low > 0][:_NAMED])
-
-
-def in_prose(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpuvec.errors import InputError
+from gpuvec.settings.conditions import range_title
 
 MOST_PERIODS = 500
 #: The length of the shortest periods of a number that has fractions.
@@ -19,7 +20,6 @@ _DATE_STEP = re.compile(r"(\d+)(?:\.0)? *(?:(y)(?:ears?)?|(m)(?:onths?)?|(w)(?:e
 _DATE_STEPS = ["1d", "1w", "1m", "3m", "6m"]
 _BLOCK_STEPS, _STARTS = ["1d", "1w", "2w", "1m", "3m", "6m"], 7
 _DATE_UNITS = {"d": "day", "w": "week", "m": "month"}
-_RANGE = re.compile(r"(|.*\d) *\.\. *(|.*\d)")
 _SECONDS_A_YEAR = 365.2425 * 86400
 
 
@@ -49,7 +49,7 @@ def cut(times: np.ndarray, is_date: bool, step: str | float | None, units: int) 
     numbers = numbers[places]
     sizes = np.bincount(numbers)
     middles = np.bincount(numbers, on_axis(times, is_date)) / sizes
-    return list(map(Period, labels, map(title, labels), middles.tolist(), sizes.tolist())), numbers
+    return list(map(Period, labels, map(range_title, labels), middles.tolist(), sizes.tolist())), numbers
 
 
 def block_lengths(times: np.ndarray, is_date: bool) -> Iterator[tuple[list[np.ndarray], str]]:
@@ -80,17 +80,6 @@ def bands(values: np.ndarray, count: int) -> np.ndarray:
 def on_axis(times: np.ndarray, is_date: bool) -> np.ndarray:
     """Numbers as they are, and dates in years."""
     return 1970 + times / _SECONDS_A_YEAR if is_date else times
-
-
-def title(label: str) -> str:
-    """A range as prose has it: 1880–1929, 1970 on, up to 1899. Any other label stays as it is."""
-    ends = _RANGE.fullmatch(label)
-    if not ends or not any(ends.groups()):
-        return label
-    first, last = ends.groups()
-    if not (first and last):
-        return f"{first} on" if first else f"up to {last}"
-    return f"{first}–{last}" if (first + last).isdigit() else f"{first} to {last}"
 
 
 def time_label(time: float, is_date: bool) -> str:

@@ -17,6 +17,7 @@ from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError
 from gpuvec.model.bags import text_vectors
 from gpuvec.model.scale import Scale, without_common_part
+from gpuvec.settings.study import BreakdownSettings
 from gpuvec.tokens.layout import FORM_MASK
 from gpuvec.words.word_table import written
 
@@ -55,11 +56,12 @@ class Placement(Result):
         targets: Sequence[Target],
         chosen: np.ndarray,
         plan: GroupPlan | TimePlan | None,
-        step: str | float | None,
+        settings: BreakdownSettings,
     ) -> None:
         self.scale, self.by, self._plan, self._corpus = scale, plan.field.name if plan else None, plan, contexts.corpus
+        self._where = settings.where
         if plan:
-            breakdown, self.parts = parts_of(plan, step)
+            breakdown, self.parts = parts_of(plan, settings.step)
         else:
             breakdown = Breakdown(np.where(chosen, 0, -1), [np.arange(len(chosen))])
             self.parts = [{"name": "all", "title": "all", "documents": int(chosen.sum())}]
@@ -80,7 +82,7 @@ class Placement(Result):
     def _texts(self, chosen: np.ndarray) -> Iterator[tuple[Any, ...]]:
         """All the corpus's texts set the zero, so that --where does not move it."""
         model, direction = self.scale.model, self.scale.vector
-        vectors = np.concatenate([text_vectors(model, batch) for batch in _texts_of(self._corpus)])
+        vectors = np.concatenate([text_vectors(model, batch, opposed=True) for batch in _texts_of(self._corpus)])
         known = vectors.any(axis=1)
         if not (known & chosen).any():
             raise InputError(f"The model lacks the words of {self._corpus.name}. Give a model of texts like these.")
@@ -113,7 +115,11 @@ class Placement(Result):
 
     def as_json(self) -> dict[str, Any]:
         head = {"kind": "scale", "low": self.scale.low, "high": self.scale.high}
-        return plain(head | units_json(self._plan) | {"notes": self.notes, "parts": self.parts, "placed": self.placed})
+        return plain(
+            head
+            | units_json(self._plan, self._where)
+            | {"notes": self.notes, "parts": self.parts, "placed": self.placed}
+        )
 
     def _table(self) -> Table:
         rows = [

@@ -10,12 +10,13 @@ import numpy as np
 from gpuvec.analysis.blocks import FEWEST_BLOCKS, time_blocks
 from gpuvec.analysis.design import Design, comparable, crossed, means_of_units, of_units, spread
 from gpuvec.analysis.nesting import Clustering, clusterings, is_time
-from gpuvec.analysis.periods import ONE_VALUE, bands, title
+from gpuvec.analysis.periods import ONE_VALUE, bands
 from gpuvec.analysis.uses import Contexts
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.fields import MISSING, Field
 from gpuvec.artifacts.subcorpus import matching
 from gpuvec.errors import InputError
+from gpuvec.settings.conditions import range_title
 from gpuvec.settings.study import NO_CLUSTER, UnitSettings
 
 MOST_GROUPS = 100
@@ -175,7 +176,7 @@ class GroupPlan(Plan):
     ) -> None:
         super().__init__(corpus, by, settings, control)
         self.names, groups = _groups(self.field, wanted, self._among)
-        self.titles = list(map(title, self.names))
+        self.titles = list(map(range_title, self.names))
         self.groups = groups[groups >= 0]
         self._choose(groups >= 0, self.field.codes == MISSING, self.groups, ordered=False)
 
@@ -268,11 +269,13 @@ class SlopePlan(TimePlan):
         return bands(middles, 2), (middles - low) / (high - low)
 
 
-def units_json(plan: Plan | None) -> dict[str, Any]:
+def units_json(plan: Plan | None, where: Sequence[str]) -> dict[str, Any]:
     """What a result's JSON says about its field and its units."""
     fields = plan.fields if plan else []
     return {
         "by": plan and plan.field.name,
+        "where": list(where),
+        "units": plan and min(sum(design.sizes) for design in plan.designs),
         "cluster": fields[0] if fields else None,
         "clusters": fields,
         "blocks": plan and plan.blocks,

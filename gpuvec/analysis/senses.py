@@ -136,7 +136,7 @@ class Senses(Result):
         settings: SenseSettings,
     ) -> None:
         self.word, self.model, self._plan = target.name, contexts.model, plan
-        self.by = plan.field.name if plan else None
+        self.by, self._where = plan.field.name if plan else None, settings.where
         reading = _Reading(contexts, target, chosen, settings.senses)
         labels, senses, counted = reading.labels, reading.senses, reading.counted
         self.uses = WordUses(
@@ -202,7 +202,7 @@ class Senses(Result):
     def as_json(self) -> dict[str, Any]:
         head = {"kind": "senses", "word": self.word, "uses": self._counts[1], "copies": self._counts[0]}
         texts = {"verdict": self.verdict(), "notes": self.notes}
-        return plain(head | units_json(self._plan) | texts | {"parts": self.parts, "senses": self.senses})
+        return plain(head | units_json(self._plan, self._where) | texts | {"parts": self.parts, "senses": self.senses})
 
     def _table(self) -> Table:
         rows = [

@@ -18,6 +18,7 @@ from gpuvec.artifacts.checks import one_word
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError, UnknownWordError
 from gpuvec.runtime.resources import Runtime
+from gpuvec.settings.conditions import split_format
 from gpuvec.settings.study import StudySettings
 
 #: A group's meaning of a word needs this many of its units.
@@ -159,7 +160,9 @@ class Study(Result, Generic[F]):
         return plain(
             {
                 "kind": self._KIND,
-                **units_json(self._plan),
+                **units_json(self._plan, self.settings.where),
+                "control": [split_format(name)[0] for name in self.settings.control],
+                "fdr": self.settings.fdr,
                 "copied": self.copied,
                 **self._layout(),
                 "search": self.is_search,
@@ -285,7 +288,10 @@ class Study(Result, Generic[F]):
         return tested
 
     def _too_rare(self, target: Target, uses: Uses, may_be_exclusive: bool) -> _Tested:
-        exclusive, sizes = self._exclusive(target, uses) if may_be_exclusive else None, (len(uses.starts), len(uses.copies))
+        exclusive, sizes = (
+            self._exclusive(target, uses) if may_be_exclusive else None,
+            (len(uses.starts), len(uses.copies)),
+        )
         return _Tested(target, self._plan.designs[0], _UNTESTED, math.nan, None, *sizes, exclusive, {})
 
     def _rates(self, tested: list[_Tested]) -> np.ndarray:

@@ -11,7 +11,7 @@ from gpuvec.analysis.breakdown import pool_span
 from gpuvec.analysis.design import Design, crossed, means_of_units, of_units, spread
 from gpuvec.analysis.findings import Finding, plain
 from gpuvec.analysis.nearer import NearerWord, named, nearer_words
-from gpuvec.analysis.periods import bands, cut, on_axis, time_label, title
+from gpuvec.analysis.periods import bands, cut, on_axis, time_label
 from gpuvec.analysis.plans import TimePlan
 from gpuvec.analysis.regression import Fit, pooled, quantile
 from gpuvec.analysis.senses import SenseShift, sense_shifts
@@ -23,6 +23,7 @@ from gpuvec.artifacts.results import Table
 from gpuvec.errors import InputError
 from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
+from gpuvec.settings.conditions import range_title
 from gpuvec.settings.study import TrendSettings
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ class Trend(Study[WordTrend]):
         eras = first.labels[first.units[plan.chosen]]
         spans = (plan.times[eras == era] for era in range(len(first.sizes)))
         ends = ([time_label(end, plan.is_date) for end in (span.min(), span.max())] for span in spans)
-        self._eras = [title("..".join(dict.fromkeys(pair))) for pair in ends]
+        self._eras = [range_title("..".join(dict.fromkeys(pair))) for pair in ends]
         super().__init__(contexts, plan, words, settings, runtime)
 
     def plot(self, dimensions: Sequence[str] | None = None) -> "Figure":

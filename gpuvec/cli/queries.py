@@ -122,6 +122,9 @@ def explain(
             row = first.rows[0]
             data.update(count=int(model.lexicon.counts[row]), forms=dict(model.lexicon.merged_forms(row)))
             heading += _occurrences(data["count"], data["forms"])
+            if model.has_base:
+                data["own"] = model.own_share(first.name)
+                heading += f"{';' if data['count'] else ''} {data['own']:.0%} from this corpus, the rest from the base"
     else:
         shown = model.explain(first, queries[1])
         data.update(cosine=sum(value for _, value in shown), parts=records(shown, "dimension", "value"))

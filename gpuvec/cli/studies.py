@@ -28,6 +28,9 @@ _WORDS = "Words or quoted phrases. Default: search the vocabulary."
 ModelOption = Annotated[
     Path | None, typer.Option("--model", help="A model.h5, best of the whole corpus. Default: build one.")
 ]
+BaseOption = Annotated[
+    Path | None, typer.Option("--base", help="General vectors on which to build the model, for a small corpus.")
+]
 Outputs = Annotated[
     list[Path] | None,
     typer.Option("--output", "-o", help="A figure (.png, .svg, .pdf), or a table (.csv). Repeatable."),
@@ -44,6 +47,7 @@ def compare(
         typer.Option(metavar="FIELD", help=f"The field whose values are the groups, or a number for a slope. {FORMAT}"),
     ] = None,
     model: ModelOption = None,
+    base: BaseOption = None,
     outputs: Outputs = None,
     top: Top = StudySettings.top,
     as_json: Json = False,
@@ -52,14 +56,14 @@ def compare(
 ) -> None:
     """Test how groups of documents differ in their use of words. `compare A.h5 B.h5 [WORD]` compares two models."""
     if by is None:
-        given = {name: value for name, value in {"model": model, "output": outputs}.items() if value}
+        given = {name: value for name, value in {"model": model, "base": base, "output": outputs}.items() if value}
         compare_models(path, words or [], as_json, options | given | {"top": top})
         return
     from gpuvec.pipeline.studies import compare_groups
 
-    check_outputs(outputs, path, model)
+    check_outputs(outputs, path, model, base)
     with display.progress_bars(quiet) as progress:
-        result = compare_groups(path, by, words or None, model=model, top=top, progress=progress, **options)
+        result = compare_groups(path, by, words or None, model=model, base=base, top=top, progress=progress, **options)
     finish(result, study_text.comparison(result), result.table, outputs, as_json, quiet)
 
 
@@ -72,6 +76,7 @@ def trend(
     ],
     words: Annotated[list[str] | None, typer.Argument(metavar="[WORD]...", help=_WORDS, show_default=False)] = None,
     model: ModelOption = None,
+    base: BaseOption = None,
     outputs: Outputs = None,
     top: Top = StudySettings.top,
     dimensions: Annotated[
@@ -87,9 +92,9 @@ def trend(
     """Follow a word's dimensions over time, with a test for change, or find the words that changed most."""
     from gpuvec.pipeline import studies
 
-    check_outputs(outputs, path, model)
+    check_outputs(outputs, path, model, base)
     with display.progress_bars(quiet) as progress:
-        result = studies.trend(path, by, words or None, model=model, top=top, progress=progress, **options)
+        result = studies.trend(path, by, words or None, model=model, base=base, top=top, progress=progress, **options)
     finish(result, study_text.trend(result), result.table, outputs, as_json, quiet, dimensions=dimensions or None)
 
 
@@ -102,6 +107,7 @@ def senses(
         str | None, typer.Option(metavar="FIELD", help=f"Give the shares in its groups or periods. {FORMAT}")
     ] = None,
     model: ModelOption = None,
+    base: BaseOption = None,
     outputs: Outputs = None,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -110,9 +116,9 @@ def senses(
     """Find a word's senses, with each one's share, words and typical sentences. A .csv gets a row for each use."""
     from gpuvec.pipeline import studies
 
-    check_outputs(outputs, path, model)
+    check_outputs(outputs, path, model, base)
     with display.progress_bars(quiet) as progress:
-        result = studies.senses(path, word, model, by, progress=progress, **options)
+        result = studies.senses(path, word, model, by, base=base, progress=progress, **options)
     finish(result, study_text.senses(result), result.uses.table, outputs, as_json, quiet)
 
 

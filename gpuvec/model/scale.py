@@ -46,8 +46,12 @@ class Scale(Result):
             raise InputError("The two poles have the same vector in this model. Choose other words.")
         self._vector = vector / length
 
+    def _read(self, query: Any) -> Query:
+        """A negated word counts towards the other pole."""
+        return resolve(self.model, query, texts=True, opposed=True)
+
     def _pole(self, words: Words, name: str) -> dict[str, Query]:
-        queries = [resolve(self.model, word, texts=True) for word in read_list(self.model, words, f"The {name} pole")]
+        queries = [self._read(word) for word in read_list(self.model, words, f"The {name} pole")]
         if not queries:
             raise InputError(f"The {name} pole has no word. Give one or more.")
         return {query.name: query for query in queries}
@@ -65,7 +69,7 @@ class Scale(Result):
         return float(self._parts(query).sum())
 
     def _parts(self, asked: Any) -> np.ndarray:
-        query = resolve(self.model, asked, texts=True)
+        query = self._read(asked)
         return query.unit * (self._for_texts if query.kind == "text" else self._vector)
 
     @functools.cached_property
@@ -74,13 +78,17 @@ class Scale(Result):
 
     def place(self, words: Iterable[Any]) -> Ranking:
         """(word, position) for each word or text, highest first."""
-        queries = [resolve(self.model, word, texts=True) for word in listed(words, "What to place")]
+        queries = [self._read(word) for word in listed(words, "What to place")]
         pairs = sorted(((query.name, self[query]) for query in queries), key=lambda pair: -pair[1])
         return Ranking(pairs, ("word", "position"))
 
     def transform(self, texts: Iterable[str]) -> np.ndarray:
         """The position of each text, in their order. NaN for one with no known word."""
-        vectors = self.model.transform(texts)
+        from gpuvec.model.bags import text_vectors
+
+        vectors = text_vectors(self.model, texts, opposed=True)
+        if empty := np.count_nonzero(~vectors.any(axis=1)):
+            warnings.warn(f"{empty:,} of {len(vectors):,} texts have no known word and get NaN.", stacklevel=2)
         return np.where(vectors.any(axis=1), vectors @ self._for_texts.astype(np.float32), np.nan)
 
     def highest(self, top: int = TOP) -> Ranking:
@@ -141,7 +149,7 @@ class Scale(Result):
         found, reason = {}, "It is empty."
         for word in read_list(self.model, words, f"The {name} list"):
             try:
-                query = resolve(self.model, word, texts=True)
+                query = self._read(word)
                 found[query.name] = query
             except UnknownWordError as error:
                 missing.append(word)
@@ -167,7 +175,7 @@ def without_common_part(direction: np.ndarray, average: np.ndarray) -> np.ndarra
 
 def _average_text(model: "Model") -> np.ndarray:
     """The vector of a text of _USUAL_WORDS words that are drawn as often as the model's corpus has them."""
-    from gpuvec.model.bag_kernels import STOP_WEIGHT
+    from gpuvec.model.bags import STOP_WEIGHT
 
     counts = model.lexicon.counts + 0.5
     expected = _USUAL_WORDS * counts / counts.sum()

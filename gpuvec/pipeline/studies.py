@@ -49,6 +49,7 @@ def compare_groups(
     model: Model | PathLike | None = None,
     where: Iterable[str] | str | None = None,
     *,
+    base: Any = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> GroupComparison:
@@ -56,7 +57,7 @@ def compare_groups(
 
     `corpus` is a corpus.h5, or whatever `ingest` reads. `cluster=False` takes documents as independent. Options are
     those of `gpuvec compare`, with _ for -: `control`, `slope`, `permutations`, `min_count`, `fdr`, `top`, `seed`, and
-    those for reading text. A model is built where none is given.
+    those for reading text. A model is built where none is given, on the general vectors `base` if there are any.
     """
     given = {"groups": groups, "cluster": cluster, "where": where}
     settings = _settings(GroupSettings, "compare", by, options | given)
@@ -68,7 +69,7 @@ def compare_groups(
     else:
         plan = GroupPlan(corpus, by, settings, settings.groups, settings.control)
     named = _named(corpus, words)
-    return GroupComparison(_contexts(corpus, model, plan, runtime), plan, named, settings, runtime)
+    return GroupComparison(_contexts(corpus, model, base, plan, runtime), plan, named, settings, runtime)
 
 
 def trend(
@@ -80,6 +81,7 @@ def trend(
     model: Model | PathLike | None = None,
     where: Iterable[str] | str | None = None,
     *,
+    base: Any = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Trend:
@@ -92,7 +94,7 @@ def trend(
     corpus = _corpus(corpus, options, runtime)
     plan = TimePlan(corpus, by, settings, settings.control)
     named = _named(corpus, words)
-    return Trend(_contexts(corpus, model, plan, runtime), plan, named, settings, runtime)
+    return Trend(_contexts(corpus, model, base, plan, runtime), plan, named, settings, runtime)
 
 
 def senses(
@@ -101,6 +103,7 @@ def senses(
     model: Model | PathLike | None = None,
     by: str | None = None,
     *,
+    base: Any = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Senses:
@@ -113,7 +116,7 @@ def senses(
     corpus = _corpus(corpus, options, runtime)
     plan, chosen = _breakdown(corpus, by, settings)
     typed = _named(corpus, [one_word(word)]) or []
-    contexts = _contexts(corpus, model, plan, runtime)
+    contexts = _contexts(corpus, model, base, plan, runtime)
     return Senses(contexts, find_targets(contexts.table, typed)[0], chosen, plan, settings)
 
 
@@ -137,9 +140,9 @@ def place_texts(
     corpus = _corpus(corpus, options, runtime)
     plan, chosen = _breakdown(corpus, by, settings)
     typed = _named(corpus, words) or []
-    contexts = _contexts(corpus, scale.model, plan, runtime)
+    contexts = _contexts(corpus, scale.model, None, plan, runtime)
     targets = list(dict.fromkeys(find_targets(contexts.table, typed)))
-    return Placement(scale, contexts, targets, chosen, plan, settings.step)
+    return Placement(scale, contexts, targets, chosen, plan, settings)
 
 
 def _breakdown(
@@ -204,12 +207,16 @@ def _named(corpus: Corpus, words: Iterable[str] | str | None) -> list[str] | Non
     return typed
 
 
-def _contexts(corpus: Corpus, model: Model | PathLike | None, plan: Plan | None, runtime: Runtime) -> Contexts:
+def _contexts(
+    corpus: Corpus, model: Model | PathLike | None, base: Any, plan: Plan | None, runtime: Runtime
+) -> Contexts:
     """The corpus as the model reads it. With that, the `plan` is settled."""
+    if model is not None and base is not None:
+        raise InputError("--base is for the model that is built when none is given. Give --model or --base.")
     if model is None:
         from gpuvec.pipeline.build import build
 
-        model = build(corpus, progress=runtime.progress, **runtime.settings.as_dict())
+        model = build(corpus, base=base, progress=runtime.progress, **runtime.settings.as_dict())
     elif isinstance(model, str | os.PathLike):
         model = Model.load(model)
     elif not isinstance(model, Model):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gpuvec.analysis import design as designs
-from gpuvec.analysis.periods import cut, title
+from gpuvec.analysis.periods import cut
 from gpuvec.analysis.plans import GroupPlan, TimePlan
 from gpuvec.artifacts.fields import Field
 from gpuvec.errors import InputError
@@ -50,11 +50,6 @@ def test_every_field_that_goes_with_the_groups_gives_units(plan_of):
 def test_a_measure_in_which_a_few_documents_agree_is_no_unit(plan_of):
     assert plan_of(income=np.where(NUMBERS < 12, SPEAKERS, NUMBERS) * 10.5).fields == []
     assert plan_of(score=SPEAKERS * 10.5).fields == ["score"]
-
-
-def test_a_range_reads_as_prose():
-    labels = ["1880..1929", "1970..", "..1899", "2020-01..2020-03", "wait...", "Green"]
-    assert list(map(title, labels)) == ["1880–1929", "1970 on", "up to 1899", "2020-01 to 2020-03", *labels[-2:]]
 
 
 def test_the_unit_can_be_named(plan_of):
