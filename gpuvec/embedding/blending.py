@@ -9,13 +9,15 @@ from gpuvec.linalg.tall import Tall
 
 # What the corpus says of a word with this many uses is trusted by half.
 HALF_USES = 40
-# A word is its own by at least this times the cube of the agreement that is usual at its count, up to a half.
-USUAL_SHARE = 3.0
+# A word is its own by at least this times the fourth power of the usual agreement at its count, up to a half.
+USUAL_SHARE = 5.0
 # It takes a new sense as the evidence for one passes THRESHOLD ± SOFTNESS, in standard deviations of chance.
 THRESHOLD, SOFTNESS = 1.7, 0.2
-# Its rivals are its best few matches among the commonest words. A word with under _LEAST_USES is not tested.
-_RIVALS, _CANDIDATES, _LEAST_USES = 5, 5000, 10
-_FOLDS = 5
+# It narrows to one sense as its rivals' lead passes through this range, by half as much with NARROWING_USES.
+NARROWING, NARROWING_USES = (1.0, 2.8), 250
+# Its rivals are its best few matches among the commonest words.
+_RIVALS, _CANDIDATES = 5, 5000
+_COMMONEST, _FOLDS = 50, 5
 
 
 def blend(
@@ -27,8 +29,7 @@ def blend(
     the base's `general` one, which is zeros if the base lacks it. The base is at least as wide as the corpus's model.
     The words in the mask `shared` align the two. Words are most frequent first.
     """
-    known, trust = general.any(axis=1), (counts / (counts + HALF_USES)).astype(np.float32)
-    weights = shared * trust
+    known, weights = general.any(axis=1), shared * _trust(counts)
     # What all words have in common is taken out of both spaces, and put back at the end. The means are shrunk, so that
     # a few words cannot cancel.
     own = normalize(own - weights @ own / (weights.sum() + 1))
@@ -47,13 +48,7 @@ def blend(
     contexts = contexts * (of_contexts / of_own)
     uses = normalize(held_out + contexts)
 
-    tested, candidates = np.flatnonzero(known & (counts >= _LEAST_USES)), np.flatnonzero(shared)[:_CANDIDATES]
-    rivals = _rival_cosines(uses, general, tested, candidates, tall)
-    chance = np.vecdot(uses[candidates], general[np.roll(candidates, 1)]).std() + 1e-6
-    # Low agreement alone is no evidence of a new sense: the uses of a vague word, such as "sort", match nothing well.
-    evidence = trust[tested] * (rivals - 2 * agreement[tested]) / chance
-    moved = (~known).astype(np.float32)
-    moved[tested] = expit((evidence - THRESHOLD) / SOFTNESS)
+    moved = np.where(known, _moved(uses, general, agreement, counts, shared, tall), np.float32(1))
     shares = moved + (1 - moved) * _usual_share(np.vecdot(uses, general), counts, shared)
 
     # One rotation for all words keeps the corpus's own cosines.
@@ -75,22 +70,43 @@ def _held_out_alignment(own: np.ndarray, general: np.ndarray, weights: np.ndarra
     return aligned
 
 
-def _rival_cosines(
-    uses: np.ndarray, general: np.ndarray, tested: np.ndarray, candidates: np.ndarray, tall: Tall
+def _moved(
+    uses: np.ndarray, general: np.ndarray, agreement: np.ndarray, counts: np.ndarray, shared: np.ndarray, tall: Tall
 ) -> np.ndarray:
-    """For each of the rows `tested`, the mean cosine of its uses with the few other words that they match best."""
-    offered, rivals = general[candidates], min(_RIVALS, len(candidates))
+    """From 0 to 1: how far each word leaves the base, because its uses match other words better than itself.
 
-    def best(rows: np.ndarray) -> np.ndarray:
-        cosines = uses[rows] @ offered.T
+    Low agreement alone is no evidence: the uses of a vague word, such as "sort", match nothing well.
+    """
+    candidates = np.flatnonzero(shared)[:_CANDIDATES]
+    offered, rivals = general[candidates], min(_RIVALS, len(candidates))
+    chance = np.vecdot(uses[candidates], np.roll(offered, 1, axis=0)).std() + 1e-6
+
+    def best_matches(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        cosines = vectors @ offered.T
         cosines[rows[:, None] == candidates] = 0
         return np.partition(cosines, -rivals, axis=1)[:, -rivals:].mean(axis=1)
 
-    return tall.fill(np.empty(len(tested), np.float32), best, tested)
+    # A few dozen uses can show a sense that the base lacks.
+    moved, rows = np.zeros(len(uses), np.float32), np.flatnonzero(counts >= HALF_USES / 4)
+    lead = tall.fill(np.empty(len(rows)), best_matches, uses[rows], rows) - 2 * agreement[rows]
+    moved[rows] = expit((_trust(counts[rows]) * lead / chance - THRESHOLD) / SOFTNESS)
+
+    # It takes hundreds to show that one of the base's senses outweighs the rest. The uses of the commonest words, such
+    # as "make", resemble one another whatever they mean, so that direction is left out.
+    rows, common = np.flatnonzero(counts >= NARROWING_USES / 4), normalize(uses[candidates[:_COMMONEST]].sum(0)[None])
+    specific = uses[rows] - uses[rows] @ common.T @ common
+    lead = tall.fill(np.empty(len(rows)), best_matches, specific, rows) - agreement[rows]
+    narrowed = np.interp(lead / chance, NARROWING, [0, 1]) / (1 + (NARROWING_USES / counts[rows]) ** 4)
+    moved[rows] = np.maximum(moved[rows], narrowed)
+    return moved
+
+
+def _trust(counts: np.ndarray) -> np.ndarray:
+    return (counts / (counts + HALF_USES)).astype(np.float32)
 
 
 def _usual_share(agreement: np.ndarray, counts: np.ndarray, shared: np.ndarray) -> np.ndarray:
     """How well the words of each count agree with the base says how well the corpus knows such words."""
     curve = np.stack([np.ones(len(counts)), counts / (counts + 100)], axis=1)
     fitted = curve @ np.linalg.lstsq(curve[shared], agreement[shared])[0]
-    return np.clip(USUAL_SHARE * fitted**3, 0, 0.5).astype(np.float32)
+    return np.clip(USUAL_SHARE * fitted.clip(0) ** 4, 0, 0.5).astype(np.float32)
