@@ -1,6 +1,7 @@
 """gpuvec's methods beside skip-gram, CBOW, fastText, plain PPMI + SVD and SINr, on the same tokens, words and pairs.
 
-Each model is scored on the items that all cover. Differences from skip-gram have paired 95% intervals.
+Each model is scored on the items that all cover. Differences from skip-gram have paired 95% intervals. For
+another language, give its text and its sets: --halved simlex-german.txt --peers skip-gram --explicit
 """
 
 import argparse
@@ -18,6 +19,7 @@ import gpuvec
 from gpuvec.artifacts.workspace import Workspace
 
 PEERS = ["skip-gram", "cbow", "fasttext", "svd", "sinr"]
+EXPLICIT = ["selected", "window-10"]
 
 
 def main() -> None:
@@ -27,6 +29,7 @@ def main() -> None:
     parser.add_argument("--halved", nargs="*", default=["simlex999", "analogies"], help="sets to score one half of")
     parser.add_argument("--split", choices=["dev", "test"], default="test", help="which half")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--explicit", nargs="*", choices=EXPLICIT, default=EXPLICIT, help="which to score, if any")
     parser.add_argument("--work", type=Path, default=Path("results/work"), help="keeps the peers' vectors")
     parser.add_argument("-o", "--output", type=Path, default=Path("results/methods"), help="without a suffix")
     args = parser.parse_args()
@@ -53,9 +56,11 @@ def main() -> None:
         models[name] = gpuvec.as_model(vectors, matrix.words, like=matrix)
     # Every model has the same words, so that an analogy has the same wrong answers to choose from.
     models["anchored"], seconds["anchored"] = gpuvec.as_model(anchored, like=matrix), anchored_seconds
-    models["explicit"], seconds["explicit"] = built(args.text, args.work, "explicit")
-    first = matrix.contexts[:5000]
-    models["window-10 PPMI"] = gpuvec.embed(matrix, gpuvec.Basis(first, [0.0] * len(first)))
+    if "selected" in args.explicit:
+        models["explicit"], seconds["explicit"] = built(args.text, args.work, "explicit")
+    if "window-10" in args.explicit:
+        first = matrix.contexts[:5000]
+        models["window-10 PPMI"] = gpuvec.embed(matrix, gpuvec.Basis(first, [0.0] * len(first)))
 
     scores = gpuvec.evaluate(models, sets)
     columns = list(dict.fromkeys((score.set, score.measure, score.covered) for score in scores))

@@ -15,6 +15,8 @@ from gpuvec.words.lexicon import Lexicon
 _FAMILIAR_RANK = 2500
 # What is left of the prior of each kind of word. Nouns and verbs inflect; adverbs, names and fragments do not.
 _UNINFLECTED, _ADVERB, _PROPER, _FRAGMENT = 0.9, 0.6, 0.5, 0.3
+# One Chinese or Japanese character may be a word, but is as often a piece of a name.
+_ONE_CHARACTER = 0.6
 # How much it matters, besides, to explain a proper name or a phrase.
 _SLIGHT = 0.25
 # The share of capitals that is assumed for a word that a dictionary lists in both cases, and in neither.
@@ -73,10 +75,13 @@ def merits(lexicon: Lexicon, rows: np.ndarray) -> Merits:
     # In a script without capitals, such as Chinese, a whole word may be short.
     # A phrase is judged by its longest word: de la.
     letters = np.array([max(map(len, word.split(" "))) if word != word.upper() else 99 for word in lower])
-    fragment = (letters < 3) | ((letters == 3) & fixed) | np.array([not _PLAIN.fullmatch(word) for word in lower])
+    is_odd = np.array([word.replace(" ", "").isnumeric() or not _PLAIN.fullmatch(word) for word in lower])
+    fragment = (letters < 3) | ((letters == 3) & fixed) | is_odd
+    is_single = np.array([max(map(len, word.split(" "))) == 1 for word in lower])
 
-    kinds = [lexicon.stop[rows], fragment, adverb, fixed]
-    kept = np.minimum(np.select(kinds, [0, _FRAGMENT, _ADVERB, _UNINFLECTED], 1), 1 - (1 - _PROPER) * proper)
+    kinds = [lexicon.stop[rows], fragment, is_single, adverb, fixed]
+    factors = np.select(kinds, [0, _FRAGMENT, _ONE_CHARACTER, _ADVERB, _UNINFLECTED], 1)
+    kept = np.minimum(factors, 1 - (1 - _PROPER) * proper)
     counts = np.maximum(lexicon.counts[rows], 1)
     familiar = np.sqrt(counts / (counts + counts[min(_FAMILIAR_RANK, len(rows) - 1)]))
     weights = kept * np.where(lexicon.phrase[rows], _SLIGHT, 1 - (1 - _SLIGHT) * proper)

@@ -135,7 +135,7 @@ class Lexicon:
         return self._word_rows | self._form_rows
 
     def _find_plain(self, queries: list[str]) -> np.ndarray:
-        """The readings from the last to the first, so that an earlier one overwrites."""
+        """`find` in bulk, for queries that `are_plain`. Readings are tried in reverse, so an earlier one wins."""
         normalizer = self.normalizer
         words = normalizer.many(queries)
         found = _rows_in(self._word_rows, words)

@@ -10,7 +10,9 @@ import numpy as np
 from gpuvec.tokens import is_word, tokenize
 from gpuvec.tokens.segmenting import UNSPACED_LANGUAGES, UNSPACED_LETTER, segmenter
 from gpuvec.words import tags
+from gpuvec.words.function_words import function_words
 from gpuvec.words.letters import without_optional
+from gpuvec.words.negation import negation_roles
 from gpuvec.words.normalizer import ELIDING, Normalizer, clean
 
 # What clings to a word that is copied from a sentence.
@@ -28,6 +30,11 @@ def readings(query: str, normalizer: Normalizer, tagged: bool) -> Iterator[tuple
     yield from _readings_as_typed(query, normalizer, tagged)
     if (read := as_text_reads(clean(query), normalizer.language)) != query:
         yield from _readings_as_typed(read, normalizer, tagged)
+    # A Japanese verb's endings are cut off as function words: 行った is 行っ た.
+    if normalizer.language == "ja" and len(words := read.split()) > len(query.split()):
+        endings = function_words("ja") - negation_roles("ja").keys()
+        if endings.issuperset(words[1:]):
+            yield from _readings_as_typed(words[0], normalizer, tagged)
     if normalizer.mode in ("lemma", "stem") and (plain := without_optional(read, normalizer.language)) != read:
         yield from _readings_as_typed(plain, normalizer, tagged)
 
@@ -98,7 +105,10 @@ def parts(query: str) -> list[str]:
 
 
 def phrase_keys(phrases: Iterable[list[str]], normalizer: Normalizer) -> list[str]:
-    """What the spellings of one phrase share. A verdict on a word alone says nothing about it inside a phrase."""
+    """A key for each phrase, which all its spellings share: its words as the rules give them.
+
+    The corpus's verdicts do not apply: rates may be a word of its own, but interest rates is still interest rate.
+    """
     if normalizer.language in ELIDING:
         phrases = (" ".join(words).replace("'", "' ").split() for words in phrases)
     phrases = list(phrases)

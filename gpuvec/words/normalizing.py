@@ -14,6 +14,7 @@ from gpuvec.tokens import is_word
 from gpuvec.tokens.interning import Interner, Known, padded
 from gpuvec.tokens.strings import Strings
 from gpuvec.words import tags
+from gpuvec.words.forms import forms_of
 from gpuvec.words.hyphens import BREAK, mended
 from gpuvec.words.normalizer import Normalizer, clean
 from gpuvec.words.word_table import PUNCTUATION, WordTable, positions, written
@@ -141,9 +142,7 @@ def revised(table: WordTable, normalizer: Normalizer, words: np.ndarray | list[i
     """The table under a normaliser that differs from its own only for the forms of these words."""
     if not len(words):
         return dataclasses.replace(table, normalizer=normalizer)
-    affected = np.zeros(len(table.words) + 1, bool)  # The extra place is punctuation's.
-    affected[words] = True
-    forms = np.flatnonzero(affected[table.form_words])
+    forms = forms_of(table, words)
     names = WordTableBuilder(normalizer, table.tagged).words(table.forms.take(forms))
     numbers = positions(table.words, names)
     added = [name for name in dict.fromkeys(names) if name not in numbers]
@@ -151,7 +150,8 @@ def revised(table: WordTable, normalizer: Normalizer, words: np.ndarray | list[i
     form_words = table.form_words.copy()
     form_words[forms] = list(map(numbers.__getitem__, names))
 
-    kept = np.append(~affected[:-1], np.ones(len(added), bool))
+    kept = np.ones(len(table.words) + len(added), bool)
+    kept[words] = False
     kept[form_words[forms]] = True
     renumbered = np.append(np.cumsum(kept) - 1, PUNCTUATION).astype(np.int32)
     old = table.words.data[np.repeat(kept[: len(table.words)], np.diff(table.words.offsets))]

@@ -1,4 +1,4 @@
-"""What a word's spelling says about its meaning: the runs of letters that it shares with other words.
+"""What a word's spelling says about its meaning: the runs of letters (character n-grams) that others have too.
 
 A run stands for the sum of the unit vectors of the other words that have it, over their number plus two. It counts by
 that vector's own squared length, so that runs which mean something count most.

@@ -19,16 +19,17 @@ NONE, LOWER, CAPITALISED, CAPITALS = range(4)
 # Fewer uses than this say too little about a form's meaning.
 LEAST_USES = 30
 UNKNOWN = 9.0
-# From the top, a form's role holds a hash of its spelling (32 bits), its place in a watched list (17), its place among
-# the contexts (13) and its letter case (2).
+# Each form's facts are packed in one integer, its role. From the top bit, that holds a hash of its spelling
+# (32 bits), its place in a watched list (17), its place among the contexts (13) and its letter case (2).
 MOST_WATCHED = (1 << 17) - 1
 
 _CONTEXTS = 4096
 _MOST_USES = 500
 _REACH = 5
-# Added to each product of unit vectors, so that a form with no contexts of its own to speak of is like any other.
+# Added to each cosine as smoothing, so that a form whose contexts say little comes out like its lemma.
 DOUBT = 0.15
-# Of the two forms, the one in doubt counts most: a lemma with further senses is no reason to set a form apart.
+# The inflected form's share in the geometric mean. It is the larger, because a lemma that has further senses is no
+# reason to set a form apart.
 OWN_WEIGHT = 0.75
 # A form that stands between the same few neighbours is boilerplate, which says nothing of its meaning.
 _LEAST_VARIETY = 8
@@ -218,6 +219,7 @@ def _likeness(
 
 @helper
 def _is_telling(uses: np.ndarray) -> bool:
+    """Whether there are enough uses, between enough different pairs of neighbours."""
     seen = variety = 0
     for use in uses:
         bit = 1 << ((use >> 4) & 15)

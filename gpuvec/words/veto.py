@@ -1,4 +1,7 @@
-"""The corpus has the last word on which forms are one word. docs/words.md gives the rules."""
+"""Checking the rules' words against a corpus, which may veto a merge or add one. docs/words.md gives the rules.
+
+A verdict is such a decision: a spelling, and the word that it counts as.
+"""
 
 import dataclasses
 import itertools
@@ -24,8 +27,8 @@ SAMPLE_CHUNKS = 256
 # A form whose contexts are less like its lemma's than this is a word of its own. Where a lemma has many forms, as the
 # cases of a Russian noun, each keeps a narrower company, so the limit is lower.
 LEAST_LIKENESS, LEAST_LIKENESS_AMONG_MANY = 0.6, 0.4
-# A spelling with less than this share of another's count is a stray one.
-_STRAY = 0.05
+# A spelling with less than this share of another's count is taken for a slip.
+_SLIP = 0.05
 _LONGEST_ACRONYM = 3
 
 
@@ -58,6 +61,7 @@ def settled(table: WordTable, read: Read, token_count: int, runtime: Runtime) ->
 
 
 def _judged(table: WordTable, sample: Sample, runtime: Runtime) -> WordTable:
+    """Each step sees the words that the one before it left."""
     forms = FormIndex(table)
     namesakes = runtime.meanwhile(lambda: find_namesakes(table, forms))
     verdicts = _verdicts_of_usage(table, forms, sample, runtime)
@@ -80,7 +84,11 @@ def table_under(corpus: Text, rules: Normalizer, runtime: Runtime, mapping: Map 
 
 
 class _Evidence(NamedTuple):
-    """The counts of some spellings, and which of them the sample shows to be of each kind."""
+    """What a sample shows of some spellings.
+
+    `unlike` and `alike` are those whose contexts differ from their lemma's, and match them. `cases` has those whose
+    capitals are of each kind: inside a sentence, a name, a name with no other beside it, an acronym or a heading.
+    """
 
     counts: dict[str, int]
     unlike: set[str]
@@ -89,6 +97,7 @@ class _Evidence(NamedTuple):
 
 
 def _verdicts_of_usage(table: WordTable, forms: FormIndex, sample: Sample, runtime: Runtime) -> dict[str, str]:
+    """The inflections, and the function words with capitals, that their contexts and neighbours set apart."""
     normalizer = table.normalizer
     inflected = _inflected(table, sample.share) if normalizer.mode == "lemma" else {}
     listed = sorted(word for word in function_words(normalizer.language) if len(word) > 1 and word.isalpha())
@@ -147,12 +156,12 @@ def _least_likeness(lemma: str, normalizer: Normalizer) -> float:
 def _on_inflections(
     words: dict[str, str], lemmas: dict[str, str], evidence: _Evidence, normalizer: Normalizer
 ) -> dict[str, str]:
-    """`words` are what the forms would be counted as, and `lemmas` are those as the text spells them."""
+    """Verdicts on inflected forms. `words` are the rules' word for each, and `lemmas` that as the text spells it."""
     counts, unlike, _, cases = evidence
     verdicts = {form: form for form in words if form in unlike and form.islower()}
     for form in (form for form in words if form in cases["inside"] and not form.islower()):
         lower, lemma = normalizer.lower(form), lemmas[form]
-        stands_alone = counts[lower] < _STRAY * counts[form]
+        stands_alone = counts[lower] < _SLIP * counts[form]
         # Hastings is not haste, however rare it is, but Americans are American.
         is_name = form in cases["name"] and stands_alone and form.istitle() and form not in normalizer.dictionary()
         if form in unlike or (is_name and (lemma.islower() or not counts[lemma])):
@@ -192,14 +201,17 @@ def _inflected(table: WordTable, share: float) -> dict[str, str]:
 
 
 def _verdicts_of_counts(table: WordTable, namesakes: dict[str, tuple[int, int]]) -> dict[str, str]:
-    """A spelling joins the word that bears its name if it is a stray (wales), or if that word is its plural."""
+    """A rare spelling (wales) counts as the common word that it looks like (Wales), and not as its dictionary lemma.
+
+    So does a spelling whose own inflections are in the text: a few uses of bested keep best apart from good.
+    """
     normalizer, counts = table.normalizer, table.word_counts()
     listed = function_words(normalizer.language)
     spellings = commonest_forms(table, [number for number, _ in namesakes.values()])
     verdicts = {}
     for name, (number, count) in namesakes.items():
         is_plural = normalizer.mode == "lemma" and normalizer.lower(spellings[number]) != name
-        joins = counts[number] >= _STRAY * count if is_plural else count < _STRAY * counts[number]
+        joins = counts[number] >= _SLIP * count if is_plural else count < _SLIP * counts[number]
         if joins and name not in listed and "'" not in name:
             verdicts[name] = name
     return verdicts

@@ -67,7 +67,7 @@ def test_japanese_is_read_alike_in_a_file_a_list_a_query_and_a_text(tmp_path):
     assert sentences[0] == ["私", "は", "京都", "の", "大学", "で", "歴史", "を", "学ぶ", "だ"]
     model = gpuvec.build([JAPANESE] * 3, dims=4, phrases=["古い寺"])
     assert not {"の", "は", "で", "を"} & set(model.dimensions)
-    assert [model.words[model.row(query)] for query in ("学ん", "「京都」", "古い 寺")] == ["学ぶ", "京都", "古い寺"]
+    assert [model.words[model.row(query)] for query in ("学んだ", "「京都」", "古い 寺")] == ["学ぶ", "京都", "古い寺"]
     assert model.similarity(model.transform(["古い寺。"])[0], "古い寺") == pytest.approx(1)
     np.testing.assert_allclose(*model.transform(["京都の歴史を学んだ", "京都 の 歴史 を 学ぶ だ"]))
     with pytest.raises(UnknownWordError, match="splits it into 経済 歴史"):
