@@ -22,7 +22,7 @@ from gpuvec.words.runs import END, START, run_weights
 
 RUN_LENGTHS = 5, 7
 # A word with this many uses has only the cosines of those. Below that, the step grows evenly as the count falls.
-WELL_ATTESTED = 50
+WELL_ATTESTED, LONGEST_STEP = 50, 0.5
 # The step is full where a word's uses have this cosine with its spelling's vector, and is zero where they have none.
 FULL_AGREEMENT = 0.5
 # A name takes this share of its step: Austria is no kind of Australia.
@@ -38,6 +38,7 @@ def add_spelling(space: Array, lexicon: Lexicon, count: int, own: OwnRows, tall:
     """In place, on this rank's unit rows of the first `count` words of `lexicon`. Every rank calls this."""
     device, xp, words = own.device, own.device.xp, lexicon.words[:count]
     shares = ((1 - (1 - NAME_SHARE) * lexicon.capitalised) * np.maximum(1 - lexicon.counts / WELL_ATTESTED, 0))[:count]
+    shares *= LONGEST_STEP
     if not shares.any():
         return
     space, numbers = space[: own.below(count)], own.numbers[: own.below(count)]

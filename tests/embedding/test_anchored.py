@@ -71,7 +71,7 @@ def literal_space(matrix, rank):
             others, total = len(sharers) - 1, sharers.sum(0)
             towards += (total - pulled[row]) * (total @ total) * (others / len(sharers)) ** 2 / (others + 2) ** 3
         agreement = cosines(np.array([it - (it @ common) * common for it in (pulled[row], towards)]))[0, 1]
-        step = (0.3 if is_name[row] else 1) * max(1 - lexicon.counts[row] / 50, 0) * np.clip(agreement / 0.5, 0, 1)
+        step = (0.15 if is_name[row] else 0.5) * max(1 - lexicon.counts[row] / 50, 0) * np.clip(agreement / 0.5, 0, 1)
         spelt[row] += step * towards / (np.linalg.norm(towards) + 0.1)
     spelt = unit(spelt)
     squares, axes = np.linalg.eigh(spelt[:words].T @ spelt[:words])
