@@ -50,7 +50,7 @@ class _Sharing:
         try:
             study = json.loads(tables.read_text(result)) if is_file else result
             study = study if isinstance(study, Mapping) else study.as_json()
-            return {"groups": self._comparison, "trend": self._trend}[study["kind"]](study)
+            return {"groups": self._comparison, "trend": self._trend, "senses": self._senses}[study["kind"]](study)
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -72,6 +72,7 @@ class _Sharing:
                 "uses": [found["uses"][name] for name in names],
                 "dimensions": dimensions,
                 "nearer": [self._nearer(found.get("nearer", {}).get(name, [])) for name in names],
+                "senses": [self._shift(shift, map(names.index, shift["sides"])) for shift in found.get("senses", [])],
                 "nearest": [list(filter(self._may_name, found["nearest"].get(name, []))) for name in names],
                 "sentences": [self._quotes(found["sentences"].get(name, [])) for name in names],
             }
@@ -92,6 +93,7 @@ class _Sharing:
             return {
                 "uses": found["uses"],
                 "dimensions": [{key: line[key] for key in lines} for line in found["dimensions"]],
+                "senses": [self._shift(shift, range(2)) for shift in found.get("senses", [])],
                 "turn": found["turn"],
                 "turnAt": found.get("turn_at"),
                 "nearer": [self._nearer(found.get(side, [])) for side in ("away", "towards")],
@@ -105,7 +107,33 @@ class _Sharing:
             for period in periods
         ]
         shown = self._tested(study, title, map(word, study["words"]))
-        return shown | {"parts": parts, "units": study.get("units"), "dates": study["dates"]}
+        return shown | {"parts": parts, "dates": study["dates"], "overTime": True}
+
+    def _senses(self, study: Data) -> dict[str, Any]:
+        if not self._may_name(word := study["word"], study["uses"]):
+            raise InputError(f"{word!r} is too rare or too personal for a page. Leave its senses out of --include.")
+        senses = [
+            {key: sense[key] for key in ("share", "uses", "shares", "low", "high")}
+            | {
+                "label": self._sense_label(sense),
+                "nearest": list(filter(self._may_name, sense["nearest"])),
+                "sentences": self._quotes(sense["sentences"]),
+            }
+            for sense in study["senses"]
+        ]
+        parts = [
+            {"title": title, "documents": part["documents"], "uses": part["uses"], "middle": part.get("middle")}
+            for title, part in zip(self._titles(study["by"], study["parts"]), study["parts"], strict=True)
+        ]
+        title = f"The senses of “{word}”" + (f", by {study['by']}" if study["by"] else "")
+        layout = {"parts": parts, "dates": study["dates"], "overTime": any("middle" in one for one in study["parts"])}
+        return self._design(study, title) | layout | {"word": word, "uses": study["uses"], "senses": senses}
+
+    def _sense_label(self, sense: Data) -> str:
+        return ", ".join(filter(self._may_name, sense["label"].split(", ")))
+
+    def _shift(self, shift: Data, sides: Iterable[int]) -> dict[str, Any]:
+        return {"label": self._sense_label(shift), "sides": list(sides), "shares": shift["shares"]}
 
     def _tested(self, study: Data, title: str, details: Iterable[dict[str, Any]]) -> dict[str, Any]:
         """What a comparison and a trend have in common. `details` are each word's own."""
@@ -137,6 +165,7 @@ class _Sharing:
             "by": study["by"] and split_format(study["by"])[0],
             "clusters": study.get("clusters") or list(filter(None, [study.get("cluster")])),
             "blocks": study.get("blocks"),
+            "units": study.get("units"),
         }
 
     def _titles(self, by: str, groups: list[Data]) -> list[str]:

@@ -24,7 +24,15 @@ USUAL_BYTES = 32 << 20
 MOST_BYTES = 360 << 20
 
 _BLOCK_CELLS = 1 << 20
-_SCRIPTS = ("page_model.js", "page_lookup.js", "page_views.js", "page_plots.js", "page_studies.js", "page.js")
+_SCRIPTS = (
+    "page_model.js",
+    "page_lookup.js",
+    "page_views.js",
+    "page_plots.js",
+    "page_studies.js",
+    "page_senses.js",
+    "page.js",
+)
 
 
 def write_report(
@@ -41,8 +49,8 @@ def write_report(
 ) -> int:
     """Write the page, and return how many words it holds: the commonest `words`, or as many as open quickly.
 
-    `about` tells the reader what the text is. `include` has results of `compare_groups` and `trend`, or files of their
-    JSON; `sentences` keeps their quotations. `notes` adds what each stage of the build remarked.
+    `about` tells the reader what the text is. `include` has results of `compare_groups`, `trend` and `senses`, or files
+    of their JSON; `sentences` keeps their quotations. `notes` adds what each stage of the build remarked.
     """
     if words is not None and words < 1:
         raise InputError(f"--words cannot be {words}. Give 1 or more.")

@@ -41,8 +41,11 @@ function plotKey(uses, turn) {
   ];
 }
 
-/** For each of the `lines` ({name, values, low, high}): its plot over the study's periods, and a table of its figures. */
-function linePlots({ by, parts, dates }, uses, lines, turn) {
+/**
+ * For each of the `lines` ({name, values, low, high}): its plot over the study's periods, and a table of its figures.
+ * `written` writes a value that is not a plain number.
+ */
+function linePlots({ by, parts, dates }, uses, lines, turn, written = null) {
   const times = parts.map((part) => part.middle);
   const [first, last] = [Math.min(times[0], turn?.at ?? Infinity), Math.max(times.at(-1), turn?.at ?? -Infinity)];
   const values = lines.flatMap((line) => line.values).filter((value) => value !== null);
@@ -60,7 +63,7 @@ function linePlots({ by, parts, dates }, uses, lines, turn) {
   const axes = () => [
     roundNumbers(bottom, top, 5).map((value) => [
       rule(value ? "grid" : "", PLOT.left, y(value), PLOT.right, y(value)),
-      text("", PLOT.left - 5, y(value) + 4, "end", String(value)),
+      text("", PLOT.left - 5, y(value) + 4, "end", (written ?? String)(value)),
     ]),
     timeTicks(first, last, dates).map(([time, words]) => [
       rule("", x(time), PLOT.bottom, x(time), PLOT.bottom + 5),
@@ -76,7 +79,8 @@ function linePlots({ by, parts, dates }, uses, lines, turn) {
   const figures = (line) => table("findings",
     [element("th", {}, by), ["uses", "value", "interval"].map((name) => element("th", { class: "figure" }, name))],
     parts.map(({ title }, place) => [rowHeading(title), figure(whole(uses[place])),
-      figure(line.values[place] === null ? "–" : fixed(line.values[place], 2)), figure(interval(line.low[place], line.high[place]))]));
+      figure(line.values[place] === null ? "–" : (written ?? signed)(line.values[place])),
+      figure(interval(line.low[place], line.high[place], written ?? signed))]));
   return lines.map((line) => [
     shape("svg", { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": `${line.name}, by ${by}. Its figures follow.` },
       shape("polygon", { points: [...points(line.high), ...points(line.low).reverse()].join(" ") }),

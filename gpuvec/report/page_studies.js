@@ -1,4 +1,4 @@
-// The findings that the builder included: comparisons of groups, and trends. included.py describes their data.
+// The findings that the builder included: comparisons of groups, trends and senses. included.py describes their data.
 
 const studyAddress = (study, word) => address(word === undefined ? { study } : { study, of: word });
 const strong = (...text) => element("strong", {}, ...text);
@@ -6,7 +6,7 @@ const inProse = (nodes) => nodes.map((node, index) => [index ? (index < nodes.le
 const chance = (p) => (p === null ? "–" : p < 0.001 ? "under 0.001" : p.toFixed(3));
 /** With as many digits as show on which side of zero it lies. */
 const signed = (value) => (value && fixed(value, 2) == 0 ? String(+value.toPrecision(1)) : fixed(value, 2));
-const interval = (low, high) => (low === null || high === null ? "" : `[${signed(low)}, ${signed(high)}]`);
+const interval = (low, high, written = signed) => (low === null || high === null ? "" : `[${written(low)}, ${written(high)}]`);
 const studiedWord = (word) => (findRow(word) < held ? wordLink(word) : named(word));
 const DISTANCE = "The distance says how far apart a word's surroundings are: 0 is no difference.";
 const INTERVALS = "Brackets hold 95% intervals. A bar is grey if its interval includes zero, so that it may be chance.";
@@ -21,12 +21,12 @@ function studiedDimension({ name, label }) {
 
 function findingsCard() {
   const item = (study, index) =>
-    element("li", {}, element("a", { href: studyAddress(index) }, study.title), ". ", headline(study));
+    element("li", {}, element("a", { href: studyAddress(index) }, study.title), ". ", (study.senses ? sensesHeadline : headline)(study));
   return data.studies.length ? card("Findings", "What was found out about this text.", element("ul", {}, data.studies.map(item))) : [];
 }
 
 function studyLinks(word) {
-  const links = data.studies.flatMap((study, index) => (study.words.some((tested) => tested.word === word)
+  const links = data.studies.flatMap((study, index) => (study.word === word || study.words?.some((tested) => tested.word === word)
     ? [element("a", { href: studyAddress(index, word) }, study.title)] : []));
   return links.length ? note("In the findings: ", links.map((one, index) => [index ? "; " : "", one])) : [];
 }
@@ -40,10 +40,10 @@ function headline({ kind, found, tested, search }) {
   return tested === 1 ? `The one word that was tested ${verb}.` : `Of the ${among}, ${whole(found)} ${verb} in use.`;
 }
 
-function basis({ kind, by, parts, ends, clusters, blocks, units }) {
+function basis({ overTime, by, parts, ends, clusters, blocks, units }) {
   const documents = counted(sum(parts.map((part) => part.documents)), "document");
   const sizes = parts.map(({ title, documents }) => [named(title), ` (${counted(documents, "document")})`]);
-  const subject = kind !== "groups" ? `${documents}, in ${parts.length} periods by ${by}.`
+  const subject = overTime ? `${documents}, in ${parts.length} periods by ${by}.`
     : ends ? `${documents}, along ${by}. Low is ${+ends[0].toPrecision(4)}, and high is ${+ends[1].toPrecision(4)}.`
     : [`Groups by ${by}: `, inProse(sizes), "."];
   const together = [...clusters.map((name) => `with the same ${name}`), ...(blocks ? [`within one stretch of ${blocks}`] : [])];
@@ -130,6 +130,7 @@ function groupCards(study, tested) {
     tested.sentences[place].map(quotation));
   return {
     summary: sure,
+    shifts: senseShifts(tested.senses, (group) => [study.ends ? "at " : "in ", named(titles[group])]),
     cards: [
       nearerCards(titles.map((title) => ["Nearer in ", named(title)]), tested.nearer),
       rows.length ? card("The dimensions that differ most", `A figure is the difference in the word's value. ${INTERVALS}`,
@@ -152,6 +153,7 @@ function trendCards(study, tested) {
   const plots = linePlots(study, tested.uses, tested.dimensions, turn);
   return {
     summary: moves.length ? [`Around ${tested.turn} it moved `, moves, "."] : [],
+    shifts: senseShifts(tested.senses, (side) => (side ? "from then on" : `before ${tested.turn}`)),
     cards: [
       nearerCards([`Nearer before ${tested.turn}`, `Nearer from ${tested.turn} on`], tested.nearer),
       plots.length ? [
@@ -171,11 +173,12 @@ function usesCard({ parts }, uses) {
 
 function testedView(study, tested) {
   const said = outcome(study, tested);
-  const { summary, cards } = (study.kind === "trend" ? trendCards : groupCards)(study, tested);
+  const { summary, shifts, cards } = (study.kind === "trend" ? trendCards : groupCards)(study, tested);
   const isTested = tested.p !== null;
   return [
     heading(studiedWord(tested.word), ": ", element("span", { class: "subject" }, study.title)),
     paragraph(strong(`${said[0].toUpperCase()}${said.slice(1)}.`), " ", tested.significant ? summary : []),
+    shifts,
     isTested && !tested.significant ? [caveat(study, tested.high), paragraph("What follows may be chance.")] : [],
     basis(study),
     isTested ? note(`The distance is ${fixed(tested.distance, 2)}, with a 95% interval of ${interval(tested.low, tested.high)}, `,
@@ -188,8 +191,9 @@ function studyView(state) {
   const study = data.studies[state.get("study")];
   const tested = study?.words?.find(({ word }) => word === state.get("of"));
   if (tested) return testedView(study, tested);
+  if (study?.senses && state.has("of")) return sensesView(study);
   if (!data.studies.length) return [heading("Findings"), paragraph("No findings were included in this page.")];
   const all = [...data.studies.entries()];
   const cards = [...all.filter(([, one]) => one === study), ...all.filter(([, one]) => one !== study)];
-  return [heading("Findings"), cards.map(([index, one]) => testedCard(one, index))];
+  return [heading("Findings"), cards.map(([index, one]) => (one.senses ? sensesCard : testedCard)(one, index))];
 }

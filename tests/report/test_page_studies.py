@@ -188,3 +188,24 @@ def test_what_is_no_finding_is_refused(model, tmp_path):
     for other in (tmp_path / "other.json", model):
         with pytest.raises(gpuvec.InputError, match="not a comparison"):
             gpuvec.write_report(model, tmp_path / "page.html", include=other)
+
+
+def test_senses_are_shown_with_their_shares_in_groups_and_over_time(browser, show, model, corpus, groups):
+    by_party, by_year = (
+        gpuvec.senses(corpus, "word0", model=model, by=by, senses=2, cluster="none") for by in ("party", "year")
+    )
+    show(model, PHONE, include=[by_party, by_year, groups], sentences=True)
+    browser.press("word0", "Enter")
+    browser.click(shown(".note a"))
+    assert browser.text("h2") == "The senses of “word0”, by party"
+    assert browser.texts(".columns h3") == [f"“{sense.label}”" for sense in by_party]
+    shown_shares = [int(text.partition("%")[0]) for text in browser.texts(".leads .figure")]
+    assert shown_shares == pytest.approx([100 * share for sense in by_party for share in sense.shares], abs=0.51)
+    assert browser.text("blockquote").startswith(by_party[0].sentences[0].text)
+    assert browser.faults_of_layout() == []
+
+    browser.visit("study=1&of=word0")
+    heights = [-down for _, down in first_plot(browser, "circle", "cy")]
+    assert np.corrcoef(heights, by_year[0].shares)[0, 1] == pytest.approx(1)
+    browser.visit("study=2&of=word0")
+    assert f"The sense “{groups['word0'].senses[0].label}” has" in page_text(browser)
