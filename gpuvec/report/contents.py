@@ -117,7 +117,7 @@ def _facts(model: Model, history: History) -> list[tuple[str, str]]:
     sizes = (_SIZES.search(note) for step in history if step.stage == "ingest" for note in step.notes)
     facts = next(([("words", found[1]), ("documents", found[2])] for found in sizes if found), [])
     facts += [
-        ("only documents where", conditions_in_words(where))
+        ("part of the text, where", conditions_in_words(where))
         for step in history
         if (where := step.settings.get("where"))
     ]

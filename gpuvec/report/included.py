@@ -16,7 +16,7 @@ from gpuvec.artifacts import tables
 from gpuvec.artifacts.privacy import is_identifier, is_private_label
 from gpuvec.errors import InputError
 from gpuvec.report.wording import conditions_in_words, in_prose
-from gpuvec.settings.conditions import range_title, split_format
+from gpuvec.settings.conditions import parse_conditions, range_title, split_format
 from gpuvec.words.lexicon import Lexicon
 
 Data = Mapping[str, Any]
@@ -78,8 +78,8 @@ class _Sharing:
             }
 
         by = split_format(study["by"])[0]
-        compared = in_prose(titles) if len(titles) <= _NAMED_GROUPS else f"{len(titles)} groups by {by}"
-        shown = self._tested(study, f"{compared} compared", map(word, study["words"]))
+        compared = in_prose(titles) if len(titles) <= _NAMED_GROUPS else f"{len(titles)} groups"
+        shown = self._tested(study, f"Compared by {by} ({compared})", map(word, study["words"]))
         parts = [
             {"title": title, "documents": group["documents"], "units": group["units"]}
             for title, group in zip(titles, study["groups"], strict=True)
@@ -158,7 +158,11 @@ class _Sharing:
     def _design(self, study: Data, title: str) -> dict[str, Any]:
         held = [split_format(name)[0] for name in study.get("control", [])]
         title += f", with {in_prose(held)} held fixed" if held else ""
-        title += f", where {conditions_in_words(study['where'])}" if study.get("where") else ""
+        # Named groups already say which values of their field were taken.
+        where = [
+            text for text in study.get("where", []) if not ("groups" in study and _picks_values(text, study["by"]))
+        ]
+        title += f", where {conditions_in_words(where)}" if where else ""
         return {
             "kind": study["kind"],
             "title": title,
@@ -166,6 +170,7 @@ class _Sharing:
             "clusters": study.get("clusters") or list(filter(None, [study.get("cluster")])),
             "blocks": study.get("blocks"),
             "units": study.get("units"),
+            "hasCopies": bool(study.get("copied") or study.get("copies")),
         }
 
     def _titles(self, by: str, groups: list[Data]) -> list[str]:
@@ -185,6 +190,10 @@ class _Sharing:
 
     def _quotes(self, quotes: list[Data]) -> list[dict[str, str]]:
         return [{"text": one["text"], "citation": _citation(one)} for one in quotes] if self._sentences else []
+
+
+def _picks_values(text: str, by: str) -> bool:
+    return all(one.operator in ("=", "!=") and one.field.lower() == by.lower() for one in parse_conditions([text]))
 
 
 def _citation(quote: Data) -> str:

@@ -8,7 +8,7 @@ const chance = (p) => (p === null ? "–" : p < 0.001 ? "under 0.001" : p.toFixe
 const signed = (value) => (value && fixed(value, 2) == 0 ? String(+value.toPrecision(1)) : fixed(value, 2));
 const interval = (low, high, written = signed) => (low === null || high === null ? "" : `[${written(low)}, ${written(high)}]`);
 const studiedWord = (word) => (findRow(word) < held ? wordLink(word) : named(word));
-const DISTANCE = "The distance says how far apart a word's surroundings are: 0 is no difference.";
+const DISTANCE = "The distance says how far apart a word's surroundings are: 0, or anything below, is no difference.";
 const INTERVALS = "Brackets hold 95% intervals. A bar is grey if its interval includes zero, so that it may be chance.";
 
 /** A study may have been made with another model, whose dimensions this page lacks. */
@@ -40,7 +40,7 @@ function headline({ kind, found, tested, search }) {
   return tested === 1 ? `The one word that was tested ${verb}.` : `Of the ${among}, ${whole(found)} ${verb} in use.`;
 }
 
-function basis({ overTime, by, parts, ends, clusters, blocks, units }) {
+function basis({ overTime, by, parts, ends, clusters, blocks, units, hasCopies }) {
   const documents = counted(sum(parts.map((part) => part.documents)), "document");
   const sizes = parts.map(({ title, documents }) => [named(title), ` (${counted(documents, "document")})`]);
   const subject = overTime ? `${documents}, in ${parts.length} periods by ${by}.`
@@ -49,13 +49,13 @@ function basis({ overTime, by, parts, ends, clusters, blocks, units }) {
   const together = [...clusters.map((name) => `with the same ${name}`), ...(blocks ? [`within one stretch of ${blocks}`] : [])];
   return note(subject, together.length
     ? ` Documents ${together.join(", or ")} are alike, so they count as one case${units ? `, which leaves ${counted(units, "case")}` : ""}.`
-    : " Each document counts as a separate case.");
+    : " Each document counts as a separate case.", hasCopies ? " A passage that is repeated counts once." : "");
 }
 
 /** To go with every finding of nothing. `high` is the greatest distance that the figures allow. */
 function caveat({ kind, units }, high = null) {
   return paragraph(`That does not show that ${kind === "trend" ? "nothing changed" : "the groups agree"}. `,
-    `With ${units ? counted(units, "case") : "this much text"}, a smaller ${kind === "trend" ? "change" : "difference"} cannot be told from chance`,
+    `With ${units ? counted(units, "case") : "this much text"}, a small ${kind === "trend" ? "change" : "difference"} cannot be told from chance`,
     high > 0 ? `: the distance could be as large as ${signed(high)}.` : ".");
 }
 
@@ -112,17 +112,18 @@ function nearerCards(titles, sides) {
   const row = ({ word, difference, low, high }) => ({ name: studiedWord(word), size: difference, low, high });
   const cards = sides.flatMap((words, side) => (words.length ? [card(titles[side], "", leads(words.slice(0, 8).map(row), full))] : []));
   if (!cards.length) return [];
-  return [note(`A figure says how much nearer the word is, by cosine. ${INTERVALS}`), element("div", { class: "columns" }, cards)];
+  return [note(`A figure says how much nearer the word is, by cosine, and the surest come first. ${INTERVALS}`), element("div", { class: "columns" }, cards)];
 }
 
 function groupCards(study, tested) {
   const titles = study.parts.map((part) => part.title);
+  const within = (group) => (study.ends ? ["at ", named(titles[group])] : ["in the group ", quoted(titles[group])]);
   const sure = tested.nearer.flatMap((words, group) =>
-    (surely(words).length ? [[study.ends ? "At " : "In ", named(titles[group]), " it is nearer to ", inProse(surely(words)), ". "]] : []));
+    (surely(words).length ? [["It is nearer to ", inProse(surely(words)), " ", within(group), ". "]] : []));
   const rows = tested.dimensions.map((dimension) => {
     const [behind, ahead] = dimension.difference > 0 ? dimension.groups : [...dimension.groups].reverse();
     const ends = dimension.difference > 0 || dimension.low === null ? dimension : { low: -dimension.high, high: -dimension.low };
-    const caption = ["more in ", named(titles[ahead]), titles.length > 2 ? [" than ", named(titles[behind])] : []];
+    const caption = ["more in ", quoted(titles[ahead]), titles.length > 2 ? [" than in ", quoted(titles[behind])] : []];
     return { name: studiedDimension(dimension), size: Math.abs(dimension.difference), low: ends.low, high: ends.high, caption };
   });
   const group = (uses, place) => card(named(titles[place]), counted(uses, "use"),
@@ -130,9 +131,9 @@ function groupCards(study, tested) {
     tested.sentences[place].map(quotation));
   return {
     summary: sure,
-    shifts: senseShifts(tested.senses, (group) => [study.ends ? "at " : "in ", named(titles[group])]),
+    shifts: senseShifts(tested.senses, within),
     cards: [
-      nearerCards(titles.map((title) => ["Nearer in ", named(title)]), tested.nearer),
+      nearerCards(titles.map((_, group) => ["Nearer ", within(group)]), tested.nearer),
       rows.length ? card("The dimensions that differ most", `A figure is the difference in the word's value. ${INTERVALS}`,
         leads(rows, Math.max(0.3, ...rows.map(({ size }) => size)))) : [],
       element("div", { class: "columns" }, tested.uses.map(group)),

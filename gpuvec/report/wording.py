@@ -17,6 +17,8 @@ def conditions_in_words(where: list[str]) -> str:
     public = [condition for condition in public_conditions(where) if condition != WITHHELD]
     clauses = []
     for field, operator, value in parse_conditions(public):
-        shown = "a value that the page does not give" if value == WITHHELD else range_title(value) or "empty"
-        clauses.append(f"{field} {_OPERATORS[operator]} {shown}")
-    return "; ".join(dict.fromkeys(clauses)) or "a condition holds that the page does not give"
+        if value == WITHHELD:
+            clauses.append(f"some values of {field} are left out")
+        else:
+            clauses.append(f"{field} {_OPERATORS[operator]} {range_title(value) or 'empty'}")
+    return in_prose(list(dict.fromkeys(clauses))) or "some documents are left out"

@@ -169,7 +169,7 @@ def test_conditions_and_the_language_are_given_in_words(browser, show, rng):
     browser.visit("about")
     facts = browser.texts("dd")
     assert "English" in facts
-    assert "year is 1970 on; patient is not a value that the page does not give" in facts
+    assert "year is 1970 on and some values of patient are left out" in facts
     assert "families" not in browser.value("document.body.innerText")
 
 

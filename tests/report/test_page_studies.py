@@ -13,7 +13,7 @@ from gpuvec.artifacts.privacy import is_private_label
 from tests.analysis import speeches
 from tests.report.browser import PHONE, all_shown, shown
 
-WORDS = ["word0", "word1"]
+WORDS = ["word0", "word2"]
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def corpus():
     """The later speeches, which are one party's, use word0 of rivers. Two speeches have one speaker."""
     rng = np.random.default_rng(0)
     texts = [speeches.speech(rng, speeches.tastes(rng), 200, 0.9 * (number >= 20)) for number in range(40)]
-    texts[0] += " Zqxjsecret word1 word2."
+    texts[0] += " Zqxjsecret word2 word3."
     return speeches.corpus_of(
         texts,
         id=[f"doc-{number}" for number in range(40)],
@@ -63,7 +63,7 @@ def test_the_opening_view_leads_to_a_comparison_and_to_which_group_leads(browser
     dimensions = shown("table", -1)
     assert browser.value(f"['a', 'td'].map(tag => {dimensions}.querySelector(tag).textContent)") == [
         "river",
-        "more in New",
+        "more in “New”",
     ]
     assert "word0" in browser.text("blockquote").lower()
     assert re.fullmatch(r"<b>Old, 19\d\d, 2020-\d\d-\d\d, Speaker \w", browser.text("cite"))
@@ -74,16 +74,16 @@ def test_the_words_that_a_group_is_surely_nearer_to_are_named(browser, show, mod
     show(model, include=groups)
     browser.visit("study=0&of=word0")
     nearest = groups["word0"].nearer["New"][0]
-    assert nearest.low > 0 and f"In New it is nearer to {nearest.word}" in browser.text("h2 + p")
+    assert nearest.low > 0 and re.search(f"nearer to {nearest.word}[^.]* in the group “New”", browser.text("h2 + p"))
 
 
 def test_a_finding_that_is_opened_alone_explains_itself_and_says_what_it_cannot_show(browser, show, model, groups):
     show(model, include=groups)
-    browser.visit("study=0&of=word1")
+    browser.visit("study=0&of=word2")
     text = page_text(browser)
-    assert browser.text("h2") == "word1: <b>Old and New compared"
+    assert browser.text("h2") == "word2: Compared by party (<b>Old and New)"
     assert "No clear difference" in text and "That does not show that the groups agree. With 20 cases" in text
-    assert "same speaker" in text and "New (20 documents)" in text and "0 is no difference" in text
+    assert "same speaker" in text and "New (20 documents)" in text and "is no difference" in text
     assert not re.search(r"nest|unit|cluster|--", text)
 
 
@@ -93,8 +93,8 @@ def test_three_groups_are_named_in_words_and_each_finding_has_its_own_title(brow
     show(model, PHONE, include=[three, three])
     titles = {browser.visit(f"study={place}&of=word0") or browser.value("document.title") for place in range(2)}
     assert len(titles) == 2
-    assert browser.text("h2").startswith("word0: up to 1909, 1910–1919 and 1920 on compared")
-    assert "more in 1920 on than " in page_text(browser) and ".." not in page_text(browser)
+    assert browser.text("h2").startswith("word0: Compared by year (up to 1909, 1910–1919 and 1920 on)")
+    assert "more in “1920 on” than " in page_text(browser) and ".." not in page_text(browser)
     assert browser.faults_of_layout() == []
 
 
@@ -164,7 +164,7 @@ def test_a_page_holds_no_sentence_path_excluded_name_or_rare_word_of_a_finding(m
     text = (tmp_path / "page.html").read_text(encoding="utf-8")
     sentence = next(iter(found.as_json()["words"][0]["sentences"].values()))[0]["text"]
     assert [secret for secret in (sentence, "hush", "case0", "Speaker c", "zqxjsecret") if secret in text] == []
-    assert "group 1 and group 2 compared, where speaker is not a value" in text
+    assert "(group 1 and group 2), where some values of speaker are left out" in text
 
 
 def test_labels_are_private_if_they_are_paths_addresses_or_long_numbers():
@@ -194,7 +194,9 @@ def test_senses_are_shown_with_their_shares_in_groups_and_over_time(browser, sho
     by_party, by_year = (
         gpuvec.senses(corpus, "word0", model=model, by=by, senses=2, cluster="none") for by in ("party", "year")
     )
-    show(model, PHONE, include=[by_party, by_year, groups], sentences=True)
+    shifted = copy.deepcopy(groups.as_json())
+    shifted["words"][0]["senses"] = [{"label": "river0, river1", "sides": ["<b>Old", "New"], "shares": [0.1, 0.9]}]
+    show(model, PHONE, include=[by_party, by_year, shifted], sentences=True)
     browser.press("word0", "Enter")
     browser.click(shown(".note a"))
     assert browser.text("h2") == "The senses of “word0”, by party"
@@ -208,4 +210,6 @@ def test_senses_are_shown_with_their_shares_in_groups_and_over_time(browser, sho
     heights = [-down for _, down in first_plot(browser, "circle", "cy")]
     assert np.corrcoef(heights, by_year[0].shares)[0, 1] == pytest.approx(1)
     browser.visit("study=2&of=word0")
-    assert f"The sense “{groups['word0'].senses[0].label}” has" in page_text(browser)
+    assert "“river0, river1” has 10% of its uses in the group “<b>Old”, and 90% in the group “New”" in page_text(
+        browser
+    )
