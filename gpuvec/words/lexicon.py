@@ -100,10 +100,25 @@ class Lexicon:
             return self.rows[text] if text in self.rows else self._other_names.get(text)
         row = self._form_rows.get(text)
         if row is None and len(self.digests):
-            digest = digests_of([text])[0]
-            place = min(int(np.searchsorted(self.digests, digest)), len(self.digests) - 1)
-            return int(self.digest_rows[place]) if self.digests[place] == digest else None
-        return row
+            row = int(self._rows_of_forms([text])[0])
+        return None if row == NO_ROW else row
+
+    def _rows_of_forms(self, spellings: list[str]) -> np.ndarray:
+        """By the forms, or else by the digests."""
+        found = _rows_in(self._form_rows, spellings)
+        if len(self.digests):
+            unlisted = np.flatnonzero(found == NO_ROW)
+            digests = digests_of(spellings[place] for place in unlisted.tolist())
+            places = np.minimum(np.searchsorted(self.digests, digests), len(self.digests) - 1)
+            found[unlisted] = np.where(self.digests[places] == digests, self.digest_rows[places], NO_ROW)
+        return found
+
+    def _rows_as_spelt(self, spellings: list[str]) -> np.ndarray:
+        """As a form, or else as a word."""
+        if not len(self.digests):
+            return _rows_in(self._exact_rows, spellings)
+        found = self._rows_of_forms(spellings)
+        return np.where(found == NO_ROW, _rows_in(self._word_rows, spellings), found)
 
     def find(self, query: str) -> int | None:
         """The row that `query` means: the one that counted this spelling, or would have."""
@@ -115,8 +130,8 @@ class Lexicon:
     def find_many(self, queries: list[str]) -> np.ndarray:
         """`find` for each query, with NO_ROW for None. Plain ones go through each reading together."""
         found, unsure = np.full(len(queries), NO_ROW, np.int32), list(range(len(queries)))
-        if not (self.tagged or len(self.digests)):
-            found = _rows_in(self._exact_rows, queries)
+        if not self.tagged:
+            found = self._rows_as_spelt(queries)
             places = np.flatnonzero(found == NO_ROW)
             unlisted = [clean(queries[place]) for place in places.tolist()]
             plain = are_plain(unlisted, self.normalizer)
@@ -141,12 +156,12 @@ class Lexicon:
         found = _rows_in(self._word_rows, words)
         if normalizer.mode != "none":
             lowers = normalizer.lower("\0".join(queries)).split("\0")
-            as_lower = _rows_in(self._form_rows, lowers)
+            as_lower = self._rows_of_forms(lowers)
             places = np.flatnonzero((as_lower != NO_ROW) & (as_lower != found)).tolist()
             for place, word in zip(places, normalizer.many(lowers[place] for place in places), strict=True):
                 if word == words[place]:
                     found[place] = as_lower[place]
-        exact = _rows_in(self._exact_rows, queries)
+        exact = self._rows_as_spelt(queries)
         return np.where(exact == NO_ROW, found, exact)
 
     def form_table_rows(self, table: WordTable) -> np.ndarray:
@@ -165,7 +180,8 @@ class Lexicon:
             return False
         if self.tagged:
             return True
-        if not (self.least and table.is_settled) or len(self.digests):
+        is_from_version_1 = len(self.digests) and not own.verdicts
+        if not (self.least and table.is_settled) or is_from_version_1:
             return False
         # This normaliser has lost its decisions on rare words. Any other that it lacks must be one of those.
         lacking = other.verdicts.keys() - own.verdicts.keys(), set(other.names.values()) - set(own.names.values())

@@ -90,6 +90,8 @@ def inflections_joined(table: WordTable, index: FormIndex, sample: Sample, runti
 
 def accents_restored(table: WordTable, index: FormIndex) -> dict[str, str]:
     """A spelling that the dictionary lacks counts as one of the text that has accents and is listed: ecole as école."""
+    if table.normalizer.language == "en":  # Its few accents are mostly those of names.
+        return {}
     dictionary, lower = table.normalizer.dictionary(), table.normalizer.lower
     marked = np.unique(np.searchsorted(table.forms.offsets, np.flatnonzero(table.forms.data >= 0xC0), "right") - 1)
     marked = marked[table.form_words[marked] != PUNCTUATION]

@@ -1,6 +1,7 @@
 """Making a Lexicon that names no rare token: from a corpus's table, or from a file of version 1."""
 
 import dataclasses
+from collections.abc import Container
 
 import numpy as np
 
@@ -26,8 +27,11 @@ def lexicon_of(
     capitals = np.bincount(form_rows[counted], form_counts[counted] * has_capital(table.forms, counted), len(numbers))
     left_out = np.flatnonzero(rows[:-1] < 0)
     least, least_form = _thresholds(min_count, counts[left_out[~stop[left_out]]])
-    # A file's own lemmas and tags follow no rule, so there the rare forms are needed until they are digested.
-    forms = _commonest(form_counts, counted if table.tagged else counted[form_counts[counted] >= least_form])
+    # No rule leads a rare form to its row if a verdict or a file's own lemma did. Such forms are kept as digests.
+    withheld = _rare_verdicts(table, form_counts < least_form)
+    is_kept = table.tagged | (form_counts >= least_form)
+    is_kept[list(withheld.values())] = True
+    forms = _commonest(form_counts, counted[is_kept[counted]])
     spellings = table.forms.take(forms)
     absent = _commonest(counts, left_out[counts[left_out] >= least])
     lexicon = Lexicon(
@@ -36,7 +40,7 @@ def lexicon_of(
         stop[numbers],
         np.zeros(len(numbers), bool),
         capitals.astype(np.int64),
-        _public_normalizer(table, (counts >= least_form) | (rows[:-1] >= 0)),
+        _public_normalizer(table, (counts >= least_form) | (rows[:-1] >= 0), withheld),
         table.tagged,
         least,
         Strings.of(map(written, spellings)) if ord("\t") in spellings.data else spellings,
@@ -86,9 +90,18 @@ def _thresholds(min_count: int, rare_counts: np.ndarray) -> tuple[int, int]:
     return max(min_count, cut), max(min_count, min(cut, _PRIVATE_BELOW))
 
 
-def _public_normalizer(table: WordTable, is_public: np.ndarray) -> Normalizer:
-    """With only those of the corpus's decisions that lead to a word in the mask `is_public`."""
-    verdicts, names = table.normalizer.verdicts, table.normalizer.names
+def _rare_verdicts(table: WordTable, is_rare: np.ndarray) -> dict[str, int]:
+    """The rare forms that have a verdict, and their numbers. One that only recases its word tells nothing more."""
+    lower, listed = table.normalizer.lower, table.normalizer.function_words()
+    verdicts = table.normalizer.verdicts.items()
+    telling = [form for form, word in verdicts if lower(form) != lower(word) and lower(form) not in listed]
+    return {form: number for form, number in positions(table.forms, telling).items() if is_rare[number]}
+
+
+def _public_normalizer(table: WordTable, is_public: np.ndarray, withheld: Container[str]) -> Normalizer:
+    """With only those of the corpus's decisions that lead to a word in the mask `is_public`, less the `withheld`."""
+    names = table.normalizer.names
+    verdicts = {form: word for form, word in table.normalizer.verdicts.items() if form not in withheld}
     if table.tagged:  # Its only verdicts are the words that the user keeps.
         return table.normalizer
     decided = positions(table.words, [*verdicts.values(), *names.values()])

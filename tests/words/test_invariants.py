@@ -28,7 +28,7 @@ from gpuvec.words.word_table import written
 
 STEMMED = "en de fr es it pt nl ru pl cs sv da nb fi hu ro tr id el ar hi"
 # A large dictionary takes seconds to load. GPUVEC_ALL_LANGUAGES=1 tries every one.
-LEMMATISED = sorted(SUPPORTED_LANGUAGES) if os.environ.get("GPUVEC_ALL_LANGUAGES") else ["en", "fr", "hi", "id"]
+LEMMATISED = sorted(SUPPORTED_LANGUAGES) if os.environ.get("GPUVEC_ALL_LANGUAGES") else ["en", "fr", "de", "hi", "id"]
 AWKWARD = "best bested saw saws led LED employ employer employs WHO US Wales wales AIDS aids ﬁrst first dog’s dog's"
 AWKWARD += " İstanbul ISPARTA ılık l'été été ΟΔΟΣ οδος straße STRASSE a_b a-n CD4+ é e\u0301 ŉ ǅ x.y"
 

@@ -47,6 +47,14 @@ def test_an_accent_that_was_left_out_is_restored_unless_that_makes_another_word(
     assert len(set(words_of([text + " Les marches des marchés."], "marché marche", language="fr").split())) == 2
 
 
+def test_a_rare_spelling_that_the_corpus_joined_finds_its_row_and_is_not_in_the_file(tmp_path):
+    texts = ["Une école ouvre dans la ville et les enfants arrivent."] * 5 + ["Une ecole ouvre dans la ville."]
+    gpuvec.build(texts, tmp_path / "model.h5", language="fr", min_count=5, dims=2)
+    model = gpuvec.load(tmp_path / "model.h5")
+    assert model.lexicon.find_many(["ecole", "Ecole"]).tolist() == [model.row("ecole")] * 2 == [model.row("école")] * 2
+    assert model.lexicon.count_of("école") == 6 and b"ecole" not in (tmp_path / "model.h5").read_bytes()
+
+
 @pytest.mark.parametrize(
     ("language", "text", "expected"),
     [
