@@ -124,7 +124,7 @@ class Field:
         elif marked := [documents for mark, documents in self._marked.items() if mark.lower() == value.lower()]:
             return np.any(marked, axis=0)
         found = np.zeros(len(self.codes), bool)
-        if _DIGIT.search(value) and (".." in value or self._looks_ordered(among)):
+        if _DIGIT.search(value) and (".." in value or self.is_ordered or self._looks_ordered(among)):
             low, high = self._ends(value, among)
             found = np.all([self.compared(*end, among) for end in ((">=", low), ("<=", high)) if end[1]], axis=0)
         if code is None and not found.any():
