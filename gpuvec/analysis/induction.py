@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpuvec.analysis.uses import COMMON, Contexts, Occurrences, sums_by, weighted_sums
+from gpuvec.analysis.uses import COMMON, Occurrences, sums_by, weighted_sums
+from gpuvec.model.model import Model
 
 #: A sense is told from this many words on each side. One at a distance d weighs exp(−_DECAY d).
 SENSE_WINDOW = 20
@@ -17,16 +18,18 @@ SENSE_WINDOW = 20
 _DECAY = 0.13
 # Senses are found in a sample of the uses. Each use is first moved towards its nearest in the sample.
 _SAMPLE, _NEIGHBOURS, _SLICE = 1500, 10, 2048
-_TOPICS, _TOPIC_USES, _ROUNDS = 20, 15, 12
-# Two topics' likeness is the cosine of their bearing words, plus a part of that of all their words, less a part of
-# their cosine with the word, which its own vector lends to all of them.
-_PLAIN, _LENT = 0.5, 0.3
-# Two senses are one if their topics are this alike, in a mean that leans to the likest pairs.
-_ALIKE, _LEAN = 0.33, 6
-# A sense has some uses, and a fair share of all, or else a small share and a fair cosine with the word.
-_FEWEST_USES, _FAIR_SHARE, _SMALL_SHARE, _FAIR_COSINE = 8, 0.07, 0.02, 0.15
-# What a cosine weighs against the logarithm of a sense's share, when a use is assigned.
-_CONCENTRATION, _MIXTURE_ROUNDS = 12, 3
+_TOPICS, _TOPIC_USES, _ROUNDS = 20, 12, 12
+# Two topics' likeness is the cosine of their bearing words' vectors, plus a part of the overlap of those words, less a
+# part of their cosine with the word, which its own vector lends to all of them.
+_OVERLAP, _LENT = 0.5, 0.3
+# Two senses are one if their topics are this alike, in a mean that leans to the likest pairs. A small model ties a word
+# to all common words, which makes any two topics alike. The bar rises with that tie, up to a limit.
+_ALIKE, _TIE, _MOST_ALIKE, _LEAN = 0.23, 26, 0.56, 6
+_COMMON_WORDS = 10_000
+# A sense has some uses, and a fair share of all, or else a small share and some likeness to the word.
+_FEWEST_USES, _FAIR_SHARE, _SMALL_SHARE, _SOME_COSINE = 6, 0.07, 0.02, 0.05
+# What a cosine weighs against the logarithm of a topic's size, when a use is assigned.
+_CONCENTRATION = 10
 _LABEL_WORDS = 3
 
 
@@ -35,63 +38,87 @@ class Induced(NamedTuple):
 
     senses: np.ndarray
     cosines: np.ndarray
-    labels: list[tuple[str, ...]]
+    labels: list[str]
 
 
-def induce(contexts: Contexts, uses: Occurrences, word: np.ndarray, count: int | None = None) -> Induced:
+class _Surroundings:
+    """The words around one word's uses. Use i has the `vectors[places[i]]`, each with its `nearness[i]`.
+
+    By place, a word has its row in the model, its share of all text, and its `bearing`: how near it is to the `word`.
+    """
+
+    def __init__(self, model: Model, rows: np.ndarray, word: np.ndarray) -> None:
+        # The model's own counts say what is common: the corpus may be nothing but sentences with this word.
+        shares = model.lexicon.counts * ~model.lexicon.stop + 0.5
+        shares /= shares.sum()
+        masses = shares * COMMON / (COMMON + shares)
+        mean = (masses / masses.sum() * model.inverse_norms).astype(np.float32) @ model.vectors
+        self.word = _unit(word - mean)
+        self.rows, places = np.unique(rows.clip(0), return_inverse=True)
+        self.places, self.vectors = places.reshape(rows.shape), model.unit_vectors(self.rows) - mean
+        self.nearness = (rows >= 0) * np.exp(-_DECAY * np.abs(np.r_[-SENSE_WINDOW:0, 1 : SENSE_WINDOW + 1]))
+        self.shares, self.bearing = shares[self.rows], self._bearing(self.vectors)
+        common = np.argsort(-shares, kind="stable")[:_COMMON_WORDS]
+        vectors = model.unit_vectors(common) - mean
+        weights = (masses[common] * self._bearing(vectors)).astype(np.float32)
+        #: The squared length that weighing by bearing gives the mean of any text at all.
+        self.tie = float(np.sum((weights @ vectors / weights.sum()) ** 2))
+
+    def _bearing(self, vectors: np.ndarray) -> np.ndarray:
+        return (vectors @ self.word / np.sqrt(np.vecdot(vectors, vectors)).clip(1e-9)).clip(0) + 0.05
+
+    def read(self, uses: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """A unit vector for each of these uses. By default, words weigh by their rarity, and a little by bearing."""
+        weights = COMMON / (COMMON + self.shares) * np.sqrt(self.bearing + 0.05) if weights is None else weights
+        places = self.places[uses]
+        return _unit(weighted_sums((self.nearness[uses] * weights[places]).astype(np.float32), places, self.vectors))
+
+    def counts(self, uses: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+        """Clusters x places: how often each word stands near the uses of each cluster."""
+        cells, size = clusters[:, None] * len(self.rows) + self.places[uses], (clusters.max() + 1) * len(self.rows)
+        return np.bincount(cells.ravel(), self.nearness[uses].ravel(), size).reshape(-1, len(self.rows))
+
+
+def induce(model: Model, uses: Occurrences, word: np.ndarray, count: int | None = None) -> Induced:
     """`uses` have SENSE_WINDOW words on each side, and `word` is the word's own unit vector."""
-    model, rng = contexts.model, np.random.default_rng(0)
-    # The model's own counts say what is common: the corpus may be nothing but sentences with this word.
-    shares = model.lexicon.counts * ~model.lexicon.stop + 0.5
-    shares /= shares.sum()
-    rarities = COMMON / (COMMON + shares)
-    mean = (shares * rarities / (shares @ rarities) * model.inverse_norms).astype(np.float32) @ model.vectors
-    rows, places = np.unique(uses.rows.clip(0), return_inverse=True)
-    places, vectors, word = places.reshape(uses.rows.shape), model.unit_vectors(rows) - mean, _unit(word - mean)
-    nearness = (uses.rows >= 0) * np.exp(-_DECAY * np.abs(np.r_[-SENSE_WINDOW:0, 1 : SENSE_WINDOW + 1]))
-    related = (_unit(vectors) @ word).clip(0)
-
-    def read(chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return _unit(
-            weighted_sums((nearness[chosen] * weights[places[chosen]]).astype(np.float32), places[chosen], vectors)
-        )
-
-    sample = np.sort(rng.permutation(np.flatnonzero(~uses.copied))[:_SAMPLE])
-    weights = rarities[rows] * np.sqrt(related + 0.1)
-    sampled = read(sample, weights)
+    around, rng, counted = _Surroundings(model, uses.rows, word), np.random.default_rng(0), np.flatnonzero(~uses.copied)
+    sample = np.sort(rng.permutation(counted)[:_SAMPLE])
+    sampled = around.read(sample)
     smooth = _smoothed(sampled, sampled)
     topics = _k_means(_smoothed(smooth, smooth), max(min(len(sample) // _TOPIC_USES, _TOPICS), count or 1), rng)
 
-    # A word bears on the target if it is near it in the model, and stands beside it more often than chance would.
-    seen = np.bincount(places[sample].ravel(), nearness[sample].ravel(), len(rows))
-    association = np.log((seen - 0.7).clip(1e-9) / seen.sum() / shares[rows]).clip(0) + 0.01
-    cosines = _unit(sums_by(topics, sampled)) @ word
-    likeness = _cosines(read(sample, association * (related + 0.05)), topics) - _LENT * np.minimum.outer(
-        cosines, cosines
-    )
-    likeness += _PLAIN * _cosines(read(sample, rarities[rows]), topics)
-    senses = _senses(likeness, np.bincount(topics), cosines, count)[topics]
+    # Pointwise mutual information, less what one chance meeting adds.
+    seen = around.counts(sample, topics)
+    association = np.log((seen.sum(axis=0) - 0.7).clip(1e-9) / seen.sum() / around.shares).clip(0) + 0.01
+    profiles, cosines = _unit(np.sqrt(seen * association)), _unit(sums_by(topics, sampled)) @ around.word
+    likeness = _cosines(around.read(sample, association * around.bearing), topics)
+    likeness += _OVERLAP * profiles @ profiles.T - _LENT * np.minimum.outer(cosines, cosines)
+    members = _senses(likeness, np.bincount(topics), cosines, count or min(_ALIKE + _TIE * around.tie, _MOST_ALIKE))
 
-    centres, priors = _mixture(smooth, senses, count is not None)
-    scores = np.empty((2, len(places), len(centres)), np.float32)
-    for part in np.array_split(np.arange(len(places)), -(-len(places) // _SLICE)):
-        own = read(part, weights)
-        scores[:, part] = (_smoothed(own, sampled) if len(centres) > 1 else own) @ centres.T + priors, own @ centres.T
-    found = scores[0].argmax(axis=1)
-    sizes = np.bincount(found[~uses.copied], minlength=len(centres))
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    senses = np.argsort(np.argsort(-sizes, kind="stable"))[found].clip(None, len(order) - 1)
+    # A sense is a mixture of its topics, each a von Mises–Fisher distribution.
+    centres, own_centres = _unit(sums_by(topics, smooth)), _unit(members @ _unit(sums_by(topics, sampled)))
+    found, typicality = np.zeros(len(uses.rows), np.int64), np.zeros(len(uses.rows))
+    for part in np.array_split(np.arange(len(found)), -(-len(found) // _SLICE)):
+        vectors = around.read(part)
+        if len(members) > 1:
+            found[part] = (np.exp(_CONCENTRATION * _smoothed(vectors, sampled) @ centres.T) @ members.T).argmax(axis=1)
+        typicality[part] = np.vecdot(vectors, own_centres[found[part]])
+    if count and len(np.unique(found[counted])) < len(members):  # Senses that were asked for may hardly differ.
+        found[sample] = np.where(members.any(axis=0)[topics], members.argmax(axis=0)[topics], found[sample])
+    sizes = np.bincount(found[counted], minlength=len(members))
+    order = np.argsort(-sizes, kind="stable")
+    senses, order = np.where(sizes[found] > 0, np.argsort(order)[found], 0), order[sizes[order] > 0]
 
-    counted = nearness * ~uses.copied[:, None]
-    beside = np.bincount((senses[:, None] * len(rows) + places).ravel(), counted.ravel(), len(order) * len(rows))
-    beside = beside.reshape(len(order), -1)
     # A label's words are frequent beside the sense, rare beside the others, and near it in the model.
-    merits = (
-        beside**1.5 / beside.sum(axis=0).clip(1e-9) * association * (_unit(centres[order]) @ _unit(vectors).T).clip(0)
-    )
-    best = np.argsort(-merits, axis=1, kind="stable")[:, :_LABEL_WORDS]
-    labels = [tuple(model.words[rows[at]] for at in own if beside[sense, at]) for sense, own in enumerate(best)]
-    return Induced(senses, scores[1, np.arange(len(found)), found] / _CONCENTRATION, labels)
+    beside = around.counts(counted, senses[counted])
+    merits = beside**2 / beside.sum(axis=0).clip(1e-9) * association * (own_centres[order] @ around.vectors.T).clip(1e-3)
+    labels: list[str] = []
+    for own, counts in zip(np.argsort(-merits, axis=1, kind="stable")[:, : 3 * _LABEL_WORDS], beside, strict=True):
+        words = [model.words[row] for row in around.rows[own[counts[own] > 0]]]
+        words.sort(key=lambda word: len(word.encode()) == 1)  # A lone letter says little.
+        label = ", ".join(words[:_LABEL_WORDS])
+        labels.append(f"{label} ({len(labels) + 1})" if label in labels else label)
+    return Induced(senses, typicality, labels)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -147,36 +174,18 @@ def _merges(likeness: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[np.ndarra
     yield members, -np.inf
 
 
-def _senses(likeness: np.ndarray, sizes: np.ndarray, cosines: np.ndarray, count: int | None) -> np.ndarray:
-    """Each topic's sense, or -1 if its cluster is too slight to be one."""
+def _senses(likeness: np.ndarray, sizes: np.ndarray, cosines: np.ndarray, until: int | float) -> np.ndarray:
+    """Senses x topics of their uses, merged `until` a number of senses or a likeness. Slight ones are left out."""
 
     def are_senses(members: np.ndarray) -> np.ndarray:
         uses = members.sum(axis=1)
-        least = np.where(members @ cosines >= _FAIR_COSINE * uses, _SMALL_SHARE, _FAIR_SHARE) * sizes.sum()
+        least = np.where(members @ cosines >= _SOME_COSINE * uses, _SMALL_SHARE, _FAIR_SHARE) * sizes.sum()
         return (uses >= np.maximum(least, _FEWEST_USES)) | (uses == uses.max())
 
     stages = list(_merges(likeness, sizes))
-    if count is None:
-        members = next(members for members, alike in stages if alike < _ALIKE)
-        members = members[are_senses(members)]
-    else:
-        enough = [members for members, _ in stages if are_senses(members).sum() >= count]
-        members = (enough or [members for members, _ in stages if len(members) >= min(count, len(sizes))])[-1]
-        members = members[np.lexsort((-members.sum(axis=1), ~are_senses(members)))[:count]]
-    return np.where(members.any(axis=0), members.argmax(axis=0), -1)
-
-
-def _mixture(vectors: np.ndarray, senses: np.ndarray, keeps_all: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The senses' von Mises–Fisher centres and log priors, after some rounds of assigning the uses anew.
-
-    A use of sense -1 starts in none. A sense that dwindles is dropped, unless the mixture `keeps_all`.
-    """
-    for _ in range(_MIXTURE_ROUNDS):
-        sizes = np.bincount(senses + 1)[1:]
-        kept = sizes >= (1 if keeps_all else min(_FEWEST_USES, sizes.max()))
-        centres = _CONCENTRATION * _unit(sums_by(senses + 1, vectors)[1:][kept])
-        priors = np.log(sizes[kept])
-        senses = (vectors @ centres.T + priors).argmax(axis=1)
-        if keeps_all and np.bincount(senses, minlength=len(priors)).min() < sizes.min() / 2:
-            return centres, np.zeros(len(priors))
-    return centres, priors
+    if isinstance(until, float):
+        members = next(members for members, alike in stages if alike < until)
+        return members[are_senses(members)]
+    enough = [members for members, _ in stages if are_senses(members).sum() >= until]
+    members = (enough or [members for members, _ in stages if len(members) >= min(until, len(sizes))])[-1]
+    return members[np.lexsort((-members.sum(axis=1), ~are_senses(members)))[:until]]

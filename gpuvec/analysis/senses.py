@@ -11,7 +11,7 @@ import numpy as np
 
 from gpuvec.analysis.breakdown import Breakdown, parts_of
 from gpuvec.analysis.findings import copies_note, plain
-from gpuvec.analysis.induction import SENSE_WINDOW, Induced, induce
+from gpuvec.analysis.induction import SENSE_WINDOW, induce
 from gpuvec.analysis.plans import GroupPlan, Plan, TimePlan, units_json
 from gpuvec.analysis.quotes import Quote, typical
 from gpuvec.analysis.targets import Target
@@ -82,8 +82,8 @@ class _Reading:
             )
         row = contexts.model.lexicon.find(target.name)
         own = self.vectors.mean(axis=0) if row is None else contexts.model.vectors[row]
-        self.induced: Induced = induce(contexts, self.uses, own / np.linalg.norm(own), count)
-        self.labels = [", ".join(words) for words in self.induced.labels]
+        self.induced = induce(contexts.model, self.uses, own / np.linalg.norm(own), count)
+        self.labels = self.induced.labels
         self.senses, self.documents = self.induced.senses[self.counted], self.uses.documents[self.counted]
         self.indicators = np.eye(len(self.labels))[self.senses]
 

@@ -73,7 +73,8 @@ class Occurrences(NamedTuple):
 class Uses(NamedTuple):
     """Use i of one word is at token `starts[i]`, in `documents[i]`. Its vector is `weights[i] @ table[rows[i]]`.
 
-    `copies` has the documents of further uses, which were left out. With `held`, use i's vector is less `held[0][held[1][i]]`.
+    `copies` has the documents of further uses, which were left out.
+    With `held`, use i's vector is less `held[0][held[1][i]]`.
     """
 
     starts: np.ndarray
