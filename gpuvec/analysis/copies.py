@@ -7,8 +7,9 @@ from gpuvec.words.word_table import PUNCTUATION, WordTable
 
 # Two contexts are compared if they have this many words in a row in common.
 _RUN = 3
-# They are copies if they agree in this many of their ten places, or share words of this weight: about five rare ones.
-_SAME_PLACES, _SHARED_WEIGHT = 7, 3.5
+# They are copies if they have this longer run in common, or agree in this many of their ten places, or share words of
+# this weight, which is that of four or five rare ones.
+_LONG_RUN, _SAME_PLACES, _SHARED_WEIGHT = 5, 7, 3.5
 # A byline or a dateline lies within this many tokens of a document's edge. Its words stand there far beyond chance.
 _EDGE, _BYLINES, _BYLINE_EXCESS = 15, 8, 8
 _HALF = np.uint64(32)
@@ -60,7 +61,9 @@ def repeats(words: np.ndarray, sentences: np.ndarray, contexts: np.ndarray, weig
         pending = ~repeated[later] & (words[earlier] == words[later])
         first, second = contexts[earlier[pending]], contexts[later[pending]]
         shared = (second[:, :, None] == first[:, None, :]).any(axis=2)
-        alike = ((first == second).sum(axis=1) >= _SAME_PLACES) | (np.vecdot(shared, weights[second]) >= _SHARED_WEIGHT)
+        same = first == second
+        alike = (same.sum(axis=1) >= _SAME_PLACES) | (np.vecdot(shared, weights[second]) >= _SHARED_WEIGHT)
+        alike |= (same & (first >= 0))[:, start : start + _LONG_RUN].sum(axis=1) == _LONG_RUN
         repeated[later[pending][alike]] = True
     return repeated
 

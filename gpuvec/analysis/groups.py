@@ -287,9 +287,11 @@ class GroupComparison(Study[WordDifference]):
 
     def _where(self, group: str) -> str:
         title = self.titles[self.groups.index(group)]
-        if title.startswith("up to ") and title != group:
-            return title
-        return f"{'at' if self.ends else 'from' if title.endswith(' on') and title != group else 'in'} {title}"
+        if self.ends:
+            return f"at {title}"
+        if title == group:
+            return f"where {self.by} is {title}"
+        return title if title.startswith("up to ") else f"{'from' if title.endswith(' on') else 'in'} {title}"
 
     def _typical(self, target: Target, design: Design, uses: Uses, fit: Fit, place: int) -> list[Quote]:
         """The uses that are nearest to the meaning of the fit's group at `place`, with its own part counted twice."""

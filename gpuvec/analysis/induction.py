@@ -14,10 +14,12 @@ from gpuvec.model.model import Model
 
 #: A sense is told from this many words on each side. One at a distance d weighs exp(−_DECAY d).
 SENSE_WINDOW = 20
+#: Senses are found in this many of the uses.
+SAMPLE = 1500
 
 _DECAY = 0.13
-# Senses are found in a sample of the uses. Each use is first moved towards its nearest in the sample.
-_SAMPLE, _NEIGHBOURS, _SLICE = 1500, 10, 2048
+# Each use is first moved towards its nearest in the sample.
+_NEIGHBOURS, _SLICE = 10, 2048
 _TOPICS, _TOPIC_USES, _ROUNDS = 20, 12, 12
 # Two topics' likeness is the cosine of their bearing words' vectors, plus a part of the overlap of those words, less a
 # part of their cosine with the word, which its own vector lends to all of them.
@@ -53,7 +55,7 @@ class _Surroundings:
         shares /= shares.sum()
         masses = shares * COMMON / (COMMON + shares)
         mean = (masses / masses.sum() * model.inverse_norms).astype(np.float32) @ model.vectors
-        self.word = _unit(word - mean)
+        self.word = unit(word - mean)
         self.rows, places = np.unique(rows.clip(0), return_inverse=True)
         self.places, self.vectors = places.reshape(rows.shape), model.unit_vectors(self.rows) - mean
         self.nearness = (rows >= 0) * np.exp(-_DECAY * np.abs(np.r_[-SENSE_WINDOW:0, 1 : SENSE_WINDOW + 1]))
@@ -71,7 +73,7 @@ class _Surroundings:
         """A unit vector for each of these uses. By default, words weigh by their rarity, and a little by bearing."""
         weights = COMMON / (COMMON + self.shares) * np.sqrt(self.bearing + 0.05) if weights is None else weights
         places = self.places[uses]
-        return _unit(weighted_sums((self.nearness[uses] * weights[places]).astype(np.float32), places, self.vectors))
+        return unit(weighted_sums((self.nearness[uses] * weights[places]).astype(np.float32), places, self.vectors))
 
     def counts(self, uses: np.ndarray, clusters: np.ndarray) -> np.ndarray:
         """Clusters x places: how often each word stands near the uses of each cluster."""
@@ -79,39 +81,59 @@ class _Surroundings:
         return np.bincount(cells.ravel(), self.nearness[uses].ravel(), size).reshape(-1, len(self.rows))
 
 
+class Topics:
+    """Many small clusters of a `sample` of uses, which are unit vectors. Use i is in topic `numbers[i]`."""
+
+    def __init__(self, sample: np.ndarray, fewest: int = 1) -> None:
+        self.sample, smooth = sample, _smoothed(sample, sample)
+        count = max(min(len(sample) // _TOPIC_USES, _TOPICS), fewest)
+        self.numbers = _k_means(_smoothed(smooth, smooth), count, np.random.default_rng(0))
+        self.sizes, self._centres = np.bincount(self.numbers), unit(sums_by(self.numbers, smooth))
+
+    def cosines(self, vectors: np.ndarray) -> np.ndarray:
+        """Between the topics' means of the sample's unit `vectors`, corrected for the noise that lengthens a mean."""
+        sums, sizes = sums_by(self.numbers, vectors), self.sizes
+        squares = np.vecdot(sums, sums)
+        lengths = np.sqrt(np.maximum((squares - sizes) * sizes / (sizes - 1).clip(1), squares / 4)).clip(1e-9)
+        return sums @ sums.T / np.outer(lengths, lengths)
+
+    def assign(self, vectors: np.ndarray, members: np.ndarray) -> np.ndarray:
+        """Each use's likeliest sense. A sense is a von Mises–Fisher mixture of topics, with the weights `members`."""
+        if len(members) == 1:
+            return np.zeros(len(vectors), np.int64)
+        return (np.exp(_CONCENTRATION * _smoothed(vectors, self.sample) @ self._centres.T) @ members.T).argmax(axis=1)
+
+
 def induce(model: Model, uses: Occurrences, word: np.ndarray, count: int | None = None) -> Induced:
     """`uses` have SENSE_WINDOW words on each side, and `word` is the word's own unit vector."""
-    around, rng, counted = _Surroundings(model, uses.rows, word), np.random.default_rng(0), np.flatnonzero(~uses.copied)
-    sample = np.sort(rng.permutation(counted)[:_SAMPLE])
-    sampled = around.read(sample)
-    smooth = _smoothed(sampled, sampled)
-    topics = _k_means(_smoothed(smooth, smooth), max(min(len(sample) // _TOPIC_USES, _TOPICS), count or 1), rng)
+    around, counted = _Surroundings(model, uses.rows, word), np.flatnonzero(~uses.copied)
+    sample = np.sort(np.random.default_rng(0).permutation(counted)[:SAMPLE])
+    topics = Topics(around.read(sample), count or 1)
 
     # Pointwise mutual information, less what one chance meeting adds.
-    seen = around.counts(sample, topics)
+    seen = around.counts(sample, topics.numbers)
     association = np.log((seen.sum(axis=0) - 0.7).clip(1e-9) / seen.sum() / around.shares).clip(0) + 0.01
-    profiles, cosines = _unit(np.sqrt(seen * association)), _unit(sums_by(topics, sampled)) @ around.word
-    likeness = _cosines(around.read(sample, association * around.bearing), topics)
+    profiles, centres = unit(np.sqrt(seen * association)), unit(sums_by(topics.numbers, topics.sample))
+    likeness, cosines = topics.cosines(around.read(sample, association * around.bearing)), centres @ around.word
     likeness += _OVERLAP * profiles @ profiles.T - _LENT * np.minimum.outer(cosines, cosines)
-    members = _senses(likeness, np.bincount(topics), cosines, count or min(_ALIKE + _TIE * around.tie, _MOST_ALIKE))
+    members = merged(likeness, topics.sizes, cosines, count or min(_ALIKE + _TIE * around.tie, _MOST_ALIKE))
 
-    # A sense is a mixture of its topics, each a von Mises–Fisher distribution.
-    centres, own_centres = _unit(sums_by(topics, smooth)), _unit(members @ _unit(sums_by(topics, sampled)))
+    centres = unit(members @ centres).astype(np.float32)
     found, typicality = np.zeros(len(uses.rows), np.int64), np.zeros(len(uses.rows))
     for part in np.array_split(np.arange(len(found)), -(-len(found) // _SLICE)):
         vectors = around.read(part)
-        if len(members) > 1:
-            found[part] = (np.exp(_CONCENTRATION * _smoothed(vectors, sampled) @ centres.T) @ members.T).argmax(axis=1)
-        typicality[part] = np.vecdot(vectors, own_centres[found[part]])
+        found[part] = topics.assign(vectors, members)
+        typicality[part] = np.vecdot(vectors, centres[found[part]])
     if count and len(np.unique(found[counted])) < len(members):  # Senses that were asked for may hardly differ.
-        found[sample] = np.where(members.any(axis=0)[topics], members.argmax(axis=0)[topics], found[sample])
+        own = members[:, topics.numbers]
+        found[sample] = np.where(own.any(axis=0), own.argmax(axis=0), found[sample])
     sizes = np.bincount(found[counted], minlength=len(members))
     order = np.argsort(-sizes, kind="stable")
     senses, order = np.where(sizes[found] > 0, np.argsort(order)[found], 0), order[sizes[order] > 0]
 
     # A label's words are frequent beside the sense, rare beside the others, and near it in the model.
     beside = around.counts(counted, senses[counted])
-    merits = beside**2 / beside.sum(axis=0).clip(1e-9) * association * (own_centres[order] @ around.vectors.T).clip(1e-3)
+    merits = beside**2 / beside.sum(axis=0).clip(1e-9) * association * (centres[order] @ around.vectors.T).clip(1e-3)
     labels: list[str] = []
     for own, counts in zip(np.argsort(-merits, axis=1, kind="stable")[:, : 3 * _LABEL_WORDS], beside, strict=True):
         words = [model.words[row] for row in around.rows[own[counts[own] > 0]]]
@@ -121,7 +143,7 @@ def induce(model: Model, uses: Occurrences, word: np.ndarray, count: int | None 
     return Induced(senses, typicality, labels)
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
+def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.sqrt(np.vecdot(vectors, vectors)).clip(1e-9)[..., None]
 
 
@@ -133,7 +155,7 @@ def _smoothed(vectors: np.ndarray, sample: np.ndarray) -> np.ndarray:
     distances = 1 - vectors @ sample.T
     distances[distances < 1e-4] = 2
     nearest = np.argpartition(distances, count, axis=1)[:, :count]
-    return _unit(vectors + weighted_sums(np.full(nearest.shape, 1 / count, np.float32), nearest, sample))
+    return unit(vectors + weighted_sums(np.full(nearest.shape, 1 / count, np.float32), nearest, sample))
 
 
 def _k_means(vectors: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -149,16 +171,8 @@ def _k_means(vectors: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
     means = np.array(centres)
     for _ in range(_ROUNDS):
         clusters = np.unique((vectors @ means.T).argmax(axis=1), return_inverse=True)[1]
-        means = _unit(sums_by(clusters, vectors))
+        means = unit(sums_by(clusters, vectors))
     return clusters
-
-
-def _cosines(vectors: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-    """Between the clusters' means, whose lengths are corrected for the noise in a mean of few unit vectors."""
-    sums, sizes = sums_by(clusters, vectors), np.bincount(clusters)
-    squares = np.vecdot(sums, sums)
-    lengths = np.sqrt(np.maximum((squares - sizes) * sizes / (sizes - 1).clip(1), squares / 4)).clip(1e-9)
-    return sums @ sums.T / np.outer(lengths, lengths)
 
 
 def _merges(likeness: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
@@ -174,7 +188,7 @@ def _merges(likeness: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[np.ndarra
     yield members, -np.inf
 
 
-def _senses(likeness: np.ndarray, sizes: np.ndarray, cosines: np.ndarray, until: int | float) -> np.ndarray:
+def merged(likeness: np.ndarray, sizes: np.ndarray, cosines: np.ndarray, until: int | float) -> np.ndarray:
     """Senses x topics of their uses, merged `until` a number of senses or a likeness. Slight ones are left out."""
 
     def are_senses(members: np.ndarray) -> np.ndarray:

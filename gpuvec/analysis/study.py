@@ -29,7 +29,7 @@ _NAMED_DIMENSIONS = 3
 _WORDS_A_TASK = 16
 _SHUFFLES_A_WORD = 100
 # A word is one group's own if the others have under this share of the uses that the length of their text would give.
-_HARDLY = 0.2
+_HARDLY = 0.15
 
 F = TypeVar("F", bound=Finding)
 
