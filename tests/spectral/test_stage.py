@@ -110,8 +110,8 @@ def test_stems_are_shown_as_words_and_found_by_any_form(english):
 def test_a_list_keeps_its_spelling_and_says_what_was_left_out(english, word_list):
     model = build(english, basis=word_list(["Horse", "horses", "zebra", "the", "water-n"]))
     assert model.dimensions == ["Horse", "the", "water-n"]
-    assert "Left out, not in the corpus (1): zebra." in model.history[-1].notes
-    assert "Left out, the stem of an earlier word (1): horses." in model.history[-1].notes
+    assert "Left out, not in the corpus (1): ‹zebra›." in model.history[-1].notes
+    assert "Left out, the stem of an earlier word (1): ‹horses›." in model.history[-1].notes
     with pytest.raises(InputError, match="None of the 2 words"):
         build(english, basis=word_list(["zebra", "yak"]))
 
