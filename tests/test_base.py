@@ -8,6 +8,8 @@ import pytest
 
 import gpuvec
 from gpuvec.embedding.base_contexts import context_vectors
+from gpuvec.pipeline.study_model import study_model
+from gpuvec.runtime.resources import Runtime
 from tests import topics
 
 OPTIONS = {"normalize": "lower", "language": "en"}
@@ -98,8 +100,13 @@ def test_a_little_new_text_can_be_added_to_a_model_and_keep_its_dimensions(base,
     for model in (gpuvec.build(text[:3], base=base, **more, **OPTIONS) for more in ({}, {"like": base})):
         assert len(set(model.dimensions)) == 40 and set(base.words) <= set(model.words)
     assert model.dimensions == base.dimensions
-    agreement = np.vecdot(model.unit_vectors(list(map(model.row, base.words))), base.unit_vectors(range(len(base))))
-    assert np.median(agreement) > 0.99
+    assert np.median(np.linalg.norm(model[base.words] - base.vectors, axis=1)) < 0.05
+
+
+def test_a_study_s_cosine_is_the_mean_of_those_with_the_base_and_without(base, text, model):
+    corpus, words = gpuvec.ingest(text, **OPTIONS), topics.WORDS[10:40]
+    expected = (cosines(model, words) + cosines(gpuvec.build(corpus), words)) / 2
+    np.testing.assert_allclose(cosines(study_model(corpus, base, Runtime()), words), expected, atol=1e-3)
 
 
 def test_a_context_vector_is_the_weighted_mean_of_the_words_around(base, text):

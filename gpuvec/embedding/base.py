@@ -95,6 +95,10 @@ def on_base(
         # A word that the corpus lacks is as short as its rarest, so that the corpus's words head each axis.
         turn, shortest = cut[: len(base.dimensions)] @ named.axes, np.linalg.norm(vectors[len(own) - 1])
         tall.fill(vectors[len(own) :], lambda rows: shortest * normalize(base.vectors[rows] @ turn), added)
+        if like and base.history:  # Text is being added to a named model, whose values should keep their scale.
+            lengths = 1 / base.inverse_norms
+            kept = np.concatenate([matches @ lengths / np.maximum(matches.sum(axis=1), 1), lengths[added]])
+            vectors *= np.maximum(kept / np.sqrt(np.vecdot(vectors, vectors)), 1)[:, None]
         advance(1)
 
     labels = [offered[rows].tolist() for rows in named.labels]
