@@ -98,7 +98,7 @@ def on_base(
         if like and base.history:  # Text is being added to a named model, whose values should keep their scale.
             lengths = 1 / base.inverse_norms
             kept = np.concatenate([matches @ lengths / np.maximum(matches.sum(axis=1), 1), lengths[added]])
-            vectors *= np.maximum(kept / np.sqrt(np.vecdot(vectors, vectors)), 1)[:, None]
+            vectors *= np.where(kept > 0, kept / np.sqrt(np.vecdot(vectors, vectors)), 1)[:, None]
         advance(1)
 
     labels = [offered[rows].tolist() for rows in named.labels]
