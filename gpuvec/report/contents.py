@@ -121,6 +121,8 @@ def _facts(model: Model, history: History) -> list[tuple[str, str]]:
         for step in history
         if (where := step.settings.get("where"))
     ]
+    if model.has_base:
+        facts.append(("vectors", "start from a general model, so a neighbour or a bias may come from other text"))
     return [*facts, ("words count as", _COUNTED_AS[lexicon.normalizer.mode])]
 
 
