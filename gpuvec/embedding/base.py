@@ -84,8 +84,9 @@ def on_base(
 
         # The base's words are candidates only where the corpus has too few to name every dimension.
         count = min(len(pinned) if names and not dims else rank, len(lexicon))
-        too_few = np.count_nonzero(~own.lexicon.stop) < count - len(pinned)
-        offered = np.union1d(np.arange(min(len(own) + too_few * max(CANDIDATES, count), len(lexicon))), pinned)
+        too_few = bool(np.count_nonzero(~own.lexicon.stop) < count - len(pinned))
+        candidates = len(own) + (max(CANDIDATES, count) if too_few else 0)
+        offered = np.union1d(np.arange(min(candidates, len(lexicon))), pinned)
         space, places = normalize(unit_vectors(offered) @ cut), np.searchsorted(offered, pinned)
         named = name_space(space, lexicon.take(offered), count, places, Device(None, "", runtime.memory), tall)
         advance(1)

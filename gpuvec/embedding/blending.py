@@ -29,7 +29,7 @@ def blend(
     the base's `general` one, which is zeros if the base lacks it. The base is at least as wide as the corpus's model.
     The words in the mask `shared` align the two. Words are most frequent first.
     """
-    known, weights = general.any(axis=1), shared * _trust(counts)
+    known, weights = np.asarray(general.any(axis=1)), shared * _trust(counts)
     # What all words have in common is taken out of both spaces, and put back at the end. The means are shrunk, so that
     # a few words cannot cancel.
     own = normalize(own - weights @ own / (weights.sum() + 1))

@@ -66,7 +66,8 @@ def turned_towards(model: Model, old: Model, runtime: Runtime) -> Model:
         products += (_NAMES_PULL * (1 - agreement(model.vectors)) + 1e-3) * typical * np.eye(count)
         turn = polar(products)[0].astype(np.float32)
         vectors = tall.fill(np.empty_like(model.vectors), lambda block: block @ turn, model.vectors)
-        labels = [[model.words[row] for row in label] for label in axis_labels(vectors, lexicon, names, tall)]
+        label_rows = axis_labels(vectors, lexicon, names.tolist(), tall)
+    labels = [[model.words[row] for row in label] for label in label_rows]
     cosine = agreement(vectors)
     note = f"Turned towards --like: a common word's vectors in the two models have a median cosine of {cosine:.2f}."
     *earlier, last = model.history

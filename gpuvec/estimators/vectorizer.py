@@ -124,7 +124,7 @@ def _build(texts: list[str], settings: dict[str, Any]) -> Model:
     model = build(records, **settings)
     is_sized = settings.keys() & {"dims", "base", "basis", "like", "contexts"}
     if not is_sized and settings.get("method", "anchored") == "anchored":
-        dims = min(FEATURE_DIMS, np.count_nonzero(~model.lexicon.stop & ~model.lexicon.phrase) // 2)
+        dims = min(FEATURE_DIMS, int(np.count_nonzero(~model.lexicon.stop & ~model.lexicon.phrase)) // 2)
         if len(model.dimensions) < min(FEW_DIMS, dims):
             return build(records, dims=dims, **settings)
     return model
