@@ -127,10 +127,13 @@ def test_a_context_vector_is_the_weighted_mean_of_the_words_around(base, text):
 
 def test_what_cannot_be_a_base_is_refused(base, text, tmp_path):
     topics.write_vectors(tmp_path / "other.txt", [f"mot{number}" for number in range(50)])
+    respelt = ([word if word in topics.WORDS[:40] else f"{word}en" for word in words] for words in text)
+    other_language = gpuvec.build(respelt, normalize="lower", language="de")
     for options, message in [
         ({"base": base, "method": "explicit"}, "for the anchored method"),
         ({"base": tmp_path / "absent.h5"}, "does not exist"),
         ({"base": tmp_path / "other.txt"}, "same language"),
+        ({"base": other_language}, "same language"),
         ({"base": 3}, "--base cannot be 3"),
     ]:
         with pytest.raises(gpuvec.InputError, match=message):

@@ -54,11 +54,7 @@ def on_base(
     lexicon, added, matches = unite(own.lexicon, privacy.shareable(base.lexicon, base.history)[0], most_words)
     known, content = np.diff(matches.indptr) > 0, ~own.lexicon.stop & ~own.lexicon.phrase
     shared = known & content
-    if shared.sum() < max(min(_LEAST_SHARED_WORDS, content.sum() / 2), 2):
-        raise InputError(
-            f"The base has only {shared.sum():,} of the corpus's {content.sum():,} words. Give a base of the same "
-            "language, or leave out --base."
-        )
+    warnings = _check_overlap(own.lexicon, base.lexicon, shared, content)
     pinned, notes = find_rows(lexicon, names)
     check_room(len(pinned), rank)
 
@@ -108,7 +104,9 @@ def on_base(
     dimensions = [lexicon.words[row] for row in name_rows]
     notes = [
         f"{len(lexicon):,} words by {count:,} dimensions: {first_few(dimensions, 6, '.')}",
-        *_remarks(own.lexicon, known, content, shares, len(added)),
+        f"The base has {known.sum():,} of the corpus's {len(own):,} words, and adds {len(added):,} of its own.",
+        *warnings,
+        *_moved_note(own.lexicon, shared, shares),
         *(["The corpus has too few words to name every dimension, so the base's name some."] if too_few else []),
         *notes,
     ]
@@ -117,13 +115,20 @@ def on_base(
     return Model(lexicon, dimensions, vectors, history, label_words, np.pad(shares, (0, len(added))))
 
 
-def _remarks(lexicon: Lexicon, known: np.ndarray, content: np.ndarray, shares: np.ndarray, added: int) -> list[str]:
-    covered = lexicon.counts[known & content].sum() / lexicon.counts[content].sum()
-    notes = [f"The base has {known.sum():,} of the corpus's {len(lexicon):,} words, and adds {added:,} of its own."]
-    if covered < 0.5:
-        notes.append(f"The base's words are only {covered:.0%} of the text. Check that it is of the same language.")
-    moved = np.flatnonzero(known & content & (shares > 0.5))
-    if len(moved):
-        furthest = [lexicon.words[row] for row in moved[np.argsort(-shares[moved], kind="stable")]]
-        notes.append(f"{len(moved):,} words are used in the corpus's own way: {first_few(furthest, 8, '.')}")
-    return notes
+def _check_overlap(own: Lexicon, base: Lexicon, shared: np.ndarray, content: np.ndarray) -> list[str]:
+    """An error if the base cannot serve, and a note if that is in doubt. Only a built model knows its language."""
+    covered = own.counts[shared].sum() / max(own.counts[content].sum(), 1)
+    is_foreign = base.counts.any() and base.normalizer.language != own.normalizer.language
+    if shared.sum() < max(min(_LEAST_SHARED_WORDS, content.sum() / 2), 2) or (is_foreign and covered < 0.5):
+        raise InputError(
+            f"The base has only {shared.sum():,} of the corpus's {content.sum():,} words. Give a base of the same "
+            "language, or leave out --base."
+        )
+    doubt = f"The base's words are only {covered:.0%} of the text. Check that it is of the same language."
+    return [doubt] if covered < 0.5 else []
+
+
+def _moved_note(lexicon: Lexicon, shared: np.ndarray, shares: np.ndarray) -> list[str]:
+    moved = np.flatnonzero(shared & (shares > 0.5))
+    furthest = [lexicon.words[row] for row in moved[np.argsort(-shares[moved], kind="stable")]]
+    return [f"Used in the corpus's own way ({len(moved):,}): {first_few(furthest, 8, '.')}"] if furthest else []
