@@ -45,6 +45,8 @@ def time_blocks(
         return None
     found, was_enough = None, False
     for blocks, length, cuts_stories in _candidates(words, times, is_date, fewest):
+        if was_enough and blocks.max() + 1 < _PARTS:
+            break
         found = blocks, length, not depend(blocks)
         # Few blocks can hide what their neighbours share, so those that cut through stories are lengthened once more.
         if found[2] and (was_enough or not cuts_stories):

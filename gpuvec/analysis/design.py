@@ -7,7 +7,7 @@ import numpy as np
 
 from gpuvec.analysis.nesting import Clustering
 from gpuvec.analysis.periods import bands
-from gpuvec.analysis.regression import LEAST_FREEDOM, Fit
+from gpuvec.analysis.regression import LEAST_FREEDOM, Crossing, Fit
 from gpuvec.analysis.uses import Cells, Uses
 from gpuvec.errors import InputError
 from gpuvec.settings.study import NO_CLUSTER
@@ -21,8 +21,8 @@ class Design:
     """Document d is in `units[d]`, or in none (-1). Unit u has the group `labels[u]`, and is shuffled in `strata[u]`.
 
     The units come from the `clustering`. `mixed` is each document's stratum where a unit has several. For a slope, the
-    units have `values`. `sizes` are each group's units, before neighbours are joined. Each of the `crossings` is for
-    another clustering: each document's piece of a unit, and each piece's unit and cluster.
+    units have `values`. `sizes` are each group's units, before neighbours are joined. The `crossings` are with
+    other clusterings.
     """
 
     clustering: Clustering
@@ -32,7 +32,7 @@ class Design:
     mixed: np.ndarray | None
     values: np.ndarray | None
     sizes: list[int]
-    crossings: list[tuple[np.ndarray, np.ndarray, np.ndarray]]
+    crossings: list[Crossing]
 
     @classmethod
     def of(
@@ -67,8 +67,11 @@ class Design:
             units, labels, own = bundles[units], of_units(bundles, labels), of_units(bundles, own)
             values = None if values is None else means_of_units(bundles, values)
         mixed = spread(chosen, strata) if cells.max() + 1 > sizes.sum() else None
-        pieces = ((crossed(units, other.members), other.members) for other in others)
-        crossings = [(spread(chosen, cut), of_units(cut, units), of_units(cut, members)) for cut, members in pieces]
+        crossings = []
+        for other in others:
+            cut = crossed(units, other.members)
+            owners = of_units(cut, units), of_units(cut, other.members)
+            crossings.append(Crossing(spread(chosen, cut), *owners, other is clustering))
         return cls(clustering, spread(chosen, units), labels, own, mixed, values, sizes.tolist(), crossings)
 
     @property
@@ -93,8 +96,7 @@ class Design:
         strata = np.zeros(len(groups), np.int64) if eras else self.strata_of(uses, cells)
         fit = Fit(cells, groups, strata, None if self.values is None else self.values[cells.numbers])
         if fit.is_estimable and self.crossings:
-            cuts = ((uses.cells(pieces), units, clusters) for pieces, units, clusters in self.crossings)
-            fit.allow_for(((cut, units[cut.numbers], clusters[cut.numbers]) for cut, units, clusters in cuts), eras)
+            fit.allow_for(((uses.cells(crossing.pieces), crossing) for crossing in self.crossings), eras)
         return fit
 
 

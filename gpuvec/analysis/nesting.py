@@ -13,7 +13,7 @@ from gpuvec.settings.study import NO_CLUSTER
 # How far a field must settle the group, or the time, as an intraclass correlation. One speaker may change party.
 _NESTED, _FOLLOWS_TIME = 0.7, 0.9
 # Less suffices for a field with many values, if it is beyond chance. One with few is a topic or a party, not a speaker.
-_LEANS, _MANY, _CHANCE_ERRORS = 0.1, 12, 3
+_LEANS, MANY, _CHANCE_ERRORS = 0.1, 12, 3
 # A field that leans less, or has fewer values, is still allowed for if it has as many as this in effect.
 _SEVERAL = 6
 # Fewer runs of documents than this are periods.
@@ -89,7 +89,7 @@ def _candidate(field: Field, chosen: np.ndarray, labels: np.ndarray, ordered: bo
         return None
     if 2 * shared.sum() < len(codes) and field.is_ordered:
         return None  # A measure, such as an income, in which some documents happen to agree.
-    return Clustering(field.name, codes, nests, nests or (len(sizes) >= _MANY and alike >= _LEANS))
+    return Clustering(field.name, codes, nests, nests or (len(sizes) >= MANY and alike >= _LEANS))
 
 
 def _groups_alike(codes: np.ndarray, sizes: np.ndarray, groups: np.ndarray) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from gpuvec.analysis.blocks import FEWEST_BLOCKS, time_blocks
 from gpuvec.analysis.design import Design, comparable, crossed, means_of_units, of_units, spread
-from gpuvec.analysis.nesting import Clustering, clusterings, is_time
+from gpuvec.analysis.nesting import MANY, Clustering, clusterings, is_time
 from gpuvec.analysis.periods import ONE_VALUE, bands
 from gpuvec.analysis.uses import Contexts
 from gpuvec.artifacts.corpus import Corpus
@@ -186,6 +186,7 @@ class GroupPlan(Plan):
         self._remarks.pop("split", None)
         if len(labels) > clustering.members.max() + 1 and not clustering.block:
             self._remarks["split"] = f"A {clustering.field} that is in several groups is a unit in each."
+            others = [*others, clustering] if clustering.members.max() + 1 >= MANY else others
         return self._checked(Design.of(self.chosen, clustering, others, units, labels, self._strata(units, labels)))
 
     def _timelines(self) -> list[tuple[Field, Clustering, int]]:

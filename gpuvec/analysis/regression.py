@@ -20,6 +20,7 @@ LEAST_FREEDOM = 2
 
 # A group's variances are drawn towards those of all groups, as if it had this many more units.
 _PRIOR = 4
+_MOST_CANCELLED = 0.4
 _DENSE_STRATA = 32
 _TINY = 1e-5
 
@@ -28,6 +29,18 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+
+class Crossing(NamedTuple):
+    """Units cut by the clusters of a field. Document d is in `pieces[d]`, which has one of the `units` and `clusters`.
+
+    If it `is_own`, the units were made of these clusters, by cutting them between groups.
+    """
+
+    pieces: np.ndarray
+    units: np.ndarray
+    clusters: np.ndarray
+    is_own: bool
 
 
 def quantile(freedom: Any, tests: int = 1) -> Any:
@@ -119,22 +132,24 @@ class Fit:
         self._leverage = adjustment.leverage + np.vecdot(design, solver.T)
         self._solver, self._values = solver - self.shares @ solver, values
 
-    def allow_for(self, crossings: Iterable[tuple[Cells, np.ndarray, np.ndarray]], ordered: bool) -> None:
+    def allow_for(self, crossings: Iterable[tuple[Cells, Crossing]], ordered: bool) -> None:
         """Widen the noise by what units share through other fields (Cameron, Gelbach and Miller 2011).
 
-        For each field, the uses are cut by both unit and cluster into pieces. It gives those, and each one's unit and
-        cluster. The contrasts are those of `Shuffles`.
+        Each crossing comes with the word's uses summed by its pieces. The contrasts are those of `Shuffles`.
         """
         solver = np.cumsum(self._solver * self.shares[:, None], axis=0)[:-1] if ordered else self._solver
         roots, noises = np.sqrt(self.weights), solver**2 @ self._squares + _TINY**2
         fitted = self._cells.means - self._residuals / roots[:, None].astype(np.float32)
-        for pieces, units, clusters in crossings:
-            cells = np.searchsorted(self._cells.numbers, units)
+        for pieces, crossing in crossings:
+            cells = np.searchsorted(self._cells.numbers, crossing.units[pieces.numbers])
+            clusters = crossing.clusters[pieces.numbers]
             residuals = pieces.means - fitted[cells]
             factors = (solver * roots / self._cells.counts)[:, cells] * pieces.counts
             together = [np.square(sums_by(clusters, residuals, row)).sum() for row in factors]
             apart = factors**2 @ np.vecdot(residuals, residuals)
-            self.design_effect += max(float(np.mean((together - apart) / noises)), 0)
+            added = float(np.mean((together - apart) / noises))
+            # A cluster that is a unit in several groups cancels out of their difference, and so lessens the noise.
+            self.design_effect += max(added, -_MOST_CANCELLED if crossing.is_own else 0)
         self._residuals = self._residuals * math.sqrt(self.design_effect)
         self._squares *= self.design_effect
 

@@ -1,4 +1,4 @@
-"""Groups and trends, given a model. TEXT is a CSV of State of the Union addresses, with year, president and party."""
+"""Groups, trends and senses, given a model. TEXT is a CSV of State of the Union addresses, with year, president and party."""
 
 import argparse
 import functools
@@ -30,6 +30,11 @@ def measure(args: argparse.Namespace) -> Iterator[Row]:
         line = [command, corpus, *words, "--model", path, "--quiet", *harness.flags(options)]
         whole, peak = harness.process(*harness.GPUVEC, *line)
         yield Row(work, seconds, command=whole, peak_bytes=peak)
+    for word in "security", "government":
+        uses = len(gpuvec.senses(corpus, word, model).uses)  # Also loads the code.
+        seconds = harness.timed(lambda word=word: gpuvec.senses(corpus, word, model).as_json())
+        whole, peak = harness.process(*harness.GPUVEC, "senses", corpus, word, "--model", path, "--quiet")
+        yield Row(f"senses, {uses:,} uses", seconds, command=whole, peak_bytes=peak)
 
 
 if __name__ == "__main__":

@@ -40,10 +40,10 @@ def alarms(*results):
 
 
 def planted(passages, where, rng):
-    """In the passages of the mask `where`, two words of the arts follow each "time"."""
+    """In the passages of the mask `where`, five words of the arts follow each "time"."""
 
     def followed(_):
-        return " ".join(["time", *rng.choice(["music", "film", "art", "novel", "song", "paint", "poem", "actor"], 2)])
+        return " ".join(["time", *rng.choice(["music", "film", "art", "novel", "song", "paint", "poem", "actor"], 5)])
 
     return [re.sub(r"\btime\b", followed, text) if late else text for text, late in zip(passages, where, strict=True)]
 

@@ -44,7 +44,7 @@ def test_the_coarsest_field_that_nests_is_the_unit(plan_of, fields, cluster, uni
 def test_every_field_that_goes_with_the_groups_gives_units(plan_of):
     debates = 2 * (NUMBERS % 7) + np.where(NUMBERS % 5, PARTIES, 1 - PARTIES)
     plan = plan_of(debate=debates, speaker=SPEAKERS)
-    assert plan.fields == ["speaker", "debate"] and [len(design.crossings) for design in plan.designs] == [1, 1]
+    assert plan.fields == ["speaker", "debate"] and [len(design.crossings) for design in plan.designs] == [1, 2]
 
 
 def test_a_measure_in_which_a_few_documents_agree_is_no_unit(plan_of):
