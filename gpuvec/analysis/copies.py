@@ -30,16 +30,16 @@ def form_hashes(table: WordTable) -> np.ndarray:
 
 def sentence_hashes(tokens: np.ndarray, places: np.ndarray, hashes: np.ndarray) -> np.ndarray:
     """For each of the `places` in `tokens`, a hash of its sentence and of which word of it stands there."""
-    words = hashes[tokens & FORM_MASK]
-    kept = np.flatnonzero(words)
-    starts = np.searchsorted(kept, np.append(0, np.flatnonzero(tokens >= SENTENCE_START)))
-    sentences = np.searchsorted(starts, np.arange(len(kept)), "right") - 1
-    offsets = np.arange(len(kept)) - starts[sentences]
-    sums = np.zeros(len(starts), np.uint64)
-    np.add.at(sums, sentences, scrambled(words[kept] + offsets.astype(np.uint64)))
-    found = scrambled(np.arange(len(tokens)) + int(words.sum() >> _HALF))  # A number is in no sentence but its own.
-    found[kept] = sums[sentences] + offsets.astype(np.uint64)
-    return found[places]
+    bounds = np.concatenate([[0], np.flatnonzero(tokens >= SENTENCE_START), [len(tokens)]])
+    needed, own = np.unique(np.searchsorted(bounds, places, "right") - 1, return_inverse=True)
+    lengths = bounds[needed + 1] - bounds[needed]
+    firsts = np.cumsum(lengths) - lengths
+    # The needed sentences, end to end. Each word is hashed with its number in its sentence.
+    words = hashes[tokens[np.arange(lengths.sum()) + np.repeat(bounds[needed] - firsts, lengths)] & FORM_MASK]
+    before = np.cumsum(words != 0) - (words != 0)
+    numbers = (before - np.repeat(before[firsts], lengths)).astype(np.uint64)
+    sums = np.add.reduceat(scrambled(words + numbers) * (words != 0), firsts)
+    return sums[own] + numbers[firsts[own] + places - bounds[needed][own]]
 
 
 def repeats(words: np.ndarray, sentences: np.ndarray, contexts: np.ndarray, weights: np.ndarray) -> np.ndarray:

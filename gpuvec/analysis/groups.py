@@ -235,7 +235,7 @@ class GroupComparison(Study[WordDifference]):
         found = dataclasses.replace(
             found,
             nearest={names[place]: words for place, words in zip(described, nearest, strict=True)},
-            sentences={names[place]: self._typical(target, design, uses, fit, place) for place in described},
+            sentences={names[place]: self._typical(target, design, uses, fit, place) for place in described.tolist()},
             _differences=differences,
         )
         if len(described) < 2:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def block_lengths(times: np.ndarray, is_date: bool) -> Iterator[tuple[list[np.nd
     for usual in map(float, _steps(distinct, False)):
         for step in (usual, 7) if are_whole and usual == 5 else (usual,):  # The number may count days.
             shifts = np.linspace(0, step, _STARTS, endpoint=False)
-            shifts = np.unique([*(shifts.round() if are_whole else shifts), -distinct[0]] % np.float64(step))
+            shifts = np.unique(np.append(shifts.round() if are_whole else shifts, -distinct[0]) % step)
             yield [_number_periods(distinct + shift, step)[0][places] for shift in shifts], f"{step:g}"
 
 
@@ -77,7 +78,7 @@ def bands(values: np.ndarray, count: int) -> np.ndarray:
     return np.unique(middles * count // (2 * len(values)), return_inverse=True)[1]
 
 
-def on_axis(times: np.ndarray, is_date: bool) -> np.ndarray:
+def on_axis(times: Any, is_date: bool) -> Any:
     """Numbers as they are, and dates in years."""
     return 1970 + times / _SECONDS_A_YEAR if is_date else times
 

@@ -68,8 +68,8 @@ class Placement(Result):
         self.placed: list[Placed] = []
         self.notes = plan.notes if plan else []
         for word, documents, each in self._uses(contexts, targets, chosen) if targets else self._texts(chosen):
-            figures = breakdown.means(documents, each[:, None])
-            self.placed.append(Placed(word, *(values.ravel().tolist() for values in figures), documents, each))
+            counts, means, low, high = (values.ravel().tolist() for values in breakdown.means(documents, each[:, None]))
+            self.placed.append(Placed(word, counts, means, low, high, documents, each))
 
     def _uses(self, contexts: Contexts, targets: Sequence[Target], chosen: np.ndarray) -> Iterator[tuple[Any, ...]]:
         found = contexts.collect(targets, chosen)

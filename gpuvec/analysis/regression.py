@@ -106,10 +106,9 @@ class Fit:
         self.present, self._places = np.unique(groups, return_inverse=True)
         self._cells, self._strata = cells, strata
         self._members = np.eye(len(self.present), dtype=np.float32)[self._places]
-        is_line = values is not None and len(self.present) == 2
-        self._regressors = (
-            np.outer(values, [-1, 1]).astype(np.float32) + np.float32([1, 0]) if is_line else self._members
-        )
+        self._regressors = self._members
+        if values is not None and len(self.present) == 2:
+            self._regressors = np.column_stack([1 - values, values]).astype(np.float32)
         #: How many times as large the noise is as independent units would make it.
         self.design_effect = 1.0
         self._solve(cells.counts)

@@ -170,7 +170,8 @@ class Trend(Study[WordTrend]):
         curves = _Curves(self.model, changes, *self._bands(design, uses))
         columns = np.argsort(-np.abs(changes), kind="stable")[: self.settings.top].tolist()
         is_late = means_of_units(design.units[self._plan.chosen], self._times) >= time
-        fit, sides = design.fit(uses, uses.cells(design.units), is_late.astype(np.int64), eras=True), [[], []]
+        fit = design.fit(uses, uses.cells(design.units), is_late.astype(np.int64), eras=True)
+        sides: list[list[NearerWord]] = [[], []]
         if fit.is_estimable:
             # The turn was chosen for its contrast, so the intervals hold for a cut between any two eras.
             neighbours, cuts = self._contexts.neighbours(target), len(design.sizes) - 1

@@ -103,7 +103,15 @@ class Uses(NamedTuple):
 
     def taken(self, mask: np.ndarray) -> "Uses":
         held = self.held and (self.held[0], self.held[1][mask])
-        return Uses(*(column[mask] for column in self[:4]), self.table, self.copies[:0], held)
+        return Uses(
+            self.starts[mask],
+            self.documents[mask],
+            self.rows[mask],
+            self.weights[mask],
+            self.table,
+            self.copies[:0],
+            held,
+        )
 
     def within(self, strata: np.ndarray | None) -> "Uses":
         """With every one of the documents' `strata` moved to the mean of all uses."""
@@ -187,8 +195,15 @@ class Contexts:
         weights, rows, vectors = self.compact(rows)
         edges, table = np.cumsum([np.count_nonzero(~word.copied) for word in words])[:-1], vectors @ self._map
         return [
-            Uses(word.starts[~word.copied], word.documents[~word.copied], *own, table, word.documents[word.copied])
-            for word, *own in zip(words, np.split(rows, edges), np.split(weights, edges), strict=True)
+            Uses(
+                word.starts[~word.copied],
+                word.documents[~word.copied],
+                own_rows,
+                own_weights,
+                table,
+                word.documents[word.copied],
+            )
+            for word, own_rows, own_weights in zip(words, np.split(rows, edges), np.split(weights, edges), strict=True)
         ]
 
     def collect(self, targets: Sequence[Target], chosen: np.ndarray) -> list[Uses]:

@@ -59,7 +59,11 @@ def plot_trend(data: Data, every_line: bool = False) -> Figure:
         if word["significant"]:
             ax.axvline(word["turn_at"], _BARS, color=MUTED, linestyle=":", linewidth=1)
             is_late = word["turn_at"] > np.mean(ax.get_xlim())
-            place = {"transform": ax.get_xaxis_transform(), "ha": "right" if is_late else "left", "va": "top"}
+            place: dict[str, Any] = {
+                "transform": ax.get_xaxis_transform(),
+                "ha": "right" if is_late else "left",
+                "va": "top",
+            }
             ax.text(word["turn_at"], 1, f" turn: {word['turn']} ", color=MUTED, fontsize="small", **place)
     return figure
 
@@ -177,7 +181,7 @@ def _over_time(
     bars = ax.bar(middles, heights, width, transform=ax.get_xaxis_transform(), color=MUTED, alpha=0.3)
     if len(middles) <= _COUNTED_PERIODS:
         for bar, count in zip(bars, counts, strict=True):
-            place = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "bottom"}
+            place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "bottom"}
             ax.text(bar.get_center()[0], bar.get_height(), f"{count:,}", color=MUTED, fontsize="x-small", **place)
     counted = "texts" if lines[0].label == "texts" and what == "words" else "uses"
     ax.set_xlabel(f"{short(data['by'])} (bars: the {counted} in each period, up to {max(counts):,})", **PLAIN)

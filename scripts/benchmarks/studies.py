@@ -1,4 +1,4 @@
-"""Groups, trends and senses, given a model. TEXT is a CSV of State of the Union addresses, with year, president and party."""
+"""Studies, given a model. TEXT is a CSV of State of the Union addresses: year, president, party."""
 
 import argparse
 import functools
