@@ -213,10 +213,14 @@ def _contexts(
     """The corpus as the model reads it. With that, the `plan` is settled."""
     if model is not None and base is not None:
         raise InputError("--base is for the model that is built when none is given. Give --model or --base.")
-    if model is None:
+    if base is not None:
+        from gpuvec.pipeline.study_model import study_model
+
+        model = study_model(corpus, base, runtime)
+    elif model is None:
         from gpuvec.pipeline.build import build
 
-        model = build(corpus, base=base, progress=runtime.progress, **runtime.settings.as_dict())
+        model = build(corpus, progress=runtime.progress, **runtime.settings.as_dict())
     elif isinstance(model, str | os.PathLike):
         model = Model.load(model)
     elif not isinstance(model, Model):

@@ -60,6 +60,13 @@ def test_taking_one_speakers_documents_as_independent_gives_false_alarms(coins, 
     assert share(word.p <= 0.05 for word in found) > 0.4
 
 
+def test_random_numbers_give_no_slope(coins, model):
+    found = findings(gpuvec.compare_groups, coins, model, "year", 5, cluster="speaker")
+    assert 0.015 <= share(word.p <= 0.05 for word in found) <= 0.095
+    rows = [word.dimension(topic) for word in found for topic in TOPICS]
+    assert 0.93 <= share(row.low <= 0 <= row.high for row in rows) <= 0.975 and rows[0].slope is not None
+
+
 @pytest.mark.parametrize(("field", "cluster"), [("day", False), ("year", "speaker")])
 def test_random_times_keep_the_stated_rates(coins, model, field, cluster):
     found = findings(gpuvec.trend, coins, model, field, cluster=cluster, step=20)

@@ -57,6 +57,14 @@ def test_a_search_agrees_with_naming_the_word_for_any_threads_and_memory(folder,
         assert found.distance == pytest.approx(named.distance, abs=1e-5)
 
 
+def test_a_model_can_be_built_on_a_base(folder, model):
+    result = gpuvec.compare_groups(folder / "a.h5", "side", "new york", base=model, permutations=199)
+    alone = gpuvec.build(folder / "a.h5")
+    assert result.found == ["new york"] and len(result.model.dimensions) > len(alone.dimensions)
+    with pytest.raises(InputError, match="--model or --base"):
+        gpuvec.senses(folder / "a.h5", "york", model, base=model)
+
+
 def test_a_model_is_built_where_none_is_given(folder):
     result = gpuvec.trend(folder / "a.csv", "date", "new york", step="3m", normalize="lower", language="en")
     assert result.found == ["new york"] and "river0" in result.model and result["new york"].turn.startswith("2020-0")
