@@ -57,7 +57,7 @@ def name(
     if isinstance(vectors, str | os.PathLike) and is_hdf5(vectors):
         vectors = Model.load(vectors)
     if isinstance(vectors, Model) and vectors.lexicon.counts.any():
-        lexicon, space, history, notes = vectors.lexicon, vectors.vectors.copy(), vectors.history, []
+        lexicon, space, history, notes = vectors.lexicon, vectors.vectors.copy(), vectors.history, list[str]()
         ranked = lexicon
     else:
         if isinstance(vectors, Model):
