@@ -12,7 +12,7 @@ from gpuvec.settings.resources import ResourceSettings
 
 app = typer.Typer()
 
-_SAMPLE = Path(__file__).parent / "sample" / "wikipedia.txt.xz"
+SAMPLE = Path(__file__).parent / "sample" / "wikipedia.txt.xz"
 _WORDS = ("moon", "music", "wheat")
 _PAIR = ("astronaut", "moon")
 
@@ -27,7 +27,7 @@ def demo(
 ) -> None:
     """Build a small model from 106 articles by Wikipedia's contributors (CC BY-SA), and read a few of its vectors."""
     with display.progress_bars(quiet) as progress:
-        model = gpuvec.build(_SAMPLE, output, progress=progress, **options)
+        model = gpuvec.build(SAMPLE, output, progress=progress, **options)
     words = {word: {"dimensions": model.explain(word, top=4), "similar": model.similar(word, 5)} for word in _WORDS}
     cosine, parts = model.similarity(*_PAIR), model.explain(*_PAIR, top=3)
 

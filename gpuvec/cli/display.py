@@ -62,11 +62,17 @@ def progress_bars(quiet: bool) -> Iterator[Callable[[str, float, float], None] |
 
 
 def _logger() -> Callable[[str, float, float], None]:
-    last = time.monotonic()
+    from gpuvec.runtime.resources import COMPILING
+
+    last, has_compiled = time.monotonic(), False
 
     def log(label: str, done: float, total: float) -> None:
-        nonlocal last
-        if time.monotonic() - last > _LOG_SECONDS:
+        nonlocal last, has_compiled
+        if label == COMPILING:
+            if not has_compiled:
+                print(f"{label}.", file=sys.stderr)
+            has_compiled = True
+        elif time.monotonic() - last > _LOG_SECONDS:
             last = time.monotonic()
             print(f"{label}: {done / max(total, 1):.0%}", file=sys.stderr)
 

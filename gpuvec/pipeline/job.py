@@ -15,6 +15,7 @@ from gpuvec.artifacts.output import scratch_folder
 from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.model.model import Model
 from gpuvec.runtime.device import Workload
+from gpuvec.runtime.first_run import compiling_ahead
 from gpuvec.settings.count import CountSettings
 from gpuvec.settings.embed import EmbedSettings
 from gpuvec.settings.recipes import Recipe
@@ -66,7 +67,7 @@ class Job:
 
     def run(self, stages: Sequence[str]) -> "Job":
         self._stages = stages
-        with self._sharing():
+        with self._sharing(), compiling_ahead(stages, self.runtime):
             for stage in stages:
                 self.runtime.with_fallback(getattr(self, stage))
             if self.model is not None:  # The corpus may be a file of the shared folder.

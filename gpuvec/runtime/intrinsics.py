@@ -1,24 +1,39 @@
 """What the Numba kernels share: the way they are compiled, and instructions that Numba does not offer."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import numba.extending
 from llvmlite import ir
 from numba.core import cgutils
 
+from gpuvec.runtime.code_cache import KernelCache
+from gpuvec.runtime.helper_compiler import HelperCompiler
+
+F = TypeVar("F", bound=Callable)
+
+
+def _cached_jit(**options: Any) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        compiled: Any = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        compiled._cache = KernelCache(function)
+        return compiled
+
+    return decorate
+
+
 # Kernels release the GIL and run in the runtime's threads. Numba's own pool is global state, and unsafe under fork.
 # The first run compiles them, so they keep to plain loops: one assignment to a slice, or a call such as np.sum or
 # np.diff, takes longer to compile than a whole kernel.
-_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-kernel = numba.njit(None, **_OPTIONS)
+kernel = _cached_jit()
 # Reordering sums is what lets a reduction use vector instructions.
-vector_kernel = numba.njit(None, **_OPTIONS, fastmath=True)
+vector_kernel = _cached_jit(fastmath=True)
+_HELPER_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "pipeline_class": HelperCompiler}
 # Part of a kernel. It allocates nothing, so Numba need not count references to its arrays, which is slow.
-helper = numba.extending.register_jitable(error_model="numpy", _nrt=False)
+helper = numba.extending.register_jitable(**_HELPER_OPTIONS)
 # One that the compiler would judge too long to inline, in a loop where the call would cost as much as the work.
-hot_helper = numba.extending.register_jitable(error_model="numpy", _nrt=False, forceinline=True)
+hot_helper = numba.extending.register_jitable(**_HELPER_OPTIONS, forceinline=True)
 # Untyped, because a caller passes one argument fewer than the decorated function takes.
 intrinsic: Any = numba.extending.intrinsic
 

@@ -19,6 +19,8 @@ R = TypeVar("R")
 
 # Called with a label, the work done and the total, possibly from a worker thread.
 Progress = Callable[[str, float, float], None]
+# The label while a kernel is compiled.
+COMPILING = "Compiling for this machine; later runs start at once"
 # A process this large is worth tidying, whatever its budget.
 _TIDY_ABOVE = 1 << 30
 

@@ -14,6 +14,7 @@ from reading import content
 
 import gpuvec
 from gpuvec.artifacts.matrix import COUNT_UNIT
+from gpuvec.counting.counts import Counts
 from gpuvec.embedding.anchored import default_dims
 from gpuvec.runtime.resources import Runtime
 
@@ -45,7 +46,7 @@ def measure(args: argparse.Namespace) -> Iterable[Row]:
         ).values.sum() / harness.bandwidth() + harness.moving(flat.path)
         yield stage("count, window 10", "count", corpus.path, _hyperhyper(corpus, folder), counting, weighting="flat")
 
-        dims, path = default_dims(matrix), matrix.path
+        dims, path = default_dims(Counts.of(matrix, Runtime())), matrix.path
         gpuvec.select(matrix, basis := folder / "basis.tsv", method="frequent")
         written = 4 * matrix.shape[0] * len(gpuvec.load(basis)) + 6 * matrix.ppmi.nnz
         yield stage("embed, explicit", "embed", path, None, written / harness.bandwidth(), basis=basis)
@@ -70,7 +71,7 @@ def starting(_: argparse.Namespace) -> Iterable[Row]:
     with tempfile.TemporaryDirectory() as cache:
 
         def compiled() -> dict[Path, int]:
-            return {path: path.stat().st_mtime_ns for path in Path(cache).rglob("*.nb?")}
+            return {path: path.stat().st_mtime_ns for path in Path(cache).rglob("gpuvec.*")}
 
         demo = "env", f"NUMBA_CACHE_DIR={cache}", *GPUVEC, "demo", "--quiet"
         (cold, _), before = process(*demo), compiled()
