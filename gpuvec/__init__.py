@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from gpuvec.selection.cosine_error import cosine_error
     from gpuvec.selection.leave_one_out import leave_one_out
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if "OMPI_COMM_WORLD_SIZE" in os.environ:
     # Numba would start colorama, which writes an escape code on exit to the terminal that Open MPI gives each rank.
