@@ -65,7 +65,7 @@ class Association:
             offsets, columns = np.zeros_like(counts.offsets), np.empty_like(counts.columns)
             excesses = np.empty(len(columns), np.float32)
             _excesses(*counts, *self._tables, offsets, columns, excesses)
-            return Block(offsets, columns[: offsets[-1]].copy(), np.log1p(excesses[: offsets[-1]]))
+            return Block(offsets, columns[: offsets[-1]].copy(), _log1p(excesses[: offsets[-1]]))
         with device.current():
             ((offsets, columns, cells),) = device.stream([counts])
             values = xp.zeros(len(cells), np.float32)
@@ -74,6 +74,12 @@ class Association:
             )
             kept = xp.flatnonzero(values)
             return Block(xp.searchsorted(kept, offsets), columns[kept], values[kept])
+
+
+def _log1p(values: np.ndarray) -> np.ndarray:
+    """NumPy's own takes a value at a time on most processors. The second term puts back what adding 1 rounds away."""
+    sums = values + np.float32(1)
+    return np.log(sums) + (values - (sums - np.float32(1))) / sums
 
 
 @kernel

@@ -7,13 +7,15 @@ from gpuvec.counting.scans import Plan, Text
 from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.cuda import Kernel
 from gpuvec.runtime.device import Array, Device
-from gpuvec.runtime.intrinsics import kernel
+from gpuvec.runtime.intrinsics import kernel, prefetch
 from gpuvec.runtime.resources import Runtime
 
 # A thread block of kernels/count_pairs.cu.
 _BLOCK_THREADS, _BLOCK_CENTRES = 4 * 32, 4 * 4096
 # A card that drives a display ends any launch after two seconds. This many centres are enough to fill a large card.
 LAUNCH_CENTRES = 1 << 25
+# In the sort of occurrences: the uint32 in a cache line, how many keys ahead one is fetched, and the mask of a number.
+_LINE, _AHEAD, _ANY_NUMBER = 16, 32, (1 << 31) - 1
 
 _U32, _U64, _I32, _I64 = np.uint32, np.uint64, np.int32, np.int64
 _count_pairs = Kernel(
@@ -79,48 +81,58 @@ class Stretch:
 
 
 def _by_row(text: Text, phrase_rows: np.ndarray, plan: Plan, runtime: Runtime) -> tuple[np.ndarray, np.ndarray]:
-    """A counting sort of the occurrences, a part of the text for each thread, and where each row's start."""
-    threads, height, mask = runtime.threads, len(plan.row_spans), (1 << plan.symbol_bits) - 1
+    """A counting sort of the occurrences, a part of the text for each thread, and where each row's start.
+
+    The keys are the symbols, and then the phrase numbers. A branch on whether one has a row would often be misjudged,
+    so those without are written to a spare place of each thread, after the last row.
+    """
+    threads, symbols, mask = runtime.threads, len(plan.symbol_rows), (1 << plan.symbol_bits) - 1
     cuts = [text.own.start + len(text.own) * part // threads for part in range(threads + 1)]
+    key_rows = np.concatenate([plan.symbol_rows, phrase_rows])
+    has_row = key_rows >= 0
 
-    def place(part: int, next_free: np.ndarray, index: np.ndarray) -> np.ndarray:
-        _place_words(text.tokens, cuts[part], cuts[part + 1], mask, plan.symbol_rows, next_free, index)
+    def tally(part: int) -> np.ndarray:
+        counts = np.zeros(len(key_rows), np.int64)
+        _tally(text.tokens[cuts[part] : cuts[part + 1]], mask, counts)
+        for _, numbers in text.phrases[part::threads]:
+            _tally(numbers.view(np.uint32), _ANY_NUMBER, counts[symbols:])
+        by_row = np.zeros(len(plan.row_spans), np.int64)
+        by_row[key_rows[has_row]] = counts[has_row]
+        return by_row
+
+    def place(part: int) -> None:
+        next_free = np.where(has_row, firsts[part][key_rows], bounds[-1] + part * _LINE)
+        tokens, nowhere = text.tokens[cuts[part] : cuts[part + 1]], np.zeros(0, np.uint32)
+        _place(tokens, mask, cuts[part], nowhere, has_row, next_free, index)
         for starts, numbers in text.phrases[part::threads]:
-            _place_phrases(starts, phrase_rows[numbers], next_free, index)
-        return next_free
+            _place(numbers.view(np.uint32), _ANY_NUMBER, 0, starts, has_row[symbols:], next_free[symbols:], index)
 
-    nowhere = np.zeros(0, np.uint32)
-    counts = np.stack(list(runtime.map(lambda part: place(part, np.zeros(height, np.int64), nowhere), range(threads))))
+    counts = np.stack(list(runtime.map(tally, range(threads))))
     bounds = np.append(0, np.cumsum(counts.sum(axis=0)))
-    firsts, index = bounds[:-1] + np.cumsum(counts, axis=0) - counts, np.empty(bounds[-1], np.uint32)
-    list(runtime.map(lambda part: place(part, firsts[part], index), range(threads)))
-    return bounds, index
+    firsts, index = bounds[:-1] + np.cumsum(counts, axis=0) - counts, np.empty(bounds[-1] + threads * _LINE, np.uint32)
+    list(runtime.map(place, range(threads)))
+    return bounds, index[: bounds[-1]]
 
 
 @kernel
-def _place_words(
-    text: np.ndarray,
-    start: int,
-    stop: int,
+def _tally(keys: np.ndarray, mask: int, counts: np.ndarray) -> None:
+    for at in range(len(keys)):
+        counts[np.uint64(keys[at] & mask)] += 1
+
+
+@kernel
+def _place(
+    keys: np.ndarray,
     mask: int,
-    symbol_rows: np.ndarray,
+    first: int,
+    places: np.ndarray,
+    has_row: np.ndarray,
     next_free: np.ndarray,
     index: np.ndarray,
 ) -> None:
-    """With an empty `index`, this only tallies the rows."""
-    for position in range(np.uint64(start), np.uint64(stop)):
-        row = symbol_rows[np.uint64(text[position] & mask)]
-        if row >= 0:
-            if len(index):
-                index[np.uint64(next_free[np.uint64(row)])] = position
-            next_free[np.uint64(row)] += 1
-
-
-@kernel
-def _place_phrases(starts: np.ndarray, rows: np.ndarray, next_free: np.ndarray, index: np.ndarray) -> None:
-    for found in range(len(starts)):
-        row = rows[found]
-        if row >= 0:
-            if len(index):
-                index[next_free[row]] = starts[found]
-            next_free[row] += 1
+    """Write where each key stands into its row's part of `index`: at `places`, or if that is empty from `first` on."""
+    for at in range(len(keys)):
+        prefetch(index, next_free[np.uint64(keys[np.uint64(min(at + _AHEAD, len(keys) - 1))] & mask)])
+        key = np.uint64(keys[at] & mask)
+        index[np.uint64(next_free[key])] = places[at] if len(places) else np.uint32(first + at)
+        next_free[key] += has_row[key]

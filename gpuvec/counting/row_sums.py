@@ -24,7 +24,7 @@ from gpuvec.counting.scans import (
     WIDTH,
     Plan,
 )
-from gpuvec.counting.token_groups import GROUP, copy_chosen, fields_below
+from gpuvec.counting.token_groups import GROUP, before_flag, copy_chosen, fields_below
 from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.intrinsics import helper, hot_helper, kernel, prefetch
 from gpuvec.tokens.bytewise import BLOCK, count_bits, equal, lowest_bit
@@ -34,13 +34,22 @@ _BATCH = 64
 # A token that is no context adds to one of these spare sums. With one, each add would wait for the last.
 _SPARE = 16
 _WHOLE_GROUP = (1 << GROUP) - 1
+# A scan for a single token looks this far at most.
+_NEAREST = 2
+# A word with this many contexts for each column reads its whole row of sums, which costs less than marking them.
+_DENSE_PAIRS = 2
 
-# Tokens, and their weights.
+# Columns, and their weights.
 _Queue = tuple[np.ndarray, np.ndarray]
+# A scan's SHIFT, MASK, FIRST_COLUMN and WIDTH, and the first spare column.
+_Columns = tuple[np.int32, ...]
 
 
 class _Batch(NamedTuple):
-    """The occurrences places[start:stop] of one word or phrase, which takes up `span` tokens."""
+    """The occurrences places[start:stop] of one word or phrase, which takes up `span` tokens.
+
+    Row _NEAREST + d of `beside` has the token d places beyond each, for d up to ±_NEAREST; for 0, its first token.
+    """
 
     text: np.ndarray
     places: np.ndarray
@@ -48,17 +57,19 @@ class _Batch(NamedTuple):
     stop: int
     span: int
     symbol_bits: int
+    beside: np.ndarray
 
 
 def count_block(text: np.ndarray, index: np.ndarray, bounds: np.ndarray, spans: np.ndarray, plan: Plan) -> Block:
     """Row r occurs at index[bounds[r] : bounds[r + 1]], and takes up `spans[r]` tokens."""
-    room = np.minimum(np.diff(bounds) * plan.pairs, plan.width).sum() + 1
+    pairs = np.diff(bounds) * plan.pairs
+    room, is_dense = np.minimum(pairs, plan.width).sum() + 1, pairs >= _DENSE_PAIRS * plan.width
     offsets, columns, counts = np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room, np.uint64)
     padded = -(-plan.width // BLOCK) * BLOCK + _SPARE
     row = np.zeros(padded, np.uint64), np.zeros(padded, np.uint8)
-    queued, queued_weights = np.empty((2, _BATCH * plan.pairs + GROUP), np.uint32)
+    buffers = np.empty((2 * _NEAREST + 1, _BATCH), np.uint32), *np.empty((2, _BATCH * plan.pairs + GROUP), np.uint32)
     what = plan.scans, np.append(plan.weights, np.zeros(GROUP, np.uint32)), plan.symbol_bits, len(plan.symbol_rows)
-    _count_rows(text, index, bounds, spans, *what, *row, queued, queued_weights, offsets, columns, counts)
+    _count_rows(text, index, bounds, spans, is_dense, *what, *row, *buffers, offsets, columns, counts)
     return Block(offsets, columns[: offsets[-1]], counts[: offsets[-1]])
 
 
@@ -68,25 +79,41 @@ def _count_rows(
     index: np.ndarray,
     bounds: np.ndarray,
     spans: np.ndarray,
+    is_dense: np.ndarray,
     scans: np.ndarray,
     weights: np.ndarray,
     symbol_bits: int,
     symbol_count: int,
     sums: np.ndarray,
     touched: np.ndarray,
+    beside: np.ndarray,
     queued: np.ndarray,
     queued_weights: np.ndarray,
     offsets: np.ndarray,
     columns: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    """A byte marks each sum that a word touches, so that its row costs what its pairs do. The last three are filled."""
-    size, queue = np.uint64(0), (queued, queued_weights)
+    """A byte marks each sum that a rare word touches, so that its row costs what its pairs do.
+
+    The last three arrays are filled.
+    """
+    size, spare = np.uint64(0), len(sums) - _SPARE
     for row in range(len(bounds) - 1):
         for start in range(bounds[row], bounds[row + 1], _BATCH):
-            batch = _Batch(text, index, start, min(start + _BATCH, bounds[row + 1]), spans[row], symbol_bits)
-            _add_batch(batch, scans, weights, symbol_count, queue, sums, touched)
-        for first in range(0, len(sums) - _SPARE, BLOCK):
+            batch = _Batch(text, index, start, min(start + _BATCH, bounds[row + 1]), spans[row], symbol_bits, beside)
+            count = _queue_batch(batch, scans, weights, symbol_count, spare, (queued, queued_weights))
+            if is_dense[row]:
+                for place in range(count):
+                    sums[queued[place]] += queued_weights[place]
+            else:
+                for place in range(count):
+                    column = queued[place]
+                    sums[column] += queued_weights[place]
+                    touched[column] = 1
+        if is_dense[row]:
+            for place in range(spare):
+                touched[place] = sums[place] != 0
+        for first in range(0, spare, BLOCK):
             bits = equal(touched, first, 1)
             while bits:
                 column = np.uint64(first + lowest_bit(bits))
@@ -98,54 +125,80 @@ def _count_rows(
 
 
 @helper
-def _add_batch(
-    batch: _Batch,
-    scans: np.ndarray,
-    weights: np.ndarray,
-    symbol_count: int,
-    queue: _Queue,
-    sums: np.ndarray,
-    touched: np.ndarray,
-) -> None:
+def _queue_batch(
+    batch: _Batch, scans: np.ndarray, weights: np.ndarray, symbol_count: int, spare: int, queue: _Queue
+) -> int:
+    """Queue the contexts of every scan, and return their number. The spare sums start at `spare`."""
     symbol = batch.text[batch.places[batch.start]] & (1 << batch.symbol_bits) - 1 if batch.span == 1 else -1
-    (queued, queued_weights), spare = queue, len(sums) - _SPARE
+    size, has_neighbours = 0, False
     for number in range(len(scans)):
         scan = scans[number]
         if symbol >= scan[CENTRES]:
             continue
-        reach, all_step = scan[REACH], scan[STEPPERS] == symbol_count
-        if all_step and reach <= 2 and not weights[scan[WEIGHTS] + reach - 1]:
-            size = _queue_one(batch, scan, weights, queue)
-        elif all_step:
-            size = _queue_groups(batch, scan, weights, reach, True, queue)
+        reach, all_step, rest = scan[REACH], scan[STEPPERS] == symbol_count, (queue[0][size:], queue[1][size:])
+        if all_step and reach <= _NEAREST and not weights[scan[WEIGHTS] + reach - 1]:
+            if not has_neighbours:
+                _copy_neighbours(batch)
+            size, has_neighbours = size + _queue_one(batch, scan, weights, spare, rest), True
+            continue
+        if all_step:
+            count = _queue_groups(batch, scan, weights, reach, True, rest)
         else:
             farthest = len(batch.text) if 0 <= symbol < scan[STEPPERS] else scan[SPAN]
-            size = _queue_groups(batch, scan, weights, farthest, False, queue)
-        first, width, shift, mask = scan[FIRST_COLUMN], scan[WIDTH], scan[SHIFT], scan[MASK]
-        for place in range(size):
-            own = np.int64(queued[place]) >> shift & mask
-            queued[place] = first + own if own < width else spare + (place & _SPARE - 1)
-        for place in range(size):
-            column = queued[place]
-            sums[column] += queued_weights[place]
-            touched[column] = 1
+            count = _queue_groups(batch, scan, weights, farthest, False, rest)
+        tokens, columns = rest[0], _columns_of(scan, spare)
+        for place in range(count):
+            tokens[place] = _column(tokens[place], True, columns, place)
+        size += count
+    return size
 
 
 @hot_helper
-def _queue_one(batch: _Batch, scan: np.ndarray, weights: np.ndarray, queue: _Queue) -> int:
+def _columns_of(scan: np.ndarray, spare: int) -> _Columns:
+    return (
+        np.int32(scan[SHIFT] & 31),
+        np.int32(scan[MASK]),
+        np.int32(scan[FIRST_COLUMN]),
+        np.int32(scan[WIDTH]),
+        np.int32(spare),
+    )
+
+
+@hot_helper
+def _column(token: int, counts: bool, columns: _Columns, place: int) -> np.int32:
+    """A token's column if it is a context and `counts`, and otherwise a spare one."""
+    # Numba widens every integer result to 64 bits, which would halve the lanes of each vector instruction.
+    shift, mask, first, width, spare = columns
+    own = np.int32(np.uint32(np.uint32(token) >> np.uint32(shift)) & mask)
+    return np.int32(first + own) if counts & (own < width) else np.int32(spare + (np.int32(place) & _SPARE - 1))
+
+
+@hot_helper
+def _copy_neighbours(batch: _Batch) -> None:
+    """Side by side, the tokens can be tested by vector instructions."""
+    text, beside, places = batch.text, batch.beside, batch.places[batch.start :]
+    for occurrence in range(batch.stop - batch.start):
+        first = np.int64(places[occurrence])
+        for distance in range(_NEAREST + 1):
+            beside[_NEAREST - distance, occurrence] = text[np.uint64(first - distance)]
+        for distance in range(1, _NEAREST + 1):
+            beside[_NEAREST + distance, occurrence] = text[np.uint64(first + batch.span - 1 + distance)]
+
+
+@hot_helper
+def _queue_one(batch: _Batch, scan: np.ndarray, weights: np.ndarray, spare: int, queue: _Queue) -> int:
     """For a scan that weighs one token alone, the next or the one beyond. Returns the size of the queue."""
-    text, (queued, queued_weights), size = batch.text, queue, np.uint64(0)
-    step, reach, barrier = scan[DIRECTION], scan[REACH], scan[BARRIER]
-    mask, limit = scan[MASK] << scan[SHIFT], scan[WIDTH] << scan[SHIFT]
-    joiners = scan[JOINERS] << batch.symbol_bits or DOCUMENT_FLAG
-    later, weight = max(step, 0), weights[scan[WEIGHTS] + reach]  # A flag stands on the later of two tokens.
-    for occurrence in range(np.uint64(batch.start), np.uint64(batch.stop)):
-        at = np.int64(batch.places[occurrence]) + later * (batch.span - 1)
-        flags = text[np.uint64(at + later)] | text[np.uint64(at + later + step * (reach - 1))]
-        is_joined, token = text[np.uint64(at + step)] & DOCUMENT_FLAG - 1 < joiners, text[np.uint64(at + step * reach)]
-        queued[size], queued_weights[size] = token, weight
-        size += np.uint64((flags & barrier == 0) & is_joined & (token & mask < limit))
-    return np.int64(size)  # type: ignore[return-value]
+    (queued, queued_weights), step, reach = queue, scan[DIRECTION], scan[REACH]
+    later = _NEAREST + max(step, 0)  # A flag stands on the later of two tokens.
+    flags, far_flags = batch.beside[later], batch.beside[later + step * (reach - 1)]
+    joints, tokens = batch.beside[_NEAREST + step], batch.beside[_NEAREST + step * reach]
+    barrier, joiners = np.uint32(scan[BARRIER]), np.int32(scan[JOINERS] << batch.symbol_bits or DOCUMENT_FLAG)
+    count, weight, columns = batch.stop - batch.start, weights[scan[WEIGHTS] + reach], _columns_of(scan, spare)
+    for place in range(count):
+        is_open = np.uint32((flags[place] | far_flags[place]) & barrier) == 0
+        is_joined = np.int32(joints[place] & DOCUMENT_FLAG - 1) < joiners
+        queued[place], queued_weights[place] = _column(tokens[place], is_open & is_joined, columns, place), weight
+    return count
 
 
 @hot_helper
@@ -179,7 +232,7 @@ def _queue_towards(
         prefetch(text, at + ahead)
         while min(last - weight, length - GROUP + 1) > 0:  # Two tests would be misjudged more often than one.
             prefetch(text, at + ahead + step * GROUP)
-            length = min(lowest_bit(~fields_below(text, at + later, step, barrier, 1)), left)
+            length = min(before_flag(text, at + later, step, barrier), left)
             chosen = fields_below(text, at + step, step, mask, limit) & (1 << length) - 1
             copy_chosen(text, at + step, step, chosen, queued, size)
             copy_chosen(weights, weight + 1, 1, chosen if all_step else _WHOLE_GROUP, queued_weights, size)

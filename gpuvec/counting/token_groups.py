@@ -10,7 +10,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
-from gpuvec.runtime.intrinsics import Operands, has_instructions, intrinsic, repeated
+from gpuvec.runtime.intrinsics import Operands, has_instructions, hot_helper, intrinsic, repeated
+from gpuvec.tokens.bytewise import highest_bit, lowest_bit
 
 GROUP = 16
 _ITEM, _MASK = ir.IntType(32), ir.IntType(GROUP)
@@ -21,15 +22,32 @@ _ORDERS = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable"
 
 @intrinsic
 def fields_below(typing_context: Any, items: Any, at: Any, direction: Any, mask: Any, limit: Any) -> Any:
-    """The items for which `item & mask < limit`."""
+    """The items for which `item & mask < limit`. The mask and the limit are below 2 ** 31."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         group = _group(Operands(context, builder, signature, arguments), builder, *arguments[1:3])
         masks, limits = (repeated(builder, builder.trunc(value, _ITEM), GROUP) for value in arguments[3:])
-        found = builder.icmp_unsigned("<", builder.and_(group, masks), limits)
-        return builder.zext(builder.bitcast(found, _MASK), ir.IntType(64))
+        return _bits(context, builder, builder.icmp_signed("<", builder.and_(group, masks), limits))
 
     return numba.int64(items, numba.intp, numba.intp, numba.intp, numba.intp), generate
+
+
+@hot_helper
+def before_flag(items: np.ndarray, at: int, direction: int, flag: int) -> int:
+    """How many items of the group come before the first that has this bit."""
+    if direction > 0:
+        return lowest_bit(_flagged(items, at, flag) | 1 << GROUP)
+    return GROUP - 1 - highest_bit(_flagged(items, at - (GROUP - 1), flag))
+
+
+@intrinsic
+def _flagged(typing_context: Any, items: Any, at: Any, flag: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        group = Operands(context, builder, signature, arguments).load(0, arguments[1], _ITEMS)
+        flags = repeated(builder, builder.trunc(arguments[2], _ITEM), GROUP)
+        return _bits(context, builder, builder.icmp_unsigned("==", builder.and_(group, flags), flags))
+
+    return numba.int64(items, numba.intp, numba.intp), generate
 
 
 @intrinsic
@@ -59,6 +77,22 @@ def _group(arrays: Operands, builder: Any, at: Any, direction: Any) -> Any:
     is_backward = builder.icmp_signed("<", direction, direction.type(0))
     group = arrays.load(0, builder.select(is_backward, builder.sub(at, at.type(GROUP - 1)), at), _ITEMS)
     return builder.select(is_backward, builder.shuffle_vector(group, group, _ITEMS([*range(GROUP)][::-1])), group)
+
+
+def _bits(context: Any, builder: Any, found: Any) -> Any:
+    """A group's truth values as the bits of an int64."""
+    whole = ir.IntType(64)
+    if has_instructions(context, "avx512f") or not has_instructions(context, "avx2"):
+        return builder.zext(builder.bitcast(found, _MASK), whole)
+    # LLVM would pack the lanes into bytes first, which takes three times as long.
+    signs, bits = builder.bitcast(builder.sext(found, _ITEMS), ir.VectorType(ir.FloatType(), GROUP)), whole(0)
+    for first in (0, 8):
+        half = builder.shuffle_vector(signs, signs, ir.VectorType(_ITEM, 8)([*range(first, first + 8)]))
+        instruction = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(_ITEM, [half.type]), "llvm.x86.avx.movmsk.ps.256"
+        )
+        bits = builder.or_(bits, builder.shl(builder.zext(builder.call(instruction, [half]), whole), whole(first)))
+    return bits
 
 
 def _compress(builder: Any, items: Any, bits: Any) -> Any:

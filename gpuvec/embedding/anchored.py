@@ -9,11 +9,12 @@ from gpuvec.artifacts.columns import check_room, find_rows
 from gpuvec.counting.counts import Counts
 from gpuvec.embedding.associations import Associations, content_words
 from gpuvec.embedding.embedded import Embedded
-from gpuvec.embedding.naming import Named, name_space
+from gpuvec.embedding.naming import Axes, choose_axes, familiarity
 from gpuvec.embedding.space import unit_space
 from gpuvec.errors import InputError
-from gpuvec.linalg.distributed import SharedTall
+from gpuvec.linalg.distributed import SharedTall, gathered_on_root
 from gpuvec.linalg.tall import Tall
+from gpuvec.runtime.device import Array, to_host
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.embed import ANCHORED_DIMS, MAX_ANCHORED_DIMS, EmbedSettings
 from gpuvec.settings.select import default_size
@@ -21,11 +22,15 @@ from gpuvec.words.lexicon import Lexicon
 
 
 class Anchored(NamedTuple):
-    """`named` goes by the rows of `lexicon`, which has the matrix's rows `order`: most frequent first."""
+    """`axes` go by the rows of `lexicon`, which has the matrix's rows `order`: most frequent first.
+
+    `space` has this rank's rows, on its device.
+    """
 
     lexicon: Lexicon
     order: np.ndarray
-    named: Named
+    axes: Axes
+    space: Array
 
 
 def default_dims(counts: Counts) -> int:
@@ -55,16 +60,23 @@ def space_dims(counts: Counts, words: Sequence[str], dims: int | None) -> int:
 
 def anchored_vectors(
     associations: Associations, words: Sequence[str], settings: EmbedSettings, runtime: Runtime
-) -> Embedded:
-    """`words` name the first axes, and more are chosen up to `settings.dims`. Every rank calls this."""
+) -> Embedded | None:
+    """On rank 0. `words` name the first axes, and more are chosen up to `settings.dims`. Every rank calls this."""
+    own, device, tall = associations.own, associations.own.device, Tall(runtime, associations.dimensions)
     pinned, notes = find_rows(associations.lexicon, words)
     count = len(pinned) if words and not settings.dims else associations.dimensions
-    lexicon, _, named = anchor(associations, count, pinned, None, settings.seed, runtime)
-    notes += [
-        "A value is the word's closeness to the dimension's axis, scaled down for a rare word.",
-        associations.own.device.note,
-    ]
-    return Embedded(lexicon, named.vectors, named.rows, named.labels, notes)
+    lexicon, order, axes, space = anchor(associations, count, pinned, None, settings.seed, runtime)
+    # This rank's words in the model's order: their rows there, and in `space`.
+    places = np.flatnonzero(np.isin(order, own.numbers))
+    rows, lengths = np.searchsorted(own.numbers, order[places]), familiarity(lexicon)[places, None]
+    with device.current(), tall.blas():
+        turned, xp = device.xp.empty((len(rows), count), np.float32), device.xp
+        tall.fill(
+            turned, lambda some, scales: space[some] @ axes.rotation * scales, xp.asarray(rows), xp.asarray(lengths)
+        )
+    vectors = gathered_on_root(to_host(turned), places, runtime.ranks)
+    notes += ["A value is the word's closeness to the dimension's axis, scaled down for a rare word.", device.note]
+    return None if vectors is None else Embedded(lexicon, vectors, axes.rows, axes.labels, notes)
 
 
 def anchor(
@@ -82,6 +94,9 @@ def anchor(
     # A card does all of the naming sooner than it could share it.
     shared = tall if any(runtime.ranks.all_gather(device.is_gpu)) else SharedTall(runtime, associations.dimensions)
     with device.current(), tall.blas():
-        space = own.gathered(unit_space(associations, seed, tall, runtime), order)
+        space = unit_space(associations, seed, tall, runtime)
         ordered, offered = lexicon(), None if candidates is None else places[candidates]
-        return Anchored(ordered, order, name_space(space, ordered, count, places[pinned], device, shared, offered))
+        axes = choose_axes(
+            lambda rows: own.gathered(space, order[rows]), ordered, count, places[pinned], device, shared, offered
+        )
+    return Anchored(ordered, order, axes, space)

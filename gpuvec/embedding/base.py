@@ -18,7 +18,6 @@ from gpuvec.errors import InputError
 from gpuvec.linalg.lengths import normalize, unit_rows
 from gpuvec.linalg.tall import Tall
 from gpuvec.model.model import Model
-from gpuvec.runtime.device import Device
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.embed import MAX_ANCHORED_DIMS
 from gpuvec.words.lexicon import Lexicon
@@ -84,13 +83,13 @@ def on_base(
         candidates = len(own) + (max(CANDIDATES, count) if too_few else 0)
         offered = np.union1d(np.arange(min(candidates, len(lexicon))), pinned)
         space, places = normalize(unit_vectors(offered) @ cut), np.searchsorted(offered, pinned)
-        named = name_space(space, lexicon.take(offered), count, places, Device(None, "", runtime.memory), tall)
+        axes, space = name_space(space, lexicon.take(offered), count, places, tall)
         advance(1)
 
         vectors = np.empty((len(lexicon), count), np.float32)
-        vectors[: len(own)] = named.vectors[: len(own)]
+        vectors[: len(own)] = space[: len(own)]
         # A word that the corpus lacks is as short as its rarest, so that the corpus's words head each axis.
-        turn, shortest = cut[: len(base.dimensions)] @ named.axes, np.linalg.norm(vectors[len(own) - 1])
+        turn, shortest = cut[: len(base.dimensions)] @ axes.rotation, np.linalg.norm(vectors[len(own) - 1])
         tall.fill(vectors[len(own) :], lambda rows: shortest * normalize(base.vectors[rows] @ turn), added)
         if like and base.history:  # Text is being added to a named model, whose values should keep their scale.
             lengths = 1 / base.inverse_norms
@@ -98,8 +97,8 @@ def on_base(
             vectors *= np.where(kept > 0, kept / np.sqrt(np.vecdot(vectors, vectors)), 1)[:, None]
         advance(1)
 
-    labels = [offered[rows].tolist() for rows in named.labels]
-    found = Embedded(lexicon, vectors, offered[named.rows], labels, notes)
+    labels = [offered[rows].tolist() for rows in axes.labels]
+    found = Embedded(lexicon, vectors, offered[axes.rows], labels, notes)
     _, vectors, name_rows, label_rows, notes = in_old_columns(found, names) if like else found
     dimensions = [lexicon.words[row] for row in name_rows]
     notes = [

@@ -26,33 +26,42 @@ _LABEL_CHOICES = 16
 _STEM_LETTERS = 5
 
 
-class Named(NamedTuple):
+class Axes(NamedTuple):
     """For each dimension, the row that names it, the rows that label it, and the name's cosine with its axis.
 
-    `vectors` are float32, (words, dimensions), and `axes` turn the space into them. Everything is on the host.
+    The axes are the columns of `rotation`, which alone is on the device.
     """
 
     rows: np.ndarray
     labels: list[list[int]]
     scores: np.ndarray
-    vectors: np.ndarray
-    axes: np.ndarray
+    rotation: Array
 
 
 def name_space(
-    space: Array,
+    space: np.ndarray, lexicon: Lexicon, count: int, pinned: np.ndarray, tall: Tall
+) -> tuple[Axes, np.ndarray]:
+    """`choose_axes` for a space on the host, and its words' vectors on them. Those may overwrite `space`."""
+    axes = choose_axes(space.__getitem__, lexicon, count, pinned, Device(None, "", 0), tall)
+    vectors = space if count == space.shape[1] else np.empty((len(space), count), np.float32)
+    tall.fill(vectors, lambda block, lengths: block @ axes.rotation * lengths[:, None], space, familiarity(lexicon))
+    return axes, vectors
+
+
+def choose_axes(
+    take: Callable[[np.ndarray], Array],
     lexicon: Lexicon,
     count: int,
     pinned: np.ndarray,
     device: Device,
     tall: Tall,
     candidates: np.ndarray | None = None,
-) -> Named:
-    """`count` named axes in `space`, which has a float32 row of length 1 or 0 for each word, and is on the device.
+) -> Axes:
+    """`count` named axes in a space. `take` gives some of its rows on the device: float32, of length 1 or 0.
 
     The distinct rows `pinned` name the first axes. The other names are most frequent first, and are taken from the
-    ascending rows `candidates`, if given. With as many axes as `space` has columns, every cosine is kept, and `space`
-    is overwritten. Call it within `device.current()` and `tall.blas()`.
+    ascending rows `candidates`, if given. With as many axes as the space has columns, every cosine is kept. Call it
+    within `device.current()` and `tall.blas()`.
     """
     xp, pinned = device.xp, np.asarray(pinned, np.int64)
     common = _commonest(lexicon, max(COVERED_WORDS, 2 * count))
@@ -62,13 +71,13 @@ def name_space(
     judged, (priors, weights) = np.union1d(common, others), np.zeros((2, len(lexicon)), np.float32)
     priors[judged], weights[judged] = merits(lexicon, judged)
 
-    words, word_weights = space[xp.asarray(common)], xp.asarray(weights[common, None])
+    words, word_weights = take(common), xp.asarray(weights[common, None])
     view = _view(words, word_weights, tall, xp)
-    seen, names = view(words), xp.asarray(pinned)
+    seen, names = view(words), pinned
     if count > len(pinned):
         offered = np.concatenate([pinned, others])
         scales = LEVELS * np.concatenate([np.ones(len(pinned), np.float32), priors[others]])
-        scaled = view(space[xp.asarray(offered)]) * xp.asarray(scales[:, None])
+        scaled = view(take(offered)) * xp.asarray(scales[:, None])
         levels = _levels(seen, scaled, tall, xp)
         # A name does not explain itself.
         _, word_places, name_places = np.intersect1d(common, offered, assume_unique=True, return_indices=True)
@@ -76,18 +85,15 @@ def name_space(
         whole_weights = xp.asarray(np.rint(LEVELS * weights[common]).astype(np.int32))
         picks = greedy_cover(levels, whole_weights, round(LEVELS * _FLOOR), len(pinned), count, device)
         del levels
-        names = xp.concatenate([names, xp.sort(xp.asarray(offered)[picks[len(pinned) :]])])
+        names = np.concatenate([names, np.sort(offered[to_host(picks)[len(pinned) :]])])
 
-    named = space[names]
+    named = take(names)
     targets = named + np.float32(_NEIGHBOURS_PULL) * _neighbours(view(named), seen, words * word_weights, tall, xp)
     targets[: len(pinned)] *= 1 + _PINNED_PULL * (1 - len(pinned) / count)
     axes = _nearest_orthonormal(targets.T, xp)
     leaders = _leaders(words[:CANDIDATES] * xp.asarray(priors[common[:CANDIDATES], None]), axes, tall, xp)
-    vectors = space if count == space.shape[1] else xp.empty((len(space), count), np.float32)
-    tall.fill(vectors, lambda block, lengths: block @ axes * lengths[:, None], space, xp.asarray(familiarity(lexicon)))
-    rows = to_host(names)
-    labels = [_label(name, common[row[row >= 0]], lexicon) for name, row in zip(rows, to_host(leaders), strict=True)]
-    return Named(rows, labels, to_host((named * axes.T).sum(axis=1)), to_host(vectors), to_host(axes))
+    labels = [_label(name, common[row[row >= 0]], lexicon) for name, row in zip(names, to_host(leaders), strict=True)]
+    return Axes(names, labels, to_host((named * axes.T).sum(axis=1)), axes)
 
 
 def axis_labels(vectors: np.ndarray, lexicon: Lexicon, names: Sequence[int], tall: Tall) -> list[list[int]]:

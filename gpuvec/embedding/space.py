@@ -43,9 +43,7 @@ def unit_space(associations: Associations, seed: int, tall: Tall, runtime: Runti
     add_spelling(space, lexicon, words, own, tall, runtime)
     gram = _gram(space[: own.below(min(words, WHITENING_WORDS))], None, own, tall)
     whitening = _eigenmap(gram, dimensions, WHITENING_POWER, own)
-    out = tall.fill(
-        xp.empty((len(space), dimensions), np.float32), lambda block: normalize(block @ whitening, xp), space
-    )
+    out = tall.fill(space[:, :dimensions], lambda block: normalize(block @ whitening, xp), space)
     advance(1)
     return out
 

@@ -51,6 +51,19 @@ class OwnRows:
         return whole
 
 
+def gathered_on_root(own: np.ndarray, places: np.ndarray, ranks: Ranks) -> np.ndarray | None:
+    """On rank 0, the array of which each rank has the rows `places`, in ascending order."""
+    if ranks.size == 1:
+        return own
+    if (parts := ranks.gather((places, own))) is None:
+        return None
+    whole = np.empty((sum(len(rows) for _, rows in parts), own.shape[1]), own.dtype)
+    while parts:
+        their_places, rows = parts.pop()
+        whole[their_places] = rows
+    return whole
+
+
 class SharedTall(Tall):
     """For host arrays that every rank holds whole: each works on its share of the rows, and all get the result.
 

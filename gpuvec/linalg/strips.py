@@ -9,8 +9,8 @@ import numpy as np
 from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.intrinsics import helper, kernel
 
-# This many rows of a narrow panel are 512 KiB, and stay in the second-level cache.
-STRIP = 2048
+# This many rows of a narrow panel are 256 KiB, and stay in any second-level cache.
+STRIP = 1024
 
 
 class Strips(NamedTuple):

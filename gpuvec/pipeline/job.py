@@ -165,8 +165,7 @@ class Job:
         if not any(runtime.ranks.all_gather(counts.device.is_gpu or self.keeps_corpus)):
             self.corpus = None
         del counts
-        found = anchored_vectors(associations, words, settings, runtime)
-        if runtime.ranks.is_root:
+        if found := anchored_vectors(associations, words, settings, runtime):
             self.model = as_model(found, associations.history, self.bases, settings, self.like)
 
     def spectral(self) -> None:

@@ -78,12 +78,12 @@ def name(
     notes += unfound
     tall = Tall(runtime, count)
     with tall.blas():
-        named = name_space(tall.fill(space, unit_rows, space), ranked, count, pinned, runtime.choose_device(0), tall)
-    dimensions = [lexicon.words[row] for row in named.rows]
+        axes, space = name_space(tall.fill(space, unit_rows, space), ranked, count, pinned, tall)
+    dimensions = [lexicon.words[row] for row in axes.rows]
     notes.insert(0, f"{len(lexicon):,} words by {count:,} dimensions: {first_few(dimensions, 6, '.')}")
     notes.append("Every cosine is as it was. A vector's length now says how common its word is.")
-    labels = [[lexicon.words[row] for row in label] for label in named.labels]
-    model = Model(lexicon, dimensions, named.vectors, (*history, Step("name", settings.as_dict(), notes)), labels)
+    labels = [[lexicon.words[row] for row in label] for label in axes.labels]
+    model = Model(lexicon, dimensions, space, (*history, Step("name", settings.as_dict(), notes)), labels)
     if output is not None:
         model.save(output)
     advance(1)

@@ -18,4 +18,4 @@ def select_anchors(task: Task) -> Choice:
         associate(counts, size, settings, task.runtime), size, candidates[:0], candidates, settings.seed, task.runtime
     )
     task.notes.append(counts.device.note)
-    return Choice(np.searchsorted(matrix.context_rows, found.order[found.named.rows]), found.named.scores)
+    return Choice(np.searchsorted(matrix.context_rows, found.order[found.axes.rows]), found.axes.scores)

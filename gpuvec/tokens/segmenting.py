@@ -9,7 +9,6 @@ import numpy as np
 
 from gpuvec.errors import InputError
 
-INSTALL = "pip install 'gpuvec[segment]'"
 # For each language, a length in letters that its words stay below on average.
 _MEAN_WORD_LIMITS = {"ja": 3.5, "zh": 3.5, "th": 9, "lo": 9, "km": 9, "my": 9}
 UNSPACED_LANGUAGES = frozenset(_MEAN_WORD_LIMITS)
@@ -63,7 +62,7 @@ def word_spans(
     if segment is None and letters[chosen].sum() > max(letters.sum() / 2, 2 * limit * len(chosen)):
         raise InputError(
             f"The text (language {language}) has no spaces between its words, and splitting it needs an extra. "
-            f"Run {INSTALL}, or put a space after each word."
+            "Install the `segment` extra, or put a space after each word."
         )
     cuts = _cuts(buffer, starts[chosen], stops[chosen], segment) if segment and len(chosen) else np.zeros(0, np.int64)
     word_starts, word_stops = (np.sort(np.concatenate([ends, cuts]), kind="stable") for ends in (starts, stops))

@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from gpuvec.errors import InputError
-from gpuvec.tokens.segmenting import INSTALL
 from gpuvec.words.function_words import function_words
 from gpuvec.words.lemmas import Lemmas, lemmas
 
@@ -132,7 +131,9 @@ class Normalizer:
             return lemmas(self.language)
         except KeyError as error:
             if self.language == "ja":
-                raise InputError(f"Japanese lemmas need an extra. Run {INSTALL}, or use --normalize lower.") from error
+                raise InputError(
+                    "Japanese lemmas need the `segment` extra. Install it, or use --normalize lower."
+                ) from error
             raise _unsupported("lemmas", self.language, "stem or lower") from error
 
     def _stems(self, lowers: list[str]) -> list[str]:

@@ -1,12 +1,13 @@
 """The greedy cover against its definition, and what a named space promises."""
 
 import dataclasses
+import types
 
 import numpy as np
 import pytest
 
 from gpuvec.embedding.cover import greedy_cover
-from gpuvec.embedding.naming import name_space
+from gpuvec.embedding.naming import choose_axes
 from gpuvec.linalg.tall import Tall
 from gpuvec.pipeline.stages import runtime_for
 from gpuvec.runtime.device import to_host
@@ -52,7 +53,10 @@ def named(space, lexicon, count, pinned=(), candidates=None, **resources):
     runtime = runtime_for({"device": "cpu", **resources})
     chosen, tall = runtime.choose_device(0), Tall(runtime)
     with chosen.current(), tall.blas():
-        return name_space(chosen.upload(space.copy()), lexicon, count, np.array(pinned), chosen, tall, candidates)
+        axes = choose_axes(
+            lambda rows: chosen.upload(space[rows]), lexicon, count, np.array(pinned), chosen, tall, candidates
+        )
+        return types.SimpleNamespace(**axes._asdict(), vectors=space @ to_host(axes.rotation))
 
 
 def test_each_cluster_gets_an_axis_with_a_name_and_a_label_of_its_own(rng, device):

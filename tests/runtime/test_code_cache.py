@@ -60,7 +60,9 @@ def test_with_no_writable_install_or_home_the_cache_is_in_a_private_temporary_fo
 
 def test_the_first_run_says_so_and_other_processes_compile_what_comes_later(install, tmp_path):
     listed = tomllib.loads(first_run.KERNEL_LIST.read_text())["anchored"]
-    entries = [entry for entry in listed if "_place_" in entry or "._encode " in entry or "._tally_runs " in entry]
+    entries = [
+        entry for entry in listed if "cooccurrence." in entry or "._encode " in entry or "._tally_runs " in entry
+    ]
     (tmp_path / "gpuvec" / "runtime" / "kernels.toml").write_text(f"anchored = {[*entries, listed[-1]]!r}")
     program = f"""
 import time
