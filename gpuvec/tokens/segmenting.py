@@ -61,7 +61,7 @@ def word_spans(
     # Segmented text needs no extra, though it may have a few pieces that are one long word.
     if segment is None and letters[chosen].sum() > max(letters.sum() / 2, 2 * limit * len(chosen)):
         raise InputError(
-            f"The text (language {language}) has no spaces between its words, and splitting it needs an extra. "
+            f"The text (language {language}) has no spaces between its words. "
             "Install the `segment` extra, or put a space after each word."
         )
     cuts = _cuts(buffer, starts[chosen], stops[chosen], segment) if segment and len(chosen) else np.zeros(0, np.int64)

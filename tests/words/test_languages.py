@@ -84,7 +84,7 @@ def test_japanese_is_read_alike_in_a_file_a_list_a_query_and_a_text(tmp_path):
 
 def test_without_the_extra_only_unsegmented_text_is_refused(monkeypatch):
     monkeypatch.setattr(segmenting, "segmenter", lambda language: None)
-    with pytest.raises(InputError, match=r"gpuvec\[segment\]"):
+    with pytest.raises(InputError, match="Install the `segment` extra"):
         gpuvec.ingest([JAPANESE], language="ja")
     assert list(tokenize(["京都 の 大学", "東京タワー"], "ja")) == [["京都", "の", "大学"], ["東京タワー"]]
 
