@@ -50,7 +50,7 @@ def test_auto_passes_over_a_cupy_that_lacks_cusolver_before_it_counts(eager, cor
     linalg.eigh = missing
     monkeypatch.setattr(sys.modules["cupy"], "linalg", linalg, raising=False)
     monkeypatch.setattr(cuda.Kernel, "__call__", lambda *_: pytest.fail("a kernel was launched"))
-    assert "cpu (CUDA does not work here (libcusolver" in gpuvec.build(corpus, dims=8).history[-1].notes[-1]
+    assert "cpu (CUDA does not work here (libcusolver" in " ".join(gpuvec.build(corpus, dims=8).history[-1].notes)
 
 
 @pytest.mark.parametrize("kernel", ["count_pairs", "associations", "sparse_product", "greedy_cover"])
@@ -64,7 +64,7 @@ def test_under_auto_a_failure_at_any_step_ends_in_the_cpus_model_and_the_reason(
 
     monkeypatch.setattr(cuda.Kernel, "__call__", failing)
     model = gpuvec.build(topics.sentences(0, 300), normalize="lower", dims=8)
-    assert model.history[-1].notes[-1] == "Device: cpu (CUDA failed: cudaErrorLaunchTimeout: the launch timed out)."
+    assert "Device: cpu (CUDA failed: cudaErrorLaunchTimeout: the launch timed out)." in model.history[-1].notes
     np.testing.assert_array_equal(model.vectors, gpuvec.build(corpus, dims=8, device="cpu").vectors)
     with pytest.raises(CUDARuntimeError):
         gpuvec.build(corpus, dims=8, device="cuda")

@@ -119,7 +119,7 @@ def test_each_rank_uses_its_own_card_and_all_go_to_the_cpu_if_one_fails(tmp_path
     assert result.returncode == 0, result.stderr
     for name, note in [("cards", "cuda:0 (emulator)"), ("failed", "cpu (CUDA failed: out of memory)")]:
         model = gpuvec.load(tmp_path / f"{name}.h5")
-        assert model.history[-1].notes[-1] == f"Device: {note}."
+        assert f"Device: {note}." in model.history[-1].notes
         assert_same_cosines(model, expected)
 
 

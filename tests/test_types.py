@@ -35,6 +35,8 @@ def calls(tmp_path_factory):
         "compare": (gpuvec.compare, model, model),
         "compare_groups": (gpuvec.compare_groups, corpus, "year", [a], None, None, model),
         "trend": (gpuvec.trend, corpus, "year", [a], None, None, model),
+        "senses": (gpuvec.senses, corpus, a, model),
+        "place_texts": (gpuvec.place_texts, corpus, scale),
         "cosine_error": (gpuvec.cosine_error, np.eye(3) + 1, [True, True, False]),
         "count": (gpuvec.count, corpus, out),
         "embed": (gpuvec.embed, matrix, basis),

@@ -1,5 +1,6 @@
 """Addresses and long numbers point to one person, so they are counted only if many documents have them."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -43,7 +44,7 @@ def without_identifiers(
 
 
 def _document_counts(corpus: Corpus, table: WordTable, words: np.ndarray, runtime: Runtime) -> np.ndarray:
-    """How many documents have each of these words."""
+    """How many documents have each of these words. Every rank calls this, and reads some of the sample."""
     if not len(words) or corpus.document_count < MANY_DOCUMENTS:
         return np.zeros(len(words), np.int64)
     places = np.full(len(table.words) + 1, -1, np.int32)  # The extra place is punctuation's.
@@ -56,4 +57,5 @@ def _document_counts(corpus: Corpus, table: WordTable, words: np.ndarray, runtim
         return np.unique(np.searchsorted(bounds, start + positions, "right") * len(words) + found[positions])
 
     starts = range(0, corpus.token_count, CHUNK * -(-corpus.token_count // _SAMPLED_TOKENS))
-    return np.bincount(np.unique(np.concatenate(list(runtime.map(pairs, starts)))) % len(words), minlength=len(words))
+    found = runtime.ranks.all_gather(list(runtime.map(pairs, starts[runtime.ranks.rank :: runtime.ranks.size])))
+    return np.bincount(np.unique(np.concatenate(list(itertools.chain(*found)))) % len(words), minlength=len(words))

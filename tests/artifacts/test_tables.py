@@ -63,6 +63,10 @@ def test_odd_words_stay_words(read):
     assert read("\n".join(words)) == words
 
 
+def test_a_list_with_the_byte_order_mark_of_utf16_is_read(read):
+    assert read("tea\ncafé".encode("utf-16")) == ["tea", "café"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -70,7 +74,6 @@ def test_odd_words_stay_words(read):
         ("language,word,grammar\nmoney,bank,trade", "line 1.*headings or words"),
         ("word, french\nmoney, argent", "line 1.*headings or words"),
         ("tea\ncafé".encode("latin-1"), "line 2.*UTF-8"),
-        ("tea".encode("utf-16"), "UTF-8"),
         ("tea".encode("utf-16-le"), "UTF-16"),
     ],
 )

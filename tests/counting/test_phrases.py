@@ -151,7 +151,7 @@ def test_a_french_phrase_holds_its_elided_article(tmp_path):
     phrases, lexicon = found(corpus)
     assert {"conseil de l'europe", "pomme de terre"} <= set(phrases.entries.words)
     assert lexicon.row("Conseil de l’Europe") == lexicon.rows["conseil de l'europe"]
-    assert found(corpus, ["Conseil de l’Europe"])[0].counts.tolist() == [30]
+    assert found(corpus, ["Conseil de l’Europe"])[0].entries.counts.tolist() == [30]
 
 
 def test_occurrences_are_those_of_a_plain_search(rng):
