@@ -6,6 +6,7 @@ fill the cache with those that it will need later. kernels.toml lists them by st
 
 import contextlib
 import functools
+import gc
 import os
 import pkgutil
 import subprocess
@@ -66,7 +67,7 @@ class _Listener(event.Listener):
         if code_cache.writable_folder() is None or not sys.executable:
             return
         count = min(runtime.threads - 1, runtime.memory // _WORKER_BYTES, len(entries) // 4, _MOST_WORKERS)
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(code_cache.PACKAGE.parent), *sys.path])}
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join([str(code_cache.PACKAGE.parent), *sys.path])}
         silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         with contextlib.suppress(OSError):  # This process can compile them all itself.
             for number in range(count):
@@ -88,5 +89,6 @@ def compile_entry(entry: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # Searching the compiler's objects for cycles would take a tenth of its time.
     for wanted in sys.argv[1:]:
         compile_entry(wanted)

@@ -12,6 +12,9 @@ from numba.core import codegen, compiler
 
 
 class _IntermediateCode(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._final_module.data_layout
+
     def _optimize_final_module(self) -> None:
         pass
 
