@@ -67,9 +67,12 @@ def count_block(text: np.ndarray, index: np.ndarray, bounds: np.ndarray, spans: 
     offsets, columns, counts = np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room, np.uint64)
     padded = -(-plan.width // BLOCK) * BLOCK + _SPARE
     row = np.zeros(padded, np.uint64), np.zeros(padded, np.uint8)
-    buffers = np.empty((2 * _NEAREST + 1, _BATCH), np.uint32), *np.empty((2, _BATCH * plan.pairs + GROUP), np.uint32)
+    beside = np.empty((2 * _NEAREST + 1, _BATCH), np.uint32)
+    queued, queued_weights = np.empty((2, _BATCH * plan.pairs + GROUP), np.uint32)
     what = plan.scans, np.append(plan.weights, np.zeros(GROUP, np.uint32)), plan.symbol_bits, len(plan.symbol_rows)
-    _count_rows(text, index, bounds, spans, is_dense, *what, *row, *buffers, offsets, columns, counts)
+    _count_rows(
+        text, index, bounds, spans, is_dense, *what, *row, beside, queued, queued_weights, offsets, columns, counts
+    )
     return Block(offsets, columns[: offsets[-1]], counts[: offsets[-1]])
 
 

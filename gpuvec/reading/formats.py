@@ -59,7 +59,7 @@ _SUFFIXES |= {".parquet": "parquet", ".eml": "mail", ".mbox": "mail"} | DOCUMENT
 _XML_SUFFIXES, _XML_OPENING = (".xml", ".tei", ".nxml"), re.compile(r"<\?xml\s|<TEI\b")
 _OPENINGS = {
     "html": re.compile(r"(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<(!doctype\s+)?html\b", re.IGNORECASE),
-    "wikiextractor": re.compile(r'<doc id="[^\n]*>\n(?![^\n]*\t|<s>)'),
+    "wikiextractor": re.compile(r'<doc id="[^\n]*> *\n(?![^\n]*\t|<s>)'),
     "mediawiki": re.compile(r"(<\?xml[^>]*>\s*)?<mediawiki"),
     "jsonl": re.compile(r'(\[\s*)?\{\s*"[^"\n]+"\s*:'),
     "conllu": re.compile(r"(#[^\n]*\n)*1(-\d+)?(\t[^\t\n]*){9}(\n|$)"),

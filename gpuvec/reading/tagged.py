@@ -7,9 +7,9 @@ from typing import IO
 from gpuvec.reading.pieces import Piece, Reading, blocks, rows_document, split_documents
 from gpuvec.words import tags
 
-_TEXT_MARKER = re.compile(r'\n<(?:/?text|/?doc)\b(?:[^\n\t]*?\bid="([^"\n]*)")?[^\n\t]*>(?=[ \r]*(?:\n|$))')
-_SENTENCE_MARKUP = re.compile(r"\n</?[sp]\b[^\n\t]*>")
-_OTHER_MARKUP = re.compile(r"\n<[^\n\t]+>(?=\n)")
+_TEXT_MARKER = re.compile(r'\n<(?:/?text|/?doc)\b(?:[^\n\t]*?\bid="([^"\n]*)")?[^\n\t]*>[ \r]*(?=\n|$)')
+_SENTENCE_MARKUP = re.compile(r"\n</?[sp]\b[^\n\t]*> *")
+_OTHER_MARKUP = re.compile(r"\n<[^\n\t]+> *(?=\n)")
 _NEWDOC = re.compile(r"\n# ?newdoc(?: id ?= ?([^\n]*))?[^\n]*")
 _NO_LEMMA = ("", "_", "<unknown>", "@card@", "@ord@")
 TAG = re.compile(r"[A-Z]{2,5}[$0-9]?|[^\w\s]+")
@@ -33,7 +33,7 @@ def read_brown(stream: IO[str], reading: Reading) -> Iterator[Piece]:
 
 def _from_columns(lemma: int, tag: int) -> Callable[[str], str]:
     def annotate(row: str) -> str:
-        columns = [*row.split("\t"), "", ""]
+        columns = [*row.rstrip(" ").split("\t"), "", ""]
         return annotated(columns[0], columns[lemma], tags.coarse(columns[tag]))
 
     return annotate

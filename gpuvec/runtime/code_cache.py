@@ -81,8 +81,8 @@ def writable_folder() -> Path | None:
 @functools.cache
 def _folders() -> list[Path]:
     """In the order in which they are read, and tried for writing."""
-    if numba.config.CACHE_DIR:
-        roots = [Path(numba.config.CACHE_DIR).absolute()]
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        roots = [Path(chosen).absolute()]
     else:
         roots = [PACKAGE / "__pycache__", Path(user_cache_dir("gpuvec", appauthor=False))]
         if not any(map(_can_make, roots)):

@@ -67,7 +67,10 @@ class _Listener(event.Listener):
         if code_cache.writable_folder() is None or not sys.executable:
             return
         count = min(runtime.threads - 1, runtime.memory // _WORKER_BYTES, len(entries) // 4, _MOST_WORKERS)
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join([str(code_cache.PACKAGE.parent), *sys.path])}
+        environment = os.environ | {
+            "OPENBLAS_NUM_THREADS": "1",
+            "PYTHONPATH": os.pathsep.join([str(code_cache.PACKAGE.parent), *sys.path]),
+        }
         silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         with contextlib.suppress(OSError):  # This process can compile them all itself.
             for number in range(count):

@@ -15,8 +15,10 @@ F = TypeVar("F", bound=Callable)
 
 
 def _cached_jit(**options: Any) -> Callable[[F], F]:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
     def decorate(function: F) -> F:
-        compiled: Any = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        compiled: Any = numba.njit(function, **options)
         compiled._cache = KernelCache(function)
         return compiled
 

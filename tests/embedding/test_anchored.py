@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 import gpuvec
+from gpuvec import counting
 from gpuvec.embedding import space
+from gpuvec.embedding.anchored import anchored_vectors
+from gpuvec.embedding.associations import associate
+from gpuvec.pipeline.stages import runtime_for
+from gpuvec.settings.count import CountSettings
+from gpuvec.settings.embed import EmbedSettings
 from gpuvec.settings.families import FAMILIES
 from tests import topics
 
@@ -182,3 +188,20 @@ def test_the_largest_shift_still_gives_each_topic_an_axis(matrix, device):
     model = gpuvec.embed(matrix, method="anchored", dims=8, shift=20, device=device)
     assert np.isfinite(model.vectors).all()
     assert sorted(map(topics.topic, model.dimensions)) == list(range(8))
+
+
+def test_another_seed_moves_the_weak_directions_and_not_the_topics(matrix):
+    def built(dims, seed):
+        return cosines(gpuvec.embed(matrix, method="anchored", dims=dims, seed=seed).vectors)
+
+    np.testing.assert_allclose(built(8, 0), built(8, 1), atol=4e-3)
+    assert not np.allclose(built(30, 0), built(30, 1), atol=4e-3)
+
+
+def test_counts_can_be_embedded_again():
+    corpus, runtime = gpuvec.ingest(topics.sentences(0, 300), normalize="lower"), runtime_for({"device": "cpu"})
+    counts = counting.count(corpus, CountSettings(), runtime)
+    first, second = (
+        anchored_vectors(associate(counts, 8, EmbedSettings(), runtime), [], EmbedSettings(), runtime) for _ in range(2)
+    )
+    np.testing.assert_array_equal(first.vectors, second.vectors)

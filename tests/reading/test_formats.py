@@ -101,6 +101,22 @@ def test_wikiextractor_documents_keep_their_titles(ingest):
     assert [corpus.document_name(number)[1] for number in range(corpus.document_count)] == ["A & B", "C"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<doc id="1" title="A">\nOne two\n</doc>\n<doc id="2" title="B">\nThree\n</doc>\n',
+        '<text id="a">\n<s>\nDogs\tNNS\tdog\nbark\tVBP\tbark\n</s>\n<g/>\n</text>\n'
+        '<text id="b">\n<s>\nNo\tDT\tno\n</s>\n',
+    ],
+)
+def test_spaces_at_the_ends_of_lines_change_no_format(ingest, text):
+    def read(content):
+        corpus = ingest(content, normalize="lemma")
+        return list(corpus), corpus.token_count, [corpus.document_name(number)[1] for number in range(2)]
+
+    assert read(text.replace("\n", " \n")) == read(text)
+
+
 def test_a_mediawiki_dump_gives_its_articles_without_markup(ingest):
     page = "<page><title>{}</title><ns>{}</ns><id>1</id><revision><text>{}</text></revision></page>"
     pages = [
