@@ -20,7 +20,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--ranks", type=int, nargs="+", default=[2], help="each gets one thread")
-    parser.add_argument("--against", type=Path, help="another checkout of gpuvec, to time on all threads beside this")
+    parser.add_argument(
+        "--against", type=Path, help="another checkout of gpuvec, to time on all threads; it must read the corpus"
+    )
     parser.add_argument("--repeats", type=int, default=1, help="runs of each, in turns; the median is shown")
     args = parser.parse_args()
     mpiexec = shutil.which("mpiexec", path=os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
