@@ -87,10 +87,15 @@ class Limits(NamedTuple):
         return Division(own, count, -(-token_count // count))
 
     def block_cost(self, total: int, ranks: int) -> int:
-        """For work of this `total` cost. An owner holds every rank's counts of a block at once."""
+        """For work of this `total` cost.
+
+        An owner holds every rank's counts of a block at once. Those have no more cells than tokens were scanned, which
+        the CPU's cost includes, so beyond a few ranks its blocks need not shrink.
+        """
         even_share = total // (_BLOCKS_PER_THREAD * self.threads * ranks)
         most = max(CACHED_CELLS, min(even_share, _COST_PER_THREAD * self.threads))
-        return min(block_cells(self.memory // (self.threads * ranks), self.on_gpu, most), -(-total // ranks))
+        copies = ranks if self.on_gpu else min(ranks, _SCANS_PER_CELL)
+        return min(block_cells(self.memory // (self.threads * copies), self.on_gpu, most), -(-total // ranks))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -178,9 +178,10 @@ def test_a_word_whose_spellings_are_all_rare_stands_for_them():
 
 
 def test_many_threads_count_larger_blocks_within_their_memory_and_each_still_gets_several():
-    def cost(total, threads, memory=1 << 40):
-        return Limits(memory, memory, threads, on_gpu=False).block_cost(total, ranks=1)
+    def cost(total, threads, memory=1 << 40, ranks=1):
+        return Limits(memory, memory, threads, on_gpu=False).block_cost(total, ranks)
 
     assert cost(1 << 35, 16) > 3 * cost(1 << 35, 2)
     assert (1 << 30) / cost(1 << 30, 16) >= 8 * 16
     assert 12 * 16 * cost(1 << 33, 16, memory=1 << 30) < 1 << 30  # A cell takes 12 bytes.
+    assert cost(1 << 35, 1, memory=1 << 30, ranks=100) == cost(1 << 35, 1, memory=1 << 30, ranks=10)
