@@ -135,7 +135,7 @@ class Matrix(Result):
                 dense[inside] = block[:, columns][wanted[inside] - start].toarray()
 
         cells = block_cells(runtime.memory // runtime.threads)
-        ranges = self.parts["ppmi"].ranges(cells, 0, int(wanted.max(initial=-1)) + 1)
+        ranges = self.parts["ppmi"].ranges(cells, int(wanted.max(initial=-1)) + 1)
         list(runtime.map(fill, ranges))
         return dense
 

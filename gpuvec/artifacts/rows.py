@@ -31,9 +31,9 @@ class Rows:
     #: The bytes of a device that reading them takes up.
     held = 0
 
-    def ranges(self, cells: int, start: int = 0, stop: int | None = None) -> Iterator[range]:
-        """Runs of rows that have this many cells at most."""
-        return row_ranges(self.cells, cells, start, stop)
+    def ranges(self, cells: int, stop: int | None = None) -> Iterator[range]:
+        """Runs of the rows before `stop` that have this many cells at most."""
+        return row_ranges(self.cells, cells, stop=stop)
 
     def own_blocks(self, work: Callable[[range, Block], R], device: Device, runtime: Runtime) -> Iterator[R]:
         """`work` on each of this rank's blocks, in order, in threads. The ranks own the blocks in turn."""

@@ -11,7 +11,7 @@ from gpuvec.settings.embed import EmbedSettings
 from gpuvec.words.listing import first_few
 
 
-def as_model(
+def to_model(
     found: Embedded, counted: History, bases: Sequence[Basis], settings: EmbedSettings, like: Sequence[str] = ()
 ) -> Model:
     """`counted` is the matrix's history. The dimensions among the names `like` move to their places in that list."""

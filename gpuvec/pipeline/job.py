@@ -138,19 +138,19 @@ class Job:
 
     def explicit(self) -> None:
         """On rank 0 alone."""
-        from gpuvec.embedding import as_model
+        from gpuvec.embedding import to_model
         from gpuvec.embedding.explicit import explicit_vectors
 
         if self.matrix is not None and self.runtime.ranks.is_root:
             # Its smoothing and shift are the matrix's.
             settings = EmbedSettings.pick(self._options() | {"method": "explicit", "smoothing": None, "shift": None})
             found = explicit_vectors(self.matrix, self._named_words(), self.runtime.alone())
-            self.model = as_model(found, self.matrix.history, self.bases, settings, self.like)
+            self.model = to_model(found, self.matrix.history, self.bases, settings, self.like)
 
     def anchored(self) -> None:
         """It reads each count once, and so needs no matrix. Only a workspace has one made, to resume from."""
         from gpuvec.counting.counts import Counts
-        from gpuvec.embedding import as_model
+        from gpuvec.embedding import to_model
         from gpuvec.embedding.anchored import anchored_vectors, space_dims
         from gpuvec.embedding.associations import associate
 
@@ -166,7 +166,7 @@ class Job:
             self.corpus = None
         del counts
         if found := anchored_vectors(associations, words, settings, runtime):
-            self.model = as_model(found, associations.history, self.bases, settings, self.like)
+            self.model = to_model(found, associations.history, self.bases, settings, self.like)
 
     def spectral(self) -> None:
         from gpuvec import spectral
