@@ -125,6 +125,14 @@ def test_a_context_vector_is_the_weighted_mean_of_the_words_around(base, text):
     np.testing.assert_allclose(context_vectors(corpus, lexicon, base)[single], expected, atol=1e-4)
 
 
+def test_a_base_that_cannot_be_read_is_refused_before_the_text_is(text, tmp_path):
+    (tmp_path / "cut.txt").write_text("3 2\nfirst 1 0\n")
+    labels = []
+    with pytest.raises(gpuvec.InputError, match="truncated"):
+        gpuvec.build(text, base=tmp_path / "cut.txt", progress=lambda label, *_: labels.append(label), **OPTIONS)
+    assert not labels
+
+
 def test_what_cannot_be_a_base_is_refused(base, text, tmp_path):
     topics.write_vectors(tmp_path / "other.txt", [f"mot{number}" for number in range(50)])
     respelt = ([word if word in topics.WORDS[:40] else f"{word}en" for word in words] for words in text)

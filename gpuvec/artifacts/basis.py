@@ -7,6 +7,7 @@ import json
 import math
 import numbers
 import re
+from collections.abc import Sequence
 
 from gpuvec.artifacts import privacy, storage, tables
 from gpuvec.artifacts.checks import listed, word_list, wrong_type
@@ -37,6 +38,11 @@ class Basis(Result):
         # Read-only, because a change to one list would give the words each other's scores.
         vars(self).update(words=FrozenList(words), scores=FrozenList(scores), history=tuple(self.history))
 
+    @classmethod
+    def of_words(cls, words: Sequence[str]) -> "Basis":
+        """Without scores."""
+        return cls(list(words), [math.nan] * len(words))
+
     def _table(self) -> Table:
         return Table({"word": self.words, "score": self.scores}, f"A basis of {len(self):,} words", "score")
 
@@ -59,14 +65,13 @@ class Basis(Result):
     def load(cls, path: PathLike | WordList) -> "Basis":
         """A saved basis, edited or not, or any list of words that a person typed."""
         if isinstance(path, WordList):
-            return cls(list(path), [math.nan] * len(path))
+            return cls.of_words(path)
         if storage.is_hdf5(path):
             raise InputError(f"{path} is an HDF5 file, not a basis. `gpuvec select` makes a basis, or type a list.")
         text = tables.read_text(path)
         header = _HEADER.match(text)
         if not header:
-            words = tables.read_words(path)
-            return cls(words, [math.nan] * len(words))
+            return cls.of_words(tables.read_words(path))
         if int(header[1]) > storage.FORMAT_VERSION:
             raise InputError(f"{path} has the newer format version {header[1]}. Upgrade gpuvec.")
         scores: dict[str, float] = {}

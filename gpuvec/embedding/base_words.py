@@ -28,10 +28,10 @@ def unite(own: Lexicon, base: Lexicon, most_words: int) -> Union:
     """The base's first words are added until there are `most_words`. A query is read by the corpus's rules."""
     matches = _matches(own, base)
     words = base.words[:most_words]
-    if base.tagged and not own.tagged:
+    is_new = np.ones(len(words), bool)
+    if base.tagged and not own.tagged:  # Of run/v and run/n, the commoner stands for run.
         words = [tags.split(word)[0] for word in words]
-    is_new = np.zeros(len(words), bool)
-    is_new[list({word: row for row, word in reversed(list(enumerate(words)))}.values())] = True
+        is_new = np.isin(np.arange(len(words)), np.unique(np.array(words, object), return_index=True)[1])
 
     left_out = set(own.absent.take(np.flatnonzero(own.absent_reasons == Absence.STOP_WORD)))
     if base.counts.any() and (base.normalizer.rules(), base.tagged) == (own.normalizer.rules(), own.tagged):
@@ -54,7 +54,7 @@ def unite(own: Lexicon, base: Lexicon, most_words: int) -> Union:
     names = own.forms, base.forms.take(forms), Strings.of(keys[row] for row in respelt)
     lexicon = dataclasses.replace(
         own,
-        words=[*own.words, *(words[row] for row in added.tolist())],
+        words=own.words + [words[row] for row in added.tolist()],
         counts=np.pad(own.counts, (0, len(added))),
         capitals=np.pad(own.capitals, (0, len(added))),
         stop=np.concatenate([own.stop, stop[added]]),

@@ -16,13 +16,13 @@ from gpuvec.words.lexicon import NO_ROW
 
 _BLOCK_ROWS = 4096
 _ALIGNING_WORDS, _COMMON_WORDS = 10_000, 1000
-# How much each axis is held to its name, against the words' typical pull, where the two models have nothing in common.
-# It falls as they agree. Without it, a name would not head its own axis in a corpus on another subject.
-_NAMES_PULL = 0.2
+# The rotation is regularised towards the identity by this weight, which falls as the two models agree. Without it, a
+# name would not head its own axis in a corpus on another subject.
+_IDENTITY_WEIGHT = 0.2
 
 
 def in_old_columns(found: Embedded, names: Sequence[str]) -> Embedded:
-    """The dimensions that `names` lead to, at the places of those names, and the others in the gaps. In place."""
+    """In place: move each dimension that one of `names` names to that name's column. The others fill the gaps."""
     count, unplaced = len(found.names), {int(row): column for column, row in enumerate(found.names)}
     order = np.full(count, -1)
     for place, row in enumerate(found.lexicon.find_many(list(names[:count])).tolist()):
@@ -38,7 +38,7 @@ def in_old_columns(found: Embedded, names: Sequence[str]) -> Embedded:
     return found._replace(names=found.names[order], labels=labels, notes=[*found.notes, note])
 
 
-def turned_towards(model: Model, old: Model, runtime: Runtime) -> Model:
+def aligned(model: Model, old: Model, runtime: Runtime) -> Model:
     """`model`, rotated so that its common words come nearest to their values in `old`. No cosine changes.
 
     Equal names do not make equal axes: a name's vector is noisy, and fixes its axis only loosely. This is orthogonal
@@ -63,9 +63,9 @@ def turned_towards(model: Model, old: Model, runtime: Runtime) -> Model:
         products = np.zeros((count, count))
         products[:, columns] = model.vectors[rows].T @ old_values
         typical = np.linalg.norm(products) / np.sqrt(count)
-        products += (_NAMES_PULL * (1 - agreement(model.vectors)) + 1e-3) * typical * np.eye(count)
-        turn = polar(products)[0].astype(np.float32)
-        vectors = tall.fill(np.empty_like(model.vectors), lambda block: block @ turn, model.vectors)
+        products += (_IDENTITY_WEIGHT * (1 - agreement(model.vectors)) + 1e-3) * typical * np.eye(count)
+        rotation = polar(products)[0].astype(np.float32)
+        vectors = tall.fill(np.empty_like(model.vectors), lambda block: block @ rotation, model.vectors)
         label_rows = axis_labels(vectors, lexicon, names.tolist(), tall)
     labels = [[model.words[row] for row in label] for label in label_rows]
     cosine = agreement(vectors)

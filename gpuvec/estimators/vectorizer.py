@@ -1,7 +1,7 @@
 """Texts to features that are named by words, for scikit-learn."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from scipy import sparse
@@ -18,8 +18,8 @@ from gpuvec.model.bags import checked, text_vectors
 from gpuvec.model.model import Model
 
 # A small corpus's model has few dimensions, since more would be noise in a word's neighbours. A classifier gains from
-# them, so a model with under FEW_DIMS is built again with up to FEATURE_DIMS.
-FEW_DIMS, FEATURE_DIMS = 200, 300
+# them, so it gets at least this many, or half of its words.
+FEATURE_DIMS = 300
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator):
@@ -116,15 +116,10 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 
 
 def _build(texts: list[str], settings: dict[str, Any]) -> Model:
-    from gpuvec.pipeline.build import build
+    from gpuvec.pipeline.build import plan_build
 
     if not any(texts):
         raise InputError("There is no text to build a model from. Give texts to fit(), or a built `model`.")
-    records = [{"text": text} for text in texts]
-    model = build(records, **settings)
-    is_sized = settings.keys() & {"dims", "base", "basis", "like", "contexts"}
-    if not is_sized and settings.get("method", "anchored") == "anchored":
-        dims = min(FEATURE_DIMS, int(np.count_nonzero(~model.lexicon.stop & ~model.lexicon.phrase)) // 2)
-        if len(model.dimensions) < min(FEW_DIMS, dims):
-            return build(records, dims=dims, **settings)
-    return model
+    job = plan_build([{"text": text} for text in texts], **settings)
+    job.least_dims = FEATURE_DIMS
+    return cast(Model, job.run().model)

@@ -74,8 +74,8 @@ def ingest(
 
     settings, runtime = _prepare("ingest", IngestSettings, options, progress, mpi)
     text = Source(source, settings, output, [work] if work else [], given=options)
-    job = Job(RECIPES["anchored"], options, runtime, Workspace(work), _outputs("ingest", output, mpi), text)
-    return cast(Corpus, job.run(["ingest"]).corpus)
+    job = Job(RECIPES["anchored"], ["ingest"], options, runtime, Workspace(work), _outputs("ingest", output, mpi), text)
+    return cast(Corpus, job.run().corpus)
 
 
 def count(
@@ -96,7 +96,7 @@ def count(
     files, runtime = CountSettings.pick(recipe.options(options)).files, runtime_for(options, progress, mpi)
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
     outputs = _outputs("count", output, mpi, [corpus.path, *files])
-    return cast(Matrix, Job(recipe, options, runtime, Workspace(work), outputs, corpus=corpus).run(["count"]).matrix)
+    return cast(Matrix, Job(recipe, ["count"], options, runtime, Workspace(work), outputs, corpus=corpus).run().matrix)
 
 
 def select(
@@ -140,9 +140,9 @@ def embed(
     bases = [item if isinstance(item, Basis) else Basis.load(item) for item in given]
     if not bases and settings.dims is None and settings.method == "explicit":
         raise InputError("Give the dimension words with --basis, or their number with --dims.")
-    recipe = RECIPES[settings.method]
-    job = Job(recipe, options, runtime, outputs=outputs, matrix=matrix, bases=bases)
-    return cast(Model, job.run([stage for stage in recipe.stages if stage != "count"]).model)
+    stages = ["fill_basis", "explicit"] if settings.method == "explicit" else ["anchored"]
+    job = Job(RECIPES[settings.method], stages, options, runtime, outputs=outputs, matrix=matrix, bases=bases)
+    return cast(Model, job.run().model)
 
 
 def _bases(basis: Any) -> list[Any]:

@@ -1,7 +1,7 @@
 """Each method as data: its stages, and its own defaults for their options. Help and resuming read these too."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from gpuvec.settings.base import Settings, option
@@ -28,12 +28,18 @@ class Recipe:
     """`stages` follow the reading of the text, and are methods of `pipeline.job.Job`. `owners` have their options.
 
     `effort` is about the seconds that those stages take on one core for 30 million tokens, where a GPU can help.
+    `optional` has the stages that run only when an option is given, each with that option.
     """
 
     stages: tuple[str, ...]
     owners: tuple[type[Settings], ...]
     defaults: Mapping[str, Any]
     effort: float = 0
+    optional: Mapping[str, str] = field(default_factory=dict)
+
+    def stages_for(self, given: Collection[str]) -> list[str]:
+        """The stages that run when these options are given."""
+        return [stage for stage in self.stages if stage not in self.optional or self.optional[stage] in given]
 
     def options(self, given: Mapping[str, Any], tokens: int = 0, dims: int = BASIS_SIZE) -> dict[str, Any]:
         """The defaults, overridden by the options that the user gave."""
@@ -51,7 +57,7 @@ _EXPLICIT_SHIFT = Scaled(
 
 RECIPES = {
     "anchored": Recipe(
-        ("anchored",),
+        ("anchored", "suggest_base", "join_base", "align"),
         (CountSettings, EmbedSettings),
         {
             "decay": 1.1,
@@ -67,6 +73,7 @@ RECIPES = {
             "shift": NEAR.shift,
         },
         effort=12,
+        optional={"join_base": "base", "align": "like"},
     ),
     "explicit": Recipe(
         ("count", "fill_basis", "explicit"),
