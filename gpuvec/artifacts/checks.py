@@ -13,6 +13,11 @@ def wrong_type(what: str, value: Any, wanted: str) -> InputError:
     return InputError(f"{what} cannot be of type {type(value).__name__}. Give {wanted}.")
 
 
+def check_type(value: Any, kind: Any, what: str, wanted: str) -> None:
+    if not isinstance(value, kind):
+        raise wrong_type(what, value, wanted)
+
+
 def whole_number(value: Any, what: str, minimum: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise InputError(f"{what} cannot be {value!r:.40}. Give a whole number, {minimum} or more.")
@@ -22,21 +27,19 @@ def whole_number(value: Any, what: str, minimum: int) -> int:
 
 
 def as_path(path: Any) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise wrong_type("A file's name", path, "a str or a Path")
+    check_type(path, str | os.PathLike, "A file's name", "a str or a Path")
     return Path(path)
 
 
 def listed(items: Any, what: str, wanted: str = "a list of words") -> list[Any]:
-    """The items of a collection. A str is none, though it iterates, and nor is a table, which gives its headings."""
+    """The items of a collection. A str is refused, and so is a table, which would give its headings."""
     if isinstance(items, str | bytes) or not isinstance(items, Iterable) or hasattr(items, "columns"):
         raise wrong_type(what, items, wanted)
     return list(items)
 
 
 def one_word(word: Any, what: str = "A word") -> str:
-    if not isinstance(word, str):
-        raise wrong_type(what, word, "one word, as a str")
+    check_type(word, str, what, "one word, as a str")
     return word
 
 
