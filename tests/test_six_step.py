@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 
 import gpuvec
 from gpuvec.cli import app
-from gpuvec.selection import cached, swarm
+from gpuvec.selection import stage, swarm
 from tests import topics
 from tests.test_mpi import GPUVEC, needs_mpi, run
 
@@ -48,9 +48,11 @@ def test_more_dimensions_than_the_rules_pass_are_refused(folder):
 
 
 def test_work_repeats_only_the_stages_whose_inputs_changed(folder, tmp_path, monkeypatch):
-    done, select, fly = [], cached.select, swarm.Swarms.fly
-    monkeypatch.setattr(cached, "select", lambda *given: done.append(given[1].method) or select(*given))
-    monkeypatch.setattr(swarm.Swarms, "fly", lambda self, runs, *rest: done.extend(runs) or fly(self, runs, *rest))
+    done, select, search = [], stage.select, swarm.Swarms.search
+    monkeypatch.setattr(stage, "select", lambda *given: done.append(given[1].method) or select(*given))
+    monkeypatch.setattr(
+        swarm.Swarms, "search", lambda self, runs, *rest: done.extend(runs) or search(self, runs, *rest)
+    )
 
     def stages(**options):
         done.clear()

@@ -46,7 +46,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 @contextlib.contextmanager
 def written_whole(path: PathLike) -> Iterator[Path]:
-    """As `replacing`, for one of many files in a folder of our own, which would be slow to check and sweep for each."""
+    """`replacing` without its check and its search for leftovers, which are slow in a folder of many files."""
     target = Path(path).resolve()
     temporary = _temporary_name(target)
     try:

@@ -42,10 +42,8 @@ def read_lexicon(stored: storage.Stored) -> Lexicon:
         else:
             arrays = {name: file[dataset][()] for name, dataset in _DATASETS.items() if dataset in file}
             arrays |= dict.fromkeys(("stop", "phrase"), np.zeros(len(words), bool))
-            capital_counts = arrays["form_counts"] * has_capital(forms, np.arange(len(forms)))
-            arrays["capitals"] = np.bincount(arrays["form_rows"].astype(int), capital_counts, len(words)).astype(
-                np.int64
-            )
+            rows, capitals = arrays["form_rows"].astype(int), has_capital(forms, np.arange(len(forms)))
+            arrays["capitals"] = np.bincount(rows, arrays["form_counts"] * capitals, len(words)).astype(np.int64)
     return Lexicon(words.tolist(), normalizer=normalizer, tagged=tagged, forms=forms, absent=absent, **arrays)
 
 

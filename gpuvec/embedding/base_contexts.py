@@ -38,14 +38,15 @@ def context_vectors(corpus: Corpus, lexicon: Lexicon, base: Model) -> np.ndarray
 
 def _pairs(words: np.ndarray, contexts: np.ndarray, documents: np.ndarray, shape: tuple[int, int]) -> csr_array:
     """The weighted counts, from each token's row as a word and as a context. A word is not its own context."""
-    at, offered = np.flatnonzero(words != NO_ROW), np.flatnonzero(contexts != NO_ROW)
-    steps = np.arange(WINDOW)
-    before, after = (
-        np.searchsorted(offered, at)[:, None] - 1 - steps,
-        np.searchsorted(offered, at, "right")[:, None] + steps,
-    )
-    uses, places = np.nonzero(np.hstack([before >= 0, after < len(offered)]))
-    word, context = at[uses], offered[np.hstack([before, after])[uses, places]]
-    kept = (documents[word] == documents[context]) & (words[word] != words[context])
-    weights = np.exp(-DECAY * np.tile(steps, 2), dtype=np.float32)[places[kept]]
-    return csr_array((weights, (words[word[kept]], contexts[context[kept]])), shape)
+    uses, neighbours = np.flatnonzero(words != NO_ROW), np.flatnonzero(contexts != NO_ROW)
+    before, after = np.searchsorted(neighbours, uses) - 1, np.searchsorted(neighbours, uses, "right")
+    cells = []
+    for distance in range(WINDOW):
+        for places in before - distance, after + distance:
+            inside = (places >= 0) & (places < len(neighbours))
+            word, context = uses[inside], neighbours[places[inside]]
+            kept = (documents[word] == documents[context]) & (words[word] != words[context])
+            weights = np.full(np.count_nonzero(kept), np.exp(-DECAY * distance), np.float32)
+            cells.append((weights, words[word[kept]], contexts[context[kept]]))
+    weights, rows, columns = map(np.concatenate, zip(*cells, strict=True))
+    return csr_array((weights, (rows, columns)), shape)

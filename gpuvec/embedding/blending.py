@@ -7,15 +7,16 @@ from scipy.special import expit
 from gpuvec.linalg.lengths import normalize
 from gpuvec.linalg.tall import Tall
 
-# What the corpus says of a word with this many uses is trusted by half.
+# The constants are those of the table in docs/base.md.
+# A word with n uses has the weight n / (n + HALF_USES) as evidence.
 HALF_USES = 40
-# A word is its own by at least this times the fourth power of the usual agreement at its count, up to a half.
+# A word's own share is at least this times t⁴, up to a half, for t the usual agreement of words with its count.
 USUAL_SHARE = 5.0
-# It takes a new sense as the evidence for one passes THRESHOLD ± SOFTNESS, in standard deviations of chance.
+# A word takes a new sense as the evidence for one passes THRESHOLD ± SOFTNESS, in standard deviations of chance.
 THRESHOLD, SOFTNESS = 1.7, 0.2
-# It narrows to one sense as its rivals' lead passes through this range, by half as much with NARROWING_USES.
+# It keeps only one of the base's senses as its rivals' lead crosses this range; by half with NARROWING_USES uses.
 NARROWING, NARROWING_USES = (1.0, 2.8), 250
-# Its rivals are its best few matches among the commonest words.
+# A word's rivals are the few other words, of the commonest, whose vectors in the base best match its uses.
 _RIVALS, _CANDIDATES = 5, 5000
 _COMMONEST, _FOLDS = 50, 5
 
@@ -29,9 +30,9 @@ def blend(
     the base's `general` one, which is zeros if the base lacks it. The base is at least as wide as the corpus's model.
     The words in the mask `shared` align the two. Words are most frequent first.
     """
-    known, weights = np.asarray(general.any(axis=1)), shared * _trust(counts)
-    # What all words have in common is taken out of both spaces, and put back at the end. The means are shrunk, so that
-    # a few words cannot cancel.
+    known, weights = np.asarray(general.any(axis=1)), shared * _reliability(counts)
+    # Both spaces are centred, and the base's centre is put back at the end. The means are shrunk towards zero, or a
+    # corpus of very few words would be left with zeros.
     own = normalize(own - weights @ own / (weights.sum() + 1))
     centre = general[shared].sum(axis=0) / np.float32(shared.sum() + 1)
     general = (general - centre) * known[:, None]
@@ -41,11 +42,10 @@ def blend(
 
     held_out = _held_out_alignment(own, general, weights)
     agreement = np.vecdot(held_out, general)
-    # Each of the two kinds of evidence counts by the square of how well it agrees with the base in general.
-    of_own, of_contexts = (
-        np.average(cosines, weights=weights).clip(0.01) ** 2 for cosines in (agreement, np.vecdot(contexts, general))
-    )
-    contexts = contexts * (of_contexts / of_own)
+    # The own vector and the contexts each count by the square of their mean agreement with the base.
+    own_weight = np.average(agreement, weights=weights).clip(0.01) ** 2
+    context_weight = np.average(np.vecdot(contexts, general), weights=weights).clip(0.01) ** 2
+    contexts = contexts * (context_weight / own_weight)
     uses = normalize(held_out + contexts)
 
     moved = np.where(known, _moved(uses, general, agreement, counts, shared, tall), np.float32(1))
@@ -58,9 +58,9 @@ def blend(
 
 
 def _held_out_alignment(own: np.ndarray, general: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """`own`, turned onto `general` by weighted orthogonal Procrustes.
+    """`own`, rotated onto `general` by weighted orthogonal Procrustes.
 
-    Each word is turned by a rotation that it took no part in, or its own pull would hide that it disagrees.
+    Each word's rotation is fitted on the other folds, since a fit on the word itself would hide that it disagrees.
     """
     folds = [slice(start, None, _FOLDS) for start in range(_FOLDS)]
     products = [(own[fold].T * weights[fold]) @ general[fold] for fold in folds]
@@ -89,7 +89,7 @@ def _moved(
     # A few dozen uses can show a sense that the base lacks.
     moved, rows = np.zeros(len(uses), np.float32), np.flatnonzero(counts >= HALF_USES / 4)
     lead = tall.fill(np.empty(len(rows)), best_matches, uses[rows], rows) - 2 * agreement[rows]
-    moved[rows] = expit((_trust(counts[rows]) * lead / chance - THRESHOLD) / SOFTNESS)
+    moved[rows] = expit((_reliability(counts[rows]) * lead / chance - THRESHOLD) / SOFTNESS)
 
     # It takes hundreds to show that one of the base's senses outweighs the rest. The uses of the commonest words, such
     # as "make", resemble one another whatever they mean, so that direction is left out.
@@ -101,12 +101,12 @@ def _moved(
     return moved
 
 
-def _trust(counts: np.ndarray) -> np.ndarray:
+def _reliability(counts: np.ndarray) -> np.ndarray:
     return (counts / (counts + HALF_USES)).astype(np.float32)
 
 
 def _usual_share(agreement: np.ndarray, counts: np.ndarray, shared: np.ndarray) -> np.ndarray:
-    """How well the words of each count agree with the base says how well the corpus knows such words."""
+    """The least own share of each word, from a regression of the agreement with the base on the count."""
     curve = np.stack([np.ones(len(counts)), counts / (counts + 100)], axis=1)
     fitted = curve @ np.linalg.lstsq(curve[shared], agreement[shared])[0]
     return np.clip(USUAL_SHARE * fitted.clip(0) ** 4, 0, 0.5).astype(np.float32)

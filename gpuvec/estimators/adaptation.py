@@ -11,6 +11,7 @@ from gpuvec.linalg.lengths import unit_rows
 from gpuvec.model.bags import text_weights
 from gpuvec.model.model import Model
 
+#: How far a word moves, as a multiple of its texts' centred mean.
 PULL = 10.0
 #: A word's mean counts as if this many more of its texts were average, so that a rare word hardly moves.
 PRIOR_TEXTS = 20
@@ -20,8 +21,8 @@ LEAST_TEXTS = 1000
 
 def is_worth_adapting(model: Model, texts: list[str]) -> bool:
     """Only an anchored model, and only once. The values of the other kinds have definitions to keep."""
-    made = [step for step in model.history if step.stage not in ("base", "compact")][-1:]
-    is_anchored = [(step.stage, step.settings.get("method")) for step in made] == [("embed", "anchored")]
+    steps = [step for step in model.history if step.stage not in ("base", "compact")]
+    is_anchored = bool(steps) and steps[-1].stage == "embed" and steps[-1].settings.get("method") == "anchored"
     return is_anchored and len(texts) >= LEAST_TEXTS
 
 

@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from gpuvec.artifacts.checks import whole_number, wrong_type
+from gpuvec.artifacts.checks import check_type, whole_number
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError
 from gpuvec.estimators.vectorizer import TextVectorizer
@@ -20,6 +20,7 @@ from gpuvec.model.ranking import Ranking, largest_ranking, nonzero_ranking
 
 TOP = 5
 _WORDS_A_DIMENSION = 3
+# Random pairs of inputs, on which a pipeline must add up as an affine map does.
 _TRIALS = 8
 
 
@@ -59,9 +60,8 @@ def explain_prediction(pipeline: Any, text: str, top: int = TOP, label: Any = No
 
     `pipeline` is fitted: a TextVectorizer, then any linear steps such as a scaler, then a linear model.
     """
-    top, linear = whole_number(top, "top", 1), _Linear(pipeline)
-    if not isinstance(text, str):
-        raise wrong_type("The text", text, "one text, as a str")
+    top, linear = whole_number(top, "top", 1), _AffineMap(pipeline)
+    check_type(text, str, "The text", "one text, as a str")
     vectorizer, model = linear.vectorizer, linear.vectorizer.model_
     features, count = sparse.csr_matrix(vectorizer.transform([text])), len(model.dimensions)
     if not features.nnz:
@@ -70,9 +70,28 @@ def explain_prediction(pipeline: Any, text: str, top: int = TOP, label: Any = No
     values, every_weight = features[:, columns].toarray()[0], linear.weights(columns)
     if label is None and linear.labels:
         label = linear.labels[np.argmax(values @ every_weight + linear.intercepts)]
-    weights, intercept = every_weight[:, linear.place(label)], float(linear.intercepts[linear.place(label)])
+    place = linear.label_column(label)
+    weights, intercept = every_weight[:, place], float(linear.intercepts[place])
 
-    # What each word adds to each feature's part. A pair's is shared equally between its two words.
+    words, additions = _additions(vectorizer, text, columns, values)
+    word_parts = additions * weights
+    names, parts = linear.names(columns), word_parts.sum(axis=0)
+    largest = largest_ranking(parts, names, top)
+    behind = {}
+    for name, part in largest:
+        own = np.maximum(np.sign(part) * word_parts[:, names.index(name)], 0)
+        behind[name] = [word for word, _ in nonzero_ranking(own, words, _WORDS_A_DIMENSION)]
+    by_word = Ranking(largest_ranking(word_parts.sum(axis=1), words, len(words)), ("word", "part"))
+    total = float(parts.sum())
+    rest = total - sum(part for _, part in largest)
+    return Prediction(label, intercept + total, intercept, model.labelled(largest, "part"), rest, behind, by_word)
+
+
+def _additions(
+    vectorizer: TextVectorizer, text: str, columns: np.ndarray, values: np.ndarray
+) -> tuple[list[str], np.ndarray]:
+    """The text's words, and what each adds to its `values` in `columns`. A pair's value is split between its words."""
+    model, count = vectorizer.model_, len(vectorizer.model_.dimensions)
     rows, signs, terms = text_terms(model, text)
     negated = {model.words[row] for row in rows[signs < 0]}
     added = {model.words[row]: np.pad(term, (0, len(columns) - count)) for row, term in zip(rows, terms, strict=True)}
@@ -80,35 +99,23 @@ def explain_prediction(pipeline: Any, text: str, top: int = TOP, label: Any = No
         members = vectorizer.columns_.words_of(columns[place] - count)
         for word in members:
             added.setdefault(word, np.zeros(len(columns)))[place] += values[place] / len(members)
-    words = [f"not {word}" if word in negated else word for word in added]
-    by_both = np.array(list(added.values())) * weights
-
-    names, parts = linear.names(columns), by_both.sum(axis=0)
-    largest = largest_ranking(parts, names, top)
-    behind = {}
-    for name, part in largest:
-        own = np.maximum(np.sign(part) * by_both[:, names.index(name)], 0)
-        behind[name] = [word for word, _ in nonzero_ranking(own, words, _WORDS_A_DIMENSION)]
-    by_word = Ranking(largest_ranking(by_both.sum(axis=1), words, len(words)), ("word", "part"))
-    total = float(parts.sum())
-    rest = total - sum(part for _, part in largest)
-    return Prediction(label, intercept + total, intercept, model.labelled(largest, "part"), rest, behind, by_word)
+    return [f"not {word}" if word in negated else word for word in added], np.array(list(added.values()))
 
 
 def explain_classifier(pipeline: Any, top: int = 2 * TOP, label: Any = None) -> Ranking:
     """The `top` features with the largest weights for or against `label`: of two labels, by default the second."""
-    top, linear = whole_number(top, "top", 1), _Linear(pipeline)
+    top, linear = whole_number(top, "top", 1), _AffineMap(pipeline)
     if label is None and linear.labels:
         if len(linear.labels) > 2:
-            raise InputError(f"This classifier has several labels. Give one as `label`: {linear.listed()}.")
+            raise InputError(f"This classifier has several labels. Give one as `label`: {linear.some_labels()}.")
         label = linear.labels[1]
-    place, columns = linear.place(label), np.arange(linear.width)
+    place, columns = linear.label_column(label), np.arange(linear.width)
     largest = largest_ranking(linear.weights(columns)[:, place], linear.names(columns), top)
     return linear.vectorizer.model_.labelled(largest, "weight")
 
 
-class _Linear:
-    """What follows the vectorizer, as one affine map. It is measured, so any scaler or projection is allowed for."""
+class _AffineMap:
+    """The steps after the vectorizer. Weights are read off their outputs, so that any scaler or projection works."""
 
     def __init__(self, pipeline: Any) -> None:
         pipeline = getattr(pipeline, "best_estimator_", pipeline)
@@ -142,10 +149,8 @@ class _Linear:
     def names(self, columns: np.ndarray) -> list[str]:
         """Of ascending features that begin with all the dimensions."""
         dimensions = self.vectorizer.model_.dimensions
-        return [
-            *dimensions,
-            *map(self.vectorizer.columns_.name, (columns[len(dimensions) :] - len(dimensions)).tolist()),
-        ]
+        others = (columns[len(dimensions) :] - len(dimensions)).tolist()
+        return [*dimensions, *map(self.vectorizer.columns_.name, others)]
 
     def _scores(self, features: sparse.csr_matrix) -> np.ndarray:
         """A column for each label, or one for a regression."""
@@ -169,11 +174,11 @@ class _Linear:
             "Use a linear model, such as LogisticRegression, LinearSVC or Ridge."
         )
 
-    def listed(self) -> str:
+    def some_labels(self) -> str:
         return ", ".join(map(repr, self.labels[:10])) or "a regression has none"
 
-    def place(self, label: Any) -> int:
+    def label_column(self, label: Any) -> int:
         """A label's column among the scores."""
         if label not in (self.labels or [None]):
-            raise InputError(f"{label!r} is not one of the model's labels ({self.listed()}).")
+            raise InputError(f"{label!r} is not one of the model's labels ({self.some_labels()}).")
         return self.labels.index(label) if self.labels else 0

@@ -9,6 +9,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from gpuvec.artifacts.checks import whole_number
 from gpuvec.errors import InputError
 from gpuvec.runtime.device import Array
 from gpuvec.runtime.resources import Runtime
@@ -42,9 +43,8 @@ class _Selector(SelectorMixin, BaseEstimator):
         They are judged on at most `max_rows` rows, evenly spaced; None is every row.
         """
         for name in ("size", "max_rows"):
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, numbers.Integral) and int(value) > 0):
-                raise InputError(f"{name} cannot be {value!r}. Give a whole number above zero, or None.")
+            if getattr(self, name) is not None:
+                whole_number(getattr(self, name), name, 1)
         X = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32])
         count, width = X.shape
         if self.size is not None and self.size > width:
@@ -143,6 +143,6 @@ class SwarmSelector(_Selector):
         generator = check_random_state(self.random_state)
         # A whole number is the seed itself, as it is for `select`.
         seed = self.random_state if isinstance(self.random_state, numbers.Integral) else generator.randint(2**31)
-        (flight,) = Swarms.over(values, size, settings, int(seed), self._runtime()).fly([0], lambda amount: None)
-        self.convergence_, self.cost_ = flight.convergence, float(flight.convergence[-1])
-        return flight.mask
+        (result,) = Swarms.of(values, size, settings, int(seed), self._runtime()).search([0])
+        self.convergence_, self.cost_ = result.convergence, float(result.convergence[-1])
+        return result.mask

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from gpuvec.artifacts.checks import wrong_type
+from gpuvec.artifacts.checks import check_type, wrong_type
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
 from gpuvec.estimators.adaptation import adapted, is_worth_adapting
@@ -65,8 +65,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         settings = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         model, adapt, word_columns = (settings.pop(name, None) for name in ("model", "adapt", "word_columns"))
         for name, value in ("adapt", adapt), ("word_columns", word_columns):
-            if not isinstance(value, bool | np.bool_ | None):
-                raise wrong_type(f"`{name}`", value, "True or False")
+            check_type(value, bool | np.bool_ | None, f"`{name}`", "True or False")
         options = settings.pop("options", {})
         if not isinstance(options, Mapping) or not all(isinstance(name, str) for name in options):
             raise wrong_type("`options`", options, "a dict of gpuvec.build's options, by name")

@@ -6,7 +6,6 @@ words say.
 
 import dataclasses
 import itertools
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -24,14 +23,6 @@ WORDS_LENGTH, PAIRS_LENGTH = 0.55, 0.45
 LEAST_WORD_TEXTS, LEAST_PAIR_TEXTS = 5, 3
 
 
-class _Tokens(NamedTuple):
-    """Token i is `words[numbers[i]]`, in the text `texts[i]`."""
-
-    words: list[str]
-    numbers: np.ndarray
-    texts: np.ndarray
-
-
 @dataclasses.dataclass(frozen=True)
 class WordColumns:
     """A column for each of `words`, and then for each of `pairs`, which are first * len(words) + second, ascending.
@@ -46,22 +37,23 @@ class WordColumns:
     @classmethod
     def of(cls, lexicon: Lexicon, texts: list[str], min_count: int = 1) -> "WordColumns":
         """The columns that these texts give. A word in the user's own list of stop words gets none."""
-        words, numbers, of_text = _tokens(lexicon, texts)
-        spread = _counts(of_text, numbers, (len(texts), len(words))).getnnz(axis=0)
+        words, numbers, text_numbers = _tokens(lexicon, texts)
+        word_texts = _counts(text_numbers, numbers, (len(texts), len(words))).getnnz(axis=0)
         stop = lexicon.absent.take(np.flatnonzero(lexicon.absent_reasons == Absence.STOP_WORD))
-        barred = set(filter(str.isalpha, stop)) - lexicon.normalizer.function_words()
+        own_stop_words = set(filter(str.isalpha, stop)) - lexicon.normalizer.function_words()
         kept = sorted(
             (word, number)
             for number, word in enumerate(words)
-            if word not in barred and (word in lexicon.rows or spread[number] >= max(LEAST_WORD_TEXTS, min_count))
+            if word not in own_stop_words
+            and (word in lexicon.rows or word_texts[number] >= max(LEAST_WORD_TEXTS, min_count))
         )
         chosen, columns = [number for _, number in kept], np.full(len(words), -1)
         columns[chosen] = np.arange(len(kept))
-        of_pair, pairs = _pairs(columns[numbers], of_text, len(kept))
+        pair_text_numbers, pairs = _pairs(columns[numbers], text_numbers, len(kept))
         pairs, places = np.unique(pairs, return_inverse=True)
-        pair_spread = _counts(of_pair, places, (len(texts), len(pairs))).getnnz(axis=0)
-        common = pair_spread >= max(LEAST_PAIR_TEXTS, min_count)
-        weights = 1 + np.log((1 + len(texts)) / (1 + np.concatenate([spread[chosen], pair_spread[common]])))
+        pair_texts = _counts(pair_text_numbers, places, (len(texts), len(pairs))).getnnz(axis=0)
+        common = pair_texts >= max(LEAST_PAIR_TEXTS, min_count)
+        weights = 1 + np.log((1 + len(texts)) / (1 + np.concatenate([word_texts[chosen], pair_texts[common]])))
         return cls([word for word, _ in kept], pairs[common], weights.astype(np.float32))
 
     def __len__(self) -> int:
@@ -79,20 +71,23 @@ class WordColumns:
 
     def transform(self, lexicon: Lexicon, texts: list[str]) -> sparse.csr_matrix:
         """Texts x columns, float32."""
-        words, numbers, of_text = _tokens(lexicon, texts)
+        words, numbers, text_numbers = _tokens(lexicon, texts)
         column_of, width = dict(zip(self.words, itertools.count())), len(self.words)
         columns = np.array([column_of.get(word, -1) for word in words], np.int64)[numbers]
-        of_pair, pairs = _pairs(columns, of_text, width)
+        pair_text_numbers, pairs = _pairs(columns, text_numbers, width)
         places = np.searchsorted(self.pairs, pairs)
         found = np.append(self.pairs, -1)[places] == pairs
-        single = _counts(of_text[columns >= 0], columns[columns >= 0], (len(texts), width))
-        paired = _counts(of_pair[found], places[found], (len(texts), len(self.pairs)))
+        single = _counts(text_numbers[columns >= 0], columns[columns >= 0], (len(texts), width))
+        paired = _counts(pair_text_numbers[found], places[found], (len(texts), len(self.pairs)))
         parts = _tf_idf(single, self.weights[:width], WORDS_LENGTH), _tf_idf(paired, self.weights[width:], PAIRS_LENGTH)
         return sparse.hstack(parts, "csr", np.float32)
 
 
-def _tokens(lexicon: Lexicon, texts: list[str]) -> _Tokens:
-    """The texts as the model reads them, but with the marks and the words that it lacks, and without phrases."""
+def _tokens(lexicon: Lexicon, texts: list[str]) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The distinct words, each token's number among them, and each token's text.
+
+    Tokens are read as the model reads them, but the marks and words that it lacks are kept, and phrases are not joined.
+    """
     normalizer, has_counts = lexicon.normalizer, bool(lexicon.counts.any())
     word_numbers: dict[str, int] = {}
     form_numbers: dict[str, int] = {}
@@ -104,24 +99,23 @@ def _tokens(lexicon: Lexicon, texts: list[str]) -> _Tokens:
         # Another tool's vectors keep "The" and "the" apart, which a classifier should not.
         rows = lexicon.find_many(whole).tolist() if has_counts else [NO_ROW] * len(whole)
         for form, row, word in zip(new, rows, normalizer.many(whole), strict=True):
-            form_numbers[form] = word_numbers.setdefault(
-                word if row == NO_ROW else lexicon.words[row], len(word_numbers)
-            )
+            counted_as = word if row == NO_ROW else lexicon.words[row]
+            form_numbers[form] = word_numbers.setdefault(counted_as, len(word_numbers))
         numbers.append(np.array([form_numbers[form] for form in forms], np.int32)[batch.numbers])
         lengths.append(np.diff(batch.firsts))
-    of_text = np.repeat(np.arange(len(texts), dtype=np.int32), np.concatenate(lengths))
-    return _Tokens(list(word_numbers), np.concatenate(numbers), of_text)
+    text_numbers = np.repeat(np.arange(len(texts), dtype=np.int32), np.concatenate(lengths))
+    return list(word_numbers), np.concatenate(numbers), text_numbers
 
 
-def _pairs(columns: np.ndarray, of_text: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The text and the number of each pair of neighbours that both have a column, as against -1."""
-    firsts = np.flatnonzero((columns[:-1] >= 0) & (columns[1:] >= 0) & (of_text[:-1] == of_text[1:]))
-    return of_text[firsts], columns[firsts] * width + columns[firsts + 1]
+def _pairs(columns: np.ndarray, text_numbers: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The text and the number of each pair of neighbours. A token whose column is -1 is in no pair."""
+    firsts = np.flatnonzero((columns[:-1] >= 0) & (columns[1:] >= 0) & (text_numbers[:-1] == text_numbers[1:]))
+    return text_numbers[firsts], columns[firsts] * width + columns[firsts + 1]
 
 
-def _counts(of_text: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
+def _counts(text_numbers: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
     """A matrix and not an array, since only a matrix gets the 32-bit indices that LinearSVC needs."""
-    return sparse.csr_matrix((np.ones(len(columns), np.float32), (of_text, columns)), shape)
+    return sparse.csr_matrix((np.ones(len(columns), np.float32), (text_numbers, columns)), shape)
 
 
 def _tf_idf(counts: sparse.csr_matrix, weights: np.ndarray, length: float) -> sparse.csr_matrix:

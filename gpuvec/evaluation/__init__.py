@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from gpuvec.artifacts.checks import whole_number
+from gpuvec.artifacts.checks import listed, whole_number, wrong_type
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
 from gpuvec.evaluation.analogy import analogy_scores
@@ -31,7 +31,11 @@ def evaluate(
     the others are compared with. `sets` default to those that gensim ships. `resamples=0` skips the intervals.
     """
     resamples, seed = whole_number(resamples, "--resamples", 0), whole_number(seed, "--seed", 0)
-    sets = [sets] if isinstance(sets, str | os.PathLike | BenchmarkSet) else list(sets or SHIPPED)
+    if progress and not callable(progress):
+        raise wrong_type("`progress`", progress, "a function that takes (label, done, total)")
+    if isinstance(sets, str | os.PathLike | BenchmarkSet):
+        sets = [sets]
+    sets = listed(sets or SHIPPED, "`sets`", "files or names of sets")
     read = [(one if isinstance(one, BenchmarkSet) else read_set(one)).half(split) for one in sets]
     named = {name: as_model(source) for name, source in _by_name(models).items()}
     scores = Scores()
@@ -49,10 +53,10 @@ def evaluate(
 
 def _by_name(models: Any) -> Mapping[str, Any]:
     if not isinstance(models, Mapping):
-        listed = models if isinstance(models, list | tuple) else [models]
+        sources = models if isinstance(models, list | tuple) else [models]
         models = {
             str(source) if isinstance(source, str | os.PathLike) else f"model {number}": source
-            for number, source in enumerate(listed, 1)
+            for number, source in enumerate(sources, 1)
         }
     if not models:
         raise InputError("There is no model to evaluate. Name a gpuvec, word2vec or GloVe file.")

@@ -15,26 +15,22 @@ _TABLE_CELLS = 1 << 24
 def analogy_scores(models: Mapping[str, Model], questions: Questions, resamples: int, seed: int) -> list[Score]:
     rows, missing = look_up(models, questions.items, 4)
     ordered = np.sort(rows, axis=2)
-    collapsed = ((ordered[..., 1:] == ordered[..., :-1]) & (ordered[..., 1:] >= 0)).any(axis=(0, 2))
-    covered = (rows >= 0).all(axis=(0, 2)) & ~collapsed
+    repeats_word = ((ordered[..., 1:] == ordered[..., :-1]) & (ordered[..., 1:] >= 0)).any(axis=(0, 2))
+    covered = (rows >= 0).all(axis=(0, 2)) & ~repeats_word
     count = int(covered.sum())
     # Measures x models x questions.
-    right = np.stack(
-        [
-            _answers(model, own[covered, :3]) == own[covered, 3]
-            for model, own in zip(models.values(), rows, strict=True)
-        ],
-        axis=1,
-    )
-    shared = {"set": questions.name, "covered": count, "total": len(questions.items), "dropped": int(collapsed.sum())}
+    answers = [_answers(model, own[covered, :3]) for model, own in zip(models.values(), rows, strict=True)]
+    right = np.stack(answers, axis=1) == rows[:, covered, 3]
+    dropped = int(repeats_word.sum())
+    shared = {"set": questions.name, "covered": count, "total": len(questions.items), "dropped": dropped}
     scores = []
     for measure, outcomes in zip(("3cosadd", "3cosmul"), right, strict=True):
         values, resampled = np.full(len(models), np.nan), np.empty((len(models), 0))
         if count:
-            # Questions that the same models get right are alike, so a resample is a count of each kind.
-            kinds, sizes = np.unique(outcomes, axis=1, return_counts=True)
+            # A resample needs only the count of each pattern of right and wrong across the models.
+            patterns, sizes = np.unique(outcomes, axis=1, return_counts=True)
             drawn = np.random.default_rng(seed).multinomial(count, sizes / count, resamples)
-            values, resampled = outcomes.mean(axis=1), kinds @ drawn.T / count
+            values, resampled = outcomes.mean(axis=1), patterns @ drawn.T / count
         scores += scores_of(models, values, resampled, missing, measure=measure, **shared)
     return scores
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gpuvec.artifacts.checks import one_word, wrong_type
+from gpuvec.artifacts.checks import check_type, one_word
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError, UnknownWordError
 from gpuvec.model.model import TOP, Model
@@ -20,7 +20,7 @@ _BLOCK = 1024
 # negative values is explicit or spectral: its dimensions mean the same whatever the others are.
 _SHARED, _SHARED_EXPLICIT = 0.9, 0.5
 # A rotation is fitted on the commonest shared words, and needs some for each dimension.
-_ANCHORS, _ANCHORS_A_DIMENSION = 10_000, 2
+_ALIGNING_WORDS, _WORDS_A_DIMENSION = 10_000, 2
 
 
 @dataclass(frozen=True)
@@ -56,16 +56,16 @@ class Changes(list[Change], Result):
         return Table.of_rows(names, rows)
 
 
-class _Side:
-    """One model, with the words that it counted but found associated with no dimension: here their zeros matter."""
+class _Compared:
+    """One model. The words that it counted but gave no vector follow its own, as rows of zeros."""
 
     def __init__(self, model: Model) -> None:
         lexicon = model.lexicon
-        blank = np.flatnonzero(lexicon.absent_reasons == Absence.NO_VECTOR)
+        zeros = np.flatnonzero(lexicon.absent_reasons == Absence.NO_VECTOR)
         self.model = model
-        self.words = [*model.words, *lexicon.absent.take(blank)]
-        self.counts = np.concatenate([lexicon.counts, lexicon.absent_counts[blank]])
-        self.stop = np.concatenate([lexicon.stop, np.zeros(len(blank), bool)])
+        self.words = [*model.words, *lexicon.absent.take(zeros)]
+        self.counts = np.concatenate([lexicon.counts, lexicon.absent_counts[zeros]])
+        self.stop = np.concatenate([lexicon.stop, np.zeros(len(zeros), bool)])
         # A short vector's direction is mostly noise, so it is not stretched to length 1.
         self.scales = np.minimum(model.inverse_norms, 1 / np.median(1 / model.inverse_norms))
 
@@ -74,7 +74,7 @@ class _Side:
         return self.model.lexicon.normalizer(word) if row is None else self.words[row]
 
     def values(self, rows: np.ndarray, axes: np.ndarray, scaled: bool = False) -> np.ndarray:
-        """`axes` are some of the model's columns, or a matrix that turns its vectors."""
+        """`axes` are some of the model's columns, or a matrix that rotates its vectors."""
         vectors = self.model.vectors.take(rows, axis=0, mode="clip")
         values = vectors.take(axes, axis=1) if axes.ndim == 1 else vectors @ axes
         values[rows >= len(self.model)] = 0
@@ -84,16 +84,16 @@ class _Side:
 class Comparison(Result):
     """`words` are those that both models have, and `dimensions` those on which they are compared.
 
-    If `aligned`, the models' names differ, so b is turned onto all of a's dimensions. Otherwise these are shared.
+    If `aligned`, the models' names differ, so b is rotated onto all of a's dimensions. Otherwise these are shared.
     """
 
     def __init__(self, a: Model, b: Model) -> None:
-        self._sides = first, second = _Side(a), _Side(b)
+        self._models = first, second = _Compared(a), _Compared(b)
         self.words, self._rows = _shared(first.words, second.words)
         if not self.words:
             raise InputError("The models share no word. Build both with the same --normalize and --language.")
         self._counts = np.stack([first.counts[self._rows[0]], second.counts[self._rows[1]]])
-        self._listed = ~(first.stop[self._rows[0]] | second.stop[self._rows[1]])
+        self._content = ~(first.stop[self._rows[0]] | second.stop[self._rows[1]])
         self.dimensions, columns = _shared(a.dimensions, b.dimensions)
         self._axes = list(columns)
         needed = _SHARED_EXPLICIT if min(a.vectors.min(), b.vectors.min()) >= 0 else _SHARED
@@ -102,21 +102,25 @@ class Comparison(Result):
             self.dimensions, self._axes = list(a.dimensions), [np.arange(len(a.dimensions)), self._rotation(a, b)]
         blocks = (self._values(slice(start, start + _BLOCK), True) for start in range(0, len(self.words), _BLOCK))
         self._distances = np.concatenate([np.linalg.norm(one - other, axis=1) for one, other in blocks])
+        self._typical = self._typical_distances()
+
+    def _typical_distances(self) -> np.ndarray:
+        """For each word, the median distance of the words that are about as frequent."""
         # Sampling variance goes as 1/m + 1/n for counts m and n.
         noise = np.log((1 / np.maximum(self._counts, 1)).sum(axis=0))
         groups = np.array_split(np.argsort(noise, kind="stable"), np.clip(len(noise) // _GROUP, 1, _MOST_GROUPS))
         centres, medians = ([np.median(values[group]) for group in groups] for values in (noise, self._distances))
-        self._typical = np.interp(noise, centres, medians)
+        return np.interp(noise, centres, medians)
 
     def _rotation(self, a: Model, b: Model) -> np.ndarray:
-        """The rigid turn that brings b's common words closest to a's (orthogonal Procrustes)."""
-        usable = np.flatnonzero(self._listed & (self._rows[0] < len(a)) & (self._rows[1] < len(b)))
-        if len(usable) < _ANCHORS_A_DIMENSION * max(len(a.dimensions), len(b.dimensions)):
+        """The rotation that brings b's common words closest to a's (orthogonal Procrustes)."""
+        usable = np.flatnonzero(self._content & (self._rows[0] < len(a)) & (self._rows[1] < len(b)))
+        if len(usable) < _WORDS_A_DIMENSION * max(len(a.dimensions), len(b.dimensions)):
             raise InputError(
                 f"The models' dimensions have different names, and {len(usable):,} shared words are too few to align "
                 "them. Build both with the same --basis."
             )
-        rows = self._rows[:, usable[np.argsort(-self._counts[:, usable].min(axis=0), kind="stable")[:_ANCHORS]]]
+        rows = self._rows[:, usable[np.argsort(-self._counts[:, usable].min(axis=0), kind="stable")[:_ALIGNING_WORDS]]]
         left, _, right = np.linalg.svd(b.unit_vectors(rows[1]).T @ a.unit_vectors(rows[0]), full_matrices=False)
         return left @ right
 
@@ -128,8 +132,8 @@ class Comparison(Result):
         return Table({"word": words, **counts, "distance": self._distances[order], "typical": self._typical[order]})
 
     def _eligible(self, min_count: int) -> np.ndarray:
-        """Other tools' vectors have no counts."""
-        return self._listed & (self._counts[self._counts.any(axis=1)] >= min_count).all(axis=0)
+        """The content words that occur so often in each model that has counts, as another tool's vectors do not."""
+        return self._content & (self._counts[self._counts.any(axis=1)] >= min_count).all(axis=0)
 
     def __repr__(self) -> str:
         return f"<gpuvec.Comparison: {len(self.words):,} words x {len(self.dimensions):,} dimensions in common>"
@@ -137,11 +141,11 @@ class Comparison(Result):
     def word(self, word: str, top: int = TOP) -> Change:
         """How one word differs, with its `top` most different dimensions."""
         # A bare word may mean bank-n to one model and bank-v to the other.
-        spellings = [side.spelling(one_word(word)) for side in self._sides]
+        spellings = [side.spelling(one_word(word)) for side in self._models]
         for spelling in (word, *spellings):
             if spelling in self.words:
                 return self._change(self.words.index(spelling), top)
-        for side, spelling, which in zip(self._sides, spellings, ("first", "second"), strict=True):
+        for side, spelling, which in zip(self._models, spellings, ("first", "second"), strict=True):
             if spelling not in side.words:
                 raise UnknownWordError(f"In the {which} model, {why_absent(side.model.lexicon, word)}")
         raise UnknownWordError(f"{word!r} is {' in one model and '.join(spellings)} in the other. Build both alike.")
@@ -155,7 +159,7 @@ class Comparison(Result):
         return Changes(self._change(index, TOP) for index in best(excess[None], top).columns.tolist())
 
     def _values(self, words: slice, scaled: bool = False) -> list[np.ndarray]:
-        places = zip(self._sides, self._rows[:, words], self._axes, strict=True)
+        places = zip(self._models, self._rows[:, words], self._axes, strict=True)
         return [side.values(rows, axes, scaled) for side, rows, axes in places]
 
     def _change(self, index: int, top: int) -> Change:
@@ -167,15 +171,14 @@ class Comparison(Result):
             float(self._distances[index]),
             float(self._typical[index]),
             [(self.dimensions[column], float(a[column]), float(b[column])) for column in largest],
-            {self.dimensions[column]: self._sides[0].model.labels[self._axes[0][column]] for column in largest},
+            {self.dimensions[column]: self._models[0].model.labels[self._axes[0][column]] for column in largest},
         )
 
 
 def compare(a: Model, b: Model) -> Comparison:
     """Set two models side by side. They should be built with the same settings."""
     for model in (a, b):
-        if not isinstance(model, Model):
-            raise wrong_type("A model", model, "two Models. For groups within one corpus, call compare_groups")
+        check_type(model, Model, "A model", "two Models. For groups within one corpus, call compare_groups")
     return Comparison(a, b)
 
 

@@ -38,7 +38,7 @@ def _common_rows(models: list[Model]) -> np.ndarray:
     smallest = min(models, key=len)
     if all(model.words == smallest.words for model in models):
         return np.tile(np.arange(len(smallest)), (len(models), 1))
-    rows = look_up({str(n): model for n, model in enumerate(models)}, [[word] for word in smallest.words], 1)[0][..., 0]
+    rows = np.array([model.lexicon.find_many(smallest.words) for model in models])
     rows = rows[:, (rows >= 0).all(axis=0)]
     for index in range(len(models)):  # Of words that some model merges, the commonest stands for all.
         rows = rows[:, np.sort(np.unique(rows[index], return_index=True)[1])]

@@ -1,6 +1,7 @@
 """What an evaluation returns."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.model.model import Model
+from gpuvec.words.lexicon import NO_ROW
 
 RESAMPLES = 1000
 
@@ -85,12 +87,9 @@ def look_up(
     """Rows (models x items x width; -1 for an absent word), and the words that each model lacks."""
     numbers: dict[str, int] = {}
     flat = np.array([numbers.setdefault(word, len(numbers)) for item in items for word in item], np.intp)
-    rows, missing = [], []
-    for model in models.values():
-        found = [model.lexicon.find(word) for word in numbers]
-        rows.append(np.array([-1 if row is None else row for row in found], np.intp)[flat].reshape(-1, width))
-        missing.append([word for word, row in zip(numbers, found, strict=True) if row is None])
-    return np.stack(rows), missing
+    found = np.array([model.lexicon.find_many(list(numbers)) for model in models.values()], np.intp)
+    missing = [list(itertools.compress(numbers, rows == NO_ROW)) for rows in found]
+    return found[:, flat].reshape(len(models), -1, width), missing
 
 
 def scores_of(

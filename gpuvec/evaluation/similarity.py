@@ -33,9 +33,8 @@ def resampled_rho(
         rng, step = np.random.default_rng(seed), max(1, _BLOCK_CELLS // count)
         rho[:, :1] = _spearman(human, rankers, np.ones((count, 1), np.float64))
         for start in range(1, 1 + resamples, step):
-            rho[:, start : start + step] = _spearman(
-                human, rankers, _draw(rng, count, min(step, 1 + resamples - start))
-            )
+            weights = _draw(rng, count, min(step, 1 + resamples - start))
+            rho[:, start : start + step] = _spearman(human, rankers, weights)
     return rho, count, missing
 
 

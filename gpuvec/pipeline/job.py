@@ -142,11 +142,11 @@ class Job:
         self.matrix = self._workspace_for("count").kept("matrix.h5", key, make, Matrix.load, ranks)
 
     def fill_basis(self) -> None:
-        from gpuvec.selection.filling import filled
+        from gpuvec.selection.filling import fill_basis
 
         assert self.matrix is not None
         choosing = CandidateSettings.pick(self._options())
-        self.bases = filled(self.matrix, self.bases, self.given.get("dims"), choosing, self.runtime, self.workspace)
+        self.bases = fill_basis(self.matrix, self.bases, self.given.get("dims"), choosing, self.runtime, self.workspace)
 
     def six_step_basis(self) -> None:
         from gpuvec.selection.six_step import choose_basis

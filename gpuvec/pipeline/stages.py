@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from gpuvec.artifacts.basis import Basis
+from gpuvec.artifacts.checks import as_path
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.output import PathLike, check_output
@@ -73,8 +74,9 @@ def ingest(
     from gpuvec.ingestion import Source
 
     settings, runtime = _prepare("ingest", IngestSettings, options, progress, mpi)
-    text = Source(source, settings, output, [work] if work else [], given=options)
-    job = Job(RECIPES["anchored"], ["ingest"], options, runtime, Workspace(work), _outputs("ingest", output, mpi), text)
+    text = Source(source, settings, output, [as_path(work)] if work else [], given=options)
+    outputs = _outputs("ingest", output, mpi)
+    job = Job(RECIPES["anchored"], ["ingest"], options, runtime, _workspace(work), outputs, text)
     return cast(Corpus, job.run().corpus)
 
 
@@ -96,7 +98,7 @@ def count(
     files, runtime = CountSettings.pick(recipe.options(options)).files, runtime_for(options, progress, mpi)
     corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
     outputs = _outputs("count", output, mpi, [corpus.path, *files])
-    return cast(Matrix, Job(recipe, ["count"], options, runtime, Workspace(work), outputs, corpus=corpus).run().matrix)
+    return cast(Matrix, Job(recipe, ["count"], options, runtime, _workspace(work), outputs, corpus=corpus).run().matrix)
 
 
 def select(
@@ -109,14 +111,14 @@ def select(
     **options: Any,
 ) -> Basis:
     """Choose the dimension words. `from_` is a Basis, a file or a list. The folder `work` keeps finished swarms."""
-    from gpuvec import selection
+    from gpuvec.selection import stage
 
     candidates = options.pop("from_") if isinstance(options.get("from_"), Basis) else None
     settings, runtime = _prepare("select", SelectSettings, options, progress, mpi)
     matrix = matrix if isinstance(matrix, Matrix) else Matrix.load(matrix)
     if output is not None:
         check_output(output, [matrix.path, *settings.files])
-    basis = runtime.with_fallback(lambda: selection.select(matrix, settings, runtime, candidates, Workspace(work)))
+    basis = runtime.with_fallback(lambda: stage.select(matrix, settings, runtime, candidates, _workspace(work)))
     if output is not None:
         runtime.ranks.on_root(lambda: basis.save(output))
     return basis
@@ -146,11 +148,15 @@ def embed(
 
 
 def _bases(basis: Any) -> list[Any]:
-    """Strings are words, unless one of them looks like a file's name or all of them are files."""
+    """The Basis objects and files in `basis`. Strings are words, unless one looks like a path or all are files."""
     words = None if isinstance(basis, Basis) else WordList.of(basis)
     if words and not any(map(_FILE_NAME.fullmatch, words)) and not all(map(os.path.isfile, words)):
         return [Basis.load(words)]
     return list(basis) if isinstance(basis, list | tuple) else [basis]
+
+
+def _workspace(work: PathLike | None) -> Workspace:
+    return Workspace(None if work is None else as_path(work))
 
 
 def _outputs(stage: str, output: PathLike | None, mpi: bool, inputs: Iterable[PathLike | None] = ()) -> dict[str, Path]:

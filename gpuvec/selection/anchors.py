@@ -11,11 +11,9 @@ from gpuvec.settings.embed import EmbedSettings
 
 def select_anchors(task: Task) -> Choice:
     """A word's score is its cosine with its own axis."""
-    matrix = task.matrix
-    counts, settings = Counts.of(matrix, task.runtime), EmbedSettings("anchored")
-    size, candidates = space_dims(counts, [], task.size(default_dims(counts))), matrix.context_rows[task.candidates]
-    found = anchor(
-        associate(counts, size, settings, task.runtime), size, candidates[:0], candidates, settings.seed, task.runtime
-    )
+    matrix, runtime, settings = task.matrix, task.runtime, EmbedSettings("anchored")
+    counts, candidates = Counts.of(matrix, runtime), matrix.context_rows[task.candidates]
+    size = space_dims(counts, [], task.size(default_dims(counts)))
+    found = anchor(associate(counts, size, settings, runtime), size, candidates[:0], candidates, settings.seed, runtime)
     task.notes.append(counts.device.note)
     return Choice(np.searchsorted(matrix.context_rows, found.order[found.axes.rows]), found.axes.scores)

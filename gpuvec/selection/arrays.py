@@ -66,9 +66,9 @@ def unit_ranks(values: Array, xp: Any = np) -> Array:
     """Ranks with mean 0 and length 1, so that a dot product of two is ρ. Ties share their mean rank."""
     order = xp.argsort(values)
     ascending = values[order]
-    opens = xp.ones(len(values) + 1, bool)
-    opens[1:-1] = ascending[1:] != ascending[:-1]
-    bounds = xp.flatnonzero(opens)
+    starts_run = xp.ones(len(values) + 1, bool)
+    starts_run[1:-1] = ascending[1:] != ascending[:-1]
+    bounds = xp.flatnonzero(starts_run)
     ranks = xp.empty(len(values))
-    ranks[order] = (bounds[:-1] + bounds[1:] - len(values))[xp.cumsum(opens[:-1]) - 1]
+    ranks[order] = (bounds[:-1] + bounds[1:] - len(values))[xp.cumsum(starts_run[:-1]) - 1]
     return ranks / xp.maximum(xp.sqrt(xp.square(ranks).sum()), 1)

@@ -16,8 +16,8 @@ from gpuvec.selection import arrays
 from gpuvec.selection.masked_cosines import CpuMaskedCosines, CudaMaskedCosines
 from gpuvec.settings.resources import ResourceSettings, format_size
 
-# A float32 cosine is within about 1e-6 of itself. F is good to 1e-4 while the errors that it sums are a fiftieth of
-# the cosines or more; a smaller F is worked out again in float64.
+# A float32 cosine has a relative error of about 1e-6. So F is good to 1e-4 while the differences that it sums are at
+# least a fiftieth of the cosines. A smaller F is computed again in float64.
 _FLOAT32_FLOOR = 0.02**2
 # The square of a cell this much smaller than its row is near the end of float32's range.
 _FLOAT32_SMALLEST = 1e-15
@@ -58,7 +58,7 @@ def cosine_device(values: Array, columns: int, runtime: Runtime, extra_bytes: in
 
 
 class CosineError:
-    """F for batches of masks. With `reference`, the masked cosines are held against those of its rows instead."""
+    """F for batches of masks. With `reference`, the masked cosines are compared with those of its rows."""
 
     def __init__(self, values: Array, runtime: Runtime, device: Device, reference: Array | None = None) -> None:
         self._runtime, self._xp = runtime, device.xp

@@ -24,12 +24,12 @@ _C0, _C1, _C2 = (np.float32(value) for value in _FIT.convert(kind=np.polynomial.
 
 # Where both cells are nonzero for more than this share of the pairs, visiting every pair is cheaper.
 _SPARSE_SHARE = 0.15
-# The sparse way does not rescale a column, and δ⁴ would underflow in one that is smaller than this.
+# The sparse method (see CpuRowBlock) does not rescale a column, and δ⁴ would underflow in one smaller than this.
 _SPARSE_SMALLEST = 1e-4
-# The sparse way subtracts. Where the result is below this share of what it started from, too few digits are left.
+# The sparse method subtracts. Where the result is below this share of what it started from, too few digits are left.
 _SPARSE_REMAINDER = 1 / 16
 # A column's nonzeros are padded to a multiple of this, which leaves the vector loop no scalar tail.
-_RUN = 16
+_PADDING = 16
 
 
 class RowBlock(abc.ABC):
@@ -106,7 +106,7 @@ class CpuRowBlock(RowBlock):
         self.panels = panels.to_panels(values)
         self.column_counts = panels.count_nonzeros(self.panels)
         self.by_row = panels.nonzeros(self.panels, self.column_counts)
-        self.by_column = _by_column(self.panels, np.append(0, np.cumsum(-(-self.column_counts // _RUN) * _RUN)))
+        self.by_column = _by_column(self.panels, np.append(0, np.cumsum(-(-self.column_counts // _PADDING) * _PADDING)))
 
     @functools.cached_property
     def _exact(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -121,9 +121,9 @@ class CpuRowBlock(RowBlock):
         is_sparse = self.column_counts * other.column_counts <= _SPARSE_SHARE * weights.size
         is_sparse &= scales >= _SPARSE_SMALLEST
         left_powers, right_powers = _power_sums(weights)
-        alone = _lone_terms(*self.by_column, left_powers) + _lone_terms(*other.by_column, right_powers)
-        sums = alone + _corrections(*self.by_row, *other.by_column, weights, is_sparse)
-        rest = np.flatnonzero(~is_sparse | (sums < _SPARSE_REMAINDER * alone))
+        one_sided = _one_sided_terms(*self.by_column, left_powers) + _one_sided_terms(*other.by_column, right_powers)
+        sums = one_sided + _corrections(*self.by_row, *other.by_column, weights, is_sparse)
+        rest = np.flatnonzero(~is_sparse | (sums < _SPARSE_REMAINDER * one_sided))
         # Few enough columns at a time for the second-level cache.
         for columns in np.split(rest, range(64, len(rest), 64)):
             left, right = (block._columns(columns) / scales[columns, None] for block in (self, other))
@@ -178,7 +178,7 @@ def _power_sums(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _lone_terms(offsets: np.ndarray, rows: np.ndarray, values: np.ndarray, powers: np.ndarray) -> np.ndarray:
+def _one_sided_terms(offsets: np.ndarray, rows: np.ndarray, values: np.ndarray, powers: np.ndarray) -> np.ndarray:
     """Each column's terms if the other block were all zeros there."""
     sums = np.zeros(len(offsets) - 1)
     for column in range(len(sums)):
@@ -203,7 +203,7 @@ def _corrections(
     weights: np.ndarray,
     wanted: np.ndarray,
 ) -> np.ndarray:
-    """Where both cells x and y are nonzero: the term of x − y, less the two lone terms."""
+    """Where both cells x and y are nonzero: the term of x − y, less the two one-sided terms."""
     sums = np.zeros(len(wanted))
     for chunk in range(len(row_offsets)):
         for a in range(len(weights)):
@@ -215,8 +215,8 @@ def _corrections(
                 total = np.float32(0)
                 for at in range(np.uint64(offsets[column]), np.uint64(offsets[column + 1])):
                     y, weight = values[at], row_weights[rows[at]]
-                    lone = _term(x * x, weight, _C1, _C2) + _term(y * y, weight, _C1, _C2)
-                    total += _term((x - y) * (x - y), weight, _C1, _C2) - lone
+                    one_sided = _term(x * x, weight, _C1, _C2) + _term(y * y, weight, _C1, _C2)
+                    total += _term((x - y) * (x - y), weight, _C1, _C2) - one_sided
                 sums[column] += total
     return sums
 

@@ -5,11 +5,11 @@ from gpuvec.artifacts.columns import check_room, find_columns
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.runtime.resources import Runtime
-from gpuvec.selection.cached import cached_select
+from gpuvec.selection.stage import cached_select
 from gpuvec.settings.select import CandidateSettings, SelectSettings
 
 
-def filled(
+def fill_basis(
     matrix: Matrix,
     bases: list[Basis],
     dims: int | None,
@@ -17,7 +17,7 @@ def filled(
     runtime: Runtime,
     workspace: Workspace,
 ) -> list[Basis]:
-    """`bases`, and one more if they are none or have fewer than `dims` words. Every rank calls it."""
+    """`bases`, and a chosen one too if there are none or they have fewer than `dims` words. Every rank calls it."""
     size, candidates = dims, None
     if bases:
         named = set(_contexts(matrix, [word for basis in bases for word in basis.words]))
@@ -27,7 +27,7 @@ def filled(
         listed = choosing.from_
         among = _contexts(matrix, Basis.load(listed).words) if listed else matrix.contexts[: choosing.candidates]
         rest = [word for word in among if word not in named]
-        size, candidates = dims - len(named), Basis(rest, [0.0] * len(rest))
+        size, candidates = dims - len(named), Basis.of_words(rest)
     settings = SelectSettings(size=size, **vars(choosing))
     return [*bases, cached_select("basis", matrix, settings, runtime, candidates, workspace)]
 

@@ -11,7 +11,7 @@ from gpuvec.artifacts.workspace import fingerprint
 from gpuvec.errors import InputError
 from gpuvec.selection import arrays
 from gpuvec.selection.objectives import COST_NAMES
-from gpuvec.selection.swarm import BIT_BYTES, Flight, Swarms, swarms_for
+from gpuvec.selection.swarm import BIT_BYTES, SwarmResult, Swarms, swarms_for
 from gpuvec.selection.task import Choice, Task
 from gpuvec.settings.select import SwarmSettings
 
@@ -24,9 +24,9 @@ def select_golden(task: Task) -> Choice:
     settings, ranks = task.settings, task.runtime.ranks
     if settings.best_runs > settings.runs:
         raise InputError(f"--best-runs is {settings.best_runs}, and --runs only {settings.runs}. Run more swarms.")
-    mine = range(ranks.rank, settings.runs, ranks.size)
-    swarms = swarms_for(task, len(mine))
-    found = {run: (flight.mask, flight.convergence[-1]) for run, flight in _flights(task, swarms, mine).items()}
+    own_runs = range(ranks.rank, settings.runs, ranks.size)
+    swarms = swarms_for(task, len(own_runs))
+    found = {run: (result.mask, result.convergence[-1]) for run, result in _results(task, swarms, own_runs).items()}
     found = {run: result for part in ranks.all_gather(found) for run, result in part.items()}
     masks, costs = map(np.array, zip(*(found[run] for run in range(settings.runs)), strict=True))
 
@@ -52,23 +52,24 @@ def common_words(first: Basis, second: Basis) -> Basis:
     return Basis(list(shared), list(shared.values()), (*first.history, Step("select", {"method": "common"}, [note])))
 
 
-def _flights(task: Task, swarms: Swarms, runs: range) -> dict[int, Flight]:
-    """Each swarm's flight. With a workspace, a finished swarm is saved at once, and a saved one is not flown again."""
+def _results(task: Task, swarms: Swarms, runs: range) -> dict[int, SwarmResult]:
+    """With a workspace, a finished swarm is saved at once, and a saved one is not run again."""
     # On the CPU, just enough particles at a time to keep every thread busy.
     wanted = _GPU_BATCH if swarms.device.is_gpu else -(-8 * task.runtime.threads // task.settings.particles)
     batch = max(1, min(wanted, swarms.device.memory // 2 // (BIT_BYTES * task.settings.particles * swarms.width)))
     advance = task.runtime.track("Swarms", len(runs))
-    key, flown = functools.cache(lambda: _key(task, swarms)), dict[int, Flight]()
+    key, finished = functools.cache(lambda: _key(task, swarms)), dict[int, SwarmResult]()
     missing = [run for run in runs if not task.workspace.has(f"swarm-{run}.npz", key)]
     advance(len(runs) - len(missing))
 
-    def fly(run: int) -> Flight:
-        if run not in flown:
+    def search(run: int) -> SwarmResult:
+        if run not in finished:
             together = [run, *(later for later in missing if later > run)][:batch]
-            flown.update(zip(together, swarms.fly(together, advance), strict=True))
-        return flown.pop(run)
+            finished.update(zip(together, swarms.search(together, advance), strict=True))
+        return finished.pop(run)
 
-    return {run: Flight(*task.workspace.arrays(f"swarm-{run}.npz", key, functools.partial(fly, run))) for run in runs}
+    arrays_of = task.workspace.arrays
+    return {run: SwarmResult(*arrays_of(f"swarm-{run}.npz", key, functools.partial(search, run))) for run in runs}
 
 
 def _key(task: Task, swarms: Swarms) -> object:

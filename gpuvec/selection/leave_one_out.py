@@ -61,11 +61,11 @@ def _cpu_seconds(count: int, width: int) -> float:
 
 def _scores(read: Reader, shape: tuple[int, int], runtime: Runtime, device: Device) -> np.ndarray:
     kind = CudaRowBlock if device.is_gpu else CpuRowBlock
-    step, threads = _plan(*shape, _BLOCK_ROWS[kind], device.memory // 2, 1 if device.is_gpu else runtime.threads)
+    step, threads = _block_size(*shape, _BLOCK_ROWS[kind], device.memory // 2, 1 if device.is_gpu else runtime.threads)
     starts = range(0, shape[0], step)
     run = functools.partial(runtime.map, threads=threads)
     with device.current():
-        shifts, unit, cells = _survey(read, shape[0], step, device, run)
+        shifts, unit, cells = _scaling(read, shape[0], step, device, run)
         # A prepared block takes up to 12 bytes a cell and 24 more a nonzero.
         all_bytes = 12 * math.prod(shape) + 24 * cells
 
@@ -89,7 +89,7 @@ def _scores(read: Reader, shape: tuple[int, int], runtime: Runtime, device: Devi
         return unit * np.sqrt(2 * to_host(total))  # Each pair stands twice in D.
 
 
-def _plan(count: int, width: int, step: int, memory: int, threads: int) -> tuple[int, int]:
+def _block_size(count: int, width: int, step: int, memory: int, threads: int) -> tuple[int, int]:
     """Rows in a block, and threads: as many as `memory` allows, and as keep every thread busy."""
 
     def need() -> int:
@@ -100,7 +100,7 @@ def _plan(count: int, width: int, step: int, memory: int, threads: int) -> tuple
     return step, max(1, min(threads, memory // need()))
 
 
-def _survey(read: Reader, count: int, step: int, device: Device, run: Callable[..., Any]) -> tuple[Array, float, int]:
+def _scaling(read: Reader, count: int, step: int, device: Device, run: Callable[..., Any]) -> tuple[Array, float, int]:
     """What to subtract from each column, a unit that then brings every cell into [-1, 1], and the nonzero cells.
 
     Shifting a column changes no distance, and a large common offset would cancel in float32. Only a column that is
@@ -108,12 +108,12 @@ def _survey(read: Reader, count: int, step: int, device: Device, run: Callable[.
     """
     xp, stride = device.xp, -(-count // _SAMPLE_ROWS)
 
-    def look(start: int) -> tuple[Array, Array, Array, int]:
+    def summarise(start: int) -> tuple[Array, Array, Array, int]:
         rows = arrays.dense(read(start, start + step), device)
         sample = rows[-start % stride :: stride].astype(np.float64)
         return rows.max(axis=0), rows.min(axis=0), sample, int(xp.count_nonzero(rows != 0))
 
-    highs, lows, samples, cells = zip(*run(look, range(0, count, step)), strict=True)
+    highs, lows, samples, cells = zip(*run(summarise, range(0, count, step)), strict=True)
     sample = xp.sort(xp.concatenate(samples).T, axis=1)
     shifts = sample[:, sample.shape[1] // 2] * ((sample != 0).mean(axis=1) > 0.75)
     largest = float(xp.maximum(xp.stack(highs) - shifts, shifts - xp.stack(lows)).max())

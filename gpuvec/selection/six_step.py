@@ -10,20 +10,16 @@ from gpuvec.artifacts.storage import Step
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
-from gpuvec.selection import select
-from gpuvec.selection.cached import cached_select
 from gpuvec.selection.rules.rulebook import Rulebook
 from gpuvec.selection.rules.selector import check_rules_output
-from gpuvec.settings.rules import RuleSettings
-from gpuvec.settings.select import SelectSettings
+from gpuvec.selection.stage import cached_select, select
+from gpuvec.settings.select import RuleSettings, SelectSettings
 
 
 def choose_basis(matrix: Matrix, settings: SelectSettings, runtime: Runtime, workspace: Workspace) -> Basis:
     """The words that the rules and leave-one-out select (the paper's SFR), then the golden words that those lack.
 
-    Every rank calls it, and each gets the basis.
-
-    `settings.size` is the size of SFR and of the swarms' masks. Golden words have no score.
+    `settings.size` is the size of SFR and of the swarms' masks. Golden words have no score. Every rank calls it.
     """
 
     def only(names: Iterable[str], **changes: Any) -> SelectSettings:

@@ -1,6 +1,8 @@
 """The select stage: from a matrix to the words that will name the dimensions."""
 
-import importlib
+import dataclasses
+import pkgutil
+from pathlib import Path
 
 import numpy as np
 
@@ -9,23 +11,22 @@ from gpuvec.artifacts.columns import find_columns
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.privacy import scrubbed
 from gpuvec.artifacts.storage import Step
-from gpuvec.artifacts.workspace import Workspace
+from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.task import Task
 from gpuvec.settings.select import SET_A, SET_C, SelectSettings
 
-# The method NAME is the function `select_NAME(task) -> Choice` of this module, which is imported only when it is used.
-_MODULES = {
-    "frequent": "baselines",
-    "random": "baselines",
-    "loo": "leave_one_out",
-    "bpso": "swarm",
-    "golden": "golden",
-    "rules": "rules",
-    "swap": "swap",
-    "anchors": "anchors",
+# Each takes a Task and gives a Choice. Its module is imported only when it is used.
+_SELECTORS = {
+    "frequent": "baselines:select_frequent",
+    "random": "baselines:select_random",
+    "loo": "leave_one_out:select_loo",
+    "bpso": "swarm:select_bpso",
+    "golden": "golden:select_golden",
+    "rules": "rules.selector:select_rules",
+    "swap": "swap:select_swap",
+    "anchors": "anchors:select_anchors",
 }
-_SPREAD_OVER_RANKS = {"golden"}
 # How many of the most frequent contexts are candidates, if not the default SET_A. None is all of them.
 _CANDIDATES = {"rules": SET_C, "anchors": None}
 
@@ -39,7 +40,7 @@ def select(
 ) -> Basis:
     """Choose among `candidates`, or else those of `settings.from_`. Every rank calls it, and each gets the basis."""
     workspace = workspace or Workspace()
-    if settings.method in _SPREAD_OVER_RANKS:
+    if settings.method == "golden":  # Its swarms are spread over the ranks.
         return _select(matrix, settings, runtime, candidates, workspace)
     return runtime.ranks.on_root(lambda: _select(matrix, settings, runtime.alone(), candidates, workspace))
 
@@ -55,11 +56,34 @@ def _select(
     else:
         found = find_columns(matrix, candidates.words)
         columns, notes = np.sort(found.columns), [f"Candidates: {len(found.columns):,} given words.", *found.notes]
-    module = importlib.import_module(f"gpuvec.selection.{_MODULES[settings.method]}")
-    choice = getattr(module, f"select_{settings.method}")(Task(matrix, settings, runtime, columns, workspace, notes))
+    selector = pkgutil.resolve_name(f"gpuvec.selection.{_SELECTORS[settings.method]}")
+    choice = selector(Task(matrix, settings, runtime, columns, workspace, notes))
     words = [matrix.contexts[column] for column in choice.columns]
     notes.append(f"Kept {len(words):,} words by {settings.method}.")
     known = *matrix.history, *scrubbed(matrix.history)
     earlier = [step for step in candidates.history if step not in known] if candidates is not None else []
     step = Step("select", settings.as_dict() | (choice.records or {}), notes)
     return Basis(words, np.asarray(choice.scores, float).tolist(), (*matrix.history, *earlier, step))
+
+
+def cached_select(
+    name: str,
+    matrix: Matrix,
+    settings: SelectSettings,
+    runtime: Runtime,
+    candidates: Basis | None,
+    workspace: Workspace,
+) -> Basis:
+    """As `select`, on rank 0. The file `name` is reused while the settings, the candidates and every input stay."""
+
+    def key() -> object:
+        origin = candidates and [candidates.words, [dataclasses.asdict(step) for step in scrubbed(candidates.history)]]
+        return [matrix.fingerprint, list(map(fingerprint, settings.files)), settings.as_dict(), origin]
+
+    def make(path: Path | None) -> Basis:
+        basis = select(matrix, settings, runtime.alone(), candidates, workspace)
+        if path:
+            basis.save(path)
+        return basis
+
+    return runtime.ranks.on_root(lambda: workspace.kept(f"{name}.tsv", key, make, Basis.load))

@@ -50,12 +50,12 @@ def swap(values: Array, size: int, runtime: Runtime) -> SwapResult:
     """`size` columns of a checked matrix with a low F. Nothing in it is random."""
     width = values.shape[1]
     pool_size = min(width, max(POOL, 2 * size))
-    # The products take about as long as masks that keep every column thirty times over.
+    # The gradients and the curvature take about as long as evaluating 30 masks that keep every column.
     device = cosine_device(values, 30 * width, runtime, extra_bytes=2 * values.dtype.itemsize * pool_size**2)
     xp, tall, advance = device.xp, Tall(runtime), runtime.track("Swap", _ROUNDS + 1)
     with device.current(), tall.blas():
         error = CosineError(values, runtime, device)
-        target, pool, columns = _pooled(unit_rows(arrays.dense(values, device), xp), pool_size, tall, xp)
+        target, pool, columns = _largest_columns(unit_rows(arrays.dense(values, device), xp), pool_size, tall, xp)
 
         def lowest(masks: np.ndarray) -> tuple[np.ndarray, float]:
             whole = np.zeros((len(masks), width), bool)
@@ -69,23 +69,23 @@ def swap(values: Array, size: int, runtime: Runtime) -> SwapResult:
         curvature, convergence = to_host(_curvature(columns, target, tall, xp)), [cost]
         advance(1)
         for number in range(_ROUNDS + 1):
-            slopes, stretch = _gradient(columns, mask, target, tall, xp)
+            slopes, curvature_scale = _gradient(columns, mask, target, tall, xp)
             if number == _ROUNDS or (number and cost > (1 - _SMALLEST_GAIN) * convergence[-2]):
                 break
-            mask, cost = lowest(_exchanges(mask, slopes / stretch, curvature))
+            mask, cost = lowest(_exchanges(mask, slopes / curvature_scale, curvature))
             convergence.append(cost)
             advance(1)
         advance(_ROUNDS - number)
-    losses = (stretch * curvature.diagonal() - slopes)[mask]
+    losses = (curvature_scale * curvature.diagonal() - slopes)[mask]
     return SwapResult(np.isin(range(width), pool[mask]), np.array(convergence), losses[np.argsort(pool[mask])], device)
 
 
-def _pooled(unit: Array, size: int, tall: Tall, xp: Any) -> tuple[Array, np.ndarray, Array]:
+def _largest_columns(unit: Array, size: int, tall: Tall, xp: Any) -> tuple[Array, np.ndarray, Array]:
     """The cosines of the unit rows, the numbers of the `size` columns of the largest norm, and those as rows."""
     pool = arrays.highest(to_host(tall.sum(lambda rows: xp.square(rows).sum(axis=0), unit)), size)
     columns = xp.empty((size, len(unit)), unit.dtype)
     tall.fill(columns, lambda numbers: unit.take(numbers, axis=1).T, xp.asarray(pool))
-    return _products(unit, tall, xp), pool, columns
+    return _gram(unit, tall, xp), pool, columns
 
 
 def _gradient(columns: Array, mask: np.ndarray, target: Array, tall: Tall, xp: Any) -> tuple[np.ndarray, float]:
@@ -97,7 +97,7 @@ def _gradient(columns: Array, mask: np.ndarray, target: Array, tall: Tall, xp: A
     kept = columns.take(xp.asarray(np.flatnonzero(mask)), axis=0).T
     shares = xp.square(kept).sum(axis=1)
     scales = (shares > 1e-12) / xp.sqrt(xp.maximum(shares, 1e-12))
-    masked = _products(kept * scales[:, None], tall, xp)
+    masked = _gram(kept * scales[:, None], tall, xp)
     errors = masked - target
     through_lengths = xp.einsum("ij,ij->i", errors, masked)
 
@@ -114,22 +114,22 @@ def _curvature(columns: Array, target: Array, tall: Tall, xp: Any) -> Array:
     squared_target, squares = xp.square(target), tall.fill(xp.empty_like(columns), xp.square, columns)
     totals = squared_target.sum(axis=1)
 
-    def partner(block: Array, squared: Array) -> Array:
+    def cross_term(block: Array, squared: Array) -> Array:
         return (totals * squared + squared @ squared_target) / 4 - block * (block @ target)
 
-    partners = tall.fill(xp.empty_like(columns), partner, columns, squares)
+    cross_terms = tall.fill(xp.empty_like(columns), cross_term, columns, squares)
 
-    def cells(own: slice, others: slice) -> Array:
-        found = xp.square(columns[own] @ columns[others].T)
-        found += squares[own] @ partners[others].T
-        found += partners[own] @ squares[others].T
+    def cells(rows: slice, others: slice) -> Array:
+        found = xp.square(columns[rows] @ columns[others].T)
+        found += squares[rows] @ cross_terms[others].T
+        found += cross_terms[rows] @ squares[others].T
         return found
 
     return tall.symmetric(xp.empty((len(columns),) * 2, columns.dtype), cells)
 
 
-def _products(rows: Array, tall: Tall, xp: Any) -> Array:
-    return tall.symmetric(xp.empty((len(rows),) * 2, rows.dtype), lambda own, others: rows[own] @ rows[others].T)
+def _gram(rows: Array, tall: Tall, xp: Any) -> Array:
+    return tall.symmetric(xp.empty((len(rows),) * 2, rows.dtype), lambda some, others: rows[some] @ rows[others].T)
 
 
 def _exchanges(start: np.ndarray, slopes: np.ndarray, curvature: np.ndarray) -> np.ndarray:
@@ -137,14 +137,15 @@ def _exchanges(start: np.ndarray, slopes: np.ndarray, curvature: np.ndarray) -> 
 
     Gives the masks after 0, 1, 2, 4, 8, ... exchanges and after the last, since the quadratic fails at some distance.
     """
-    mask, slopes, own = start.copy(), slopes.astype(curvature.dtype), curvature.diagonal().copy()
+    mask, slopes, diagonal = start.copy(), slopes.astype(curvature.dtype), curvature.diagonal().copy()
     masks, shortlist = [start], min(_SHORTLIST, int(mask.sum()))
     for count in range(1, len(mask)):
-        drops, additions = np.where(mask, own - slopes, np.inf), np.where(mask, np.inf, own + slopes)
+        drops, additions = np.where(mask, diagonal - slopes, np.inf), np.where(mask, np.inf, diagonal + slopes)
         worst = np.argpartition(drops, shortlist - 1)[:shortlist]
         changes = drops[worst, None] + additions - 2 * curvature[worst]
         place, added = divmod(int(changes.argmin()), len(mask))
-        if not changes[place, added] < -1e-5 * (own[worst[place]] + own[added]):  # Or identical columns would swap.
+        rounding = 1e-5 * (diagonal[worst[place]] + diagonal[added])  # Identical columns must not swap for ever.
+        if not changes[place, added] < -rounding:
             break
         mask[worst[place]], mask[added] = False, True
         slopes += 2 * (curvature[added] - curvature[worst[place]])

@@ -20,7 +20,7 @@ BIT_BYTES = 96
 _RANDOM_BITS = 21
 
 
-class Flight(NamedTuple):
+class SwarmResult(NamedTuple):
     """A swarm's best mask, and the lowest cost at the start and after each move. The last is the mask's.
 
     `support` is, for each column, the share of the particles whose own best mask has it.
@@ -33,7 +33,7 @@ class Flight(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Swarms:
-    """Numbered swarms that look for the `size` best of `width` columns. A number and `seed` fix a swarm's course."""
+    """Numbered swarms that look for the `size` best of `width` columns. `seed` and a swarm's number fix its result."""
 
     cost: Cost
     width: int
@@ -43,7 +43,7 @@ class Swarms:
     device: Device
 
     @classmethod
-    def over(
+    def of(
         cls,
         values: Array,
         size: int,
@@ -58,23 +58,22 @@ class Swarms:
         runtime.require(BIT_BYTES * settings.particles * width, "The swarm", "Use fewer particles or candidates.")
         device = cosine_device(values, runs * settings.particles * (settings.iterations + 1) * size, runtime)
         with device.current():
-            return cls(
-                cost_of(settings.objective, values, runtime, device, vectors), width, size, settings, seed, device
-            )
+            cost = cost_of(settings.objective, values, runtime, device, vectors)
+        return cls(cost, width, size, settings, seed, device)
 
-    def fly(self, runs: Sequence[int], advance: Callable[[float], None]) -> list[Flight]:
-        """These swarms, in step: all their particles are evaluated in one call. Each swarm advances by 1 in all."""
+    def search(self, runs: Sequence[int], advance: Callable[[float], None] = lambda _: None) -> list[SwarmResult]:
+        """Run these swarms together, so that one call evaluates all their particles. Each advances by 1 in all."""
         with self.device.current():
-            return self._fly(runs, advance)
+            return self._search(runs, advance)
 
-    def _fly(self, runs: Sequence[int], advance: Callable[[float], None]) -> list[Flight]:
+    def _search(self, runs: Sequence[int], advance: Callable[[float], None]) -> list[SwarmResult]:
         xp, settings = self.device.xp, self.settings
         shape = len(runs), settings.particles, self.width
         velocities, positions = xp.zeros(shape), xp.zeros(shape, np.int8)
         own_best, own_costs = xp.zeros(shape, np.int8), xp.full(shape[:2], np.inf)
         swarm_best = xp.zeros((len(runs), self.width), np.int8)
         convergence: list[list[float]] = [[] for _ in runs]
-        stalls, flying = np.zeros(len(runs), int), np.arange(len(runs))
+        stalls, running = np.zeros(len(runs), int), np.arange(len(runs))
         for move in range(settings.iterations + 1):
             r, r1, r2 = self._uniforms(runs, move)
             velocities *= settings.inertia
@@ -84,26 +83,27 @@ class Swarms:
             masks = _largest(0.5 + 0.5 * xp.tanh(0.5 * velocities) - r, self.size, xp)
             positions = masks.astype(np.int8)
 
-            costs, active = xp.full(shape[:2], np.inf), xp.asarray(flying)
-            costs[active] = self.cost(masks[active].reshape(-1, self.width)).reshape(len(flying), -1)
+            costs, active = xp.full(shape[:2], np.inf), xp.asarray(running)
+            costs[active] = self.cost(masks[active].reshape(-1, self.width)).reshape(len(running), -1)
             improved = costs < own_costs
             own_best, own_costs = xp.where(improved[:, :, None], positions, own_best), xp.minimum(costs, own_costs)
             swarm_best = own_best[xp.arange(len(runs)), own_costs.argmin(axis=1)]
 
             lowest = to_host(own_costs.min(axis=1))
-            for swarm in flying:
+            for swarm in running:
                 convergence[swarm].append(lowest[swarm])
             stalls = np.where(to_host(improved.any(axis=1)), 0, stalls + 1)
-            flying = np.flatnonzero(stalls < (settings.patience or np.inf))
-            advance(len(runs) * (1 if len(flying) else settings.iterations + 1 - move) / (settings.iterations + 1))
-            if not len(flying):
+            running = np.flatnonzero(stalls < (settings.patience or np.inf))
+            advance(len(runs) * (1 if len(running) else settings.iterations + 1 - move) / (settings.iterations + 1))
+            if not len(running):
                 break
         found = to_host(swarm_best).astype(bool), map(np.array, convergence), to_host(own_best.mean(axis=1))
-        return [Flight(*parts) for parts in zip(*found, strict=True)]
+        return [SwarmResult(*parts) for parts in zip(*found, strict=True)]
 
     def _uniforms(self, runs: Sequence[int], move: int) -> list[Array]:
-        """Three numbers in (0, 1) for each bit of each particle: the SplitMix64 sequence, which any device can enter
-        at any point. The libraries' own generators differ between the CPU and a GPU.
+        """Three numbers in (0, 1) for each bit of each particle, by SplitMix64.
+
+        NumPy's and CuPy's own generators would give the CPU and a GPU different numbers.
         """
         xp, word = self.device.xp, np.uint64
         starts = [np.random.SeedSequence(self.seed, spawn_key=(run, move)).generate_state(1, word) for run in runs]
@@ -119,16 +119,16 @@ class Swarms:
 def _largest(keys: Array, size: int, xp: Any) -> Array:
     """A mask of the `size` largest keys along the last axis. The earlier of two equals wins."""
     threshold = xp.sort(keys, axis=-1)[..., -size, None]
-    above, level = keys > threshold, keys == threshold
-    return above | (level & (xp.cumsum(level, axis=-1) <= size - above.sum(axis=-1, keepdims=True)))
+    above, tied = keys > threshold, keys == threshold
+    return above | (tied & (xp.cumsum(tied, axis=-1) <= size - above.sum(axis=-1, keepdims=True)))
 
 
 def swarms_for(task: Task, runs: int) -> Swarms:
-    """The swarms of a task, of which this rank will fly `runs`. Every rank of the task must call it."""
+    """The swarms of a task, of which this rank will run `runs`. Every rank of the task must call it."""
     size, rows, vectors = task.size(), task.training_rows(COSINE_WORDS), None
     if task.settings.objective == "word2vec":
         rows, vectors = _with_vectors(task, rows)
-    swarms = Swarms.over(task.ppmi(rows), size, task.settings, task.settings.seed, task.runtime, runs, vectors)
+    swarms = Swarms.of(task.ppmi(rows), size, task.settings, task.settings.seed, task.runtime, runs, vectors)
     task.notes.append(swarms.device.note)
     return swarms
 
@@ -149,12 +149,12 @@ def _with_vectors(task: Task, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 def select_bpso(task: Task) -> Choice:
-    (flight,) = swarms_for(task, 1).fly([0], task.runtime.track("Swarm", 1))
-    first, last = flight.convergence[[0, -1]]
-    moves = len(flight.convergence) - 1
+    (result,) = swarms_for(task, 1).search([0], task.runtime.track("Swarm", 1))
+    first, last = result.convergence[[0, -1]]
+    moves = len(result.convergence) - 1
     task.notes.append(
         f"{COST_NAMES[task.settings.objective]}: {first:,.6g} at first, {last:,.6g} after move {moves:,}."
     )
-    kept = np.flatnonzero(flight.mask)
-    kept = kept[arrays.highest(flight.support[kept], len(kept))]
-    return Choice(task.candidates[kept], flight.support[kept], {"convergence": flight.convergence.tolist()})
+    kept = np.flatnonzero(result.mask)
+    kept = kept[arrays.highest(result.support[kept], len(kept))]
+    return Choice(task.candidates[kept], result.support[kept], {"convergence": result.convergence.tolist()})

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Of every nine training words, as published: four nouns, two verbs, two adjectives and an adverb.
 TRAINING_SHARES = {"n": 4, "v": 2, "j": 2, "r": 1}
-# With --spread, training rows are every seventh word, since the commonest are denser than those that people look up.
+# With --spread, training rows are every seventh word, since the commonest have fuller rows than most words.
 _SPREAD = 7
 
 
@@ -60,14 +60,12 @@ class Task:
         """The most frequent rows, ascending: on a tagged corpus, by the quota of each part of speech."""
         lexicon = self.matrix.lexicon
         count = min(self.settings.training_words or default, len(lexicon))
-        if (
-            self.settings.spread
-            and len(ordinary := np.flatnonzero(lexicon.capitalised < 0.5)[: _SPREAD * count]) > count
-        ):
-            self.notes.append(
-                f"Training words: {count:,}, spread over the {len(ordinary):,} commonest that are no names."
-            )
-            return np.take(ordinary, np.arange(count) * len(ordinary) // count)
+        if self.settings.spread:
+            ordinary = np.flatnonzero(lexicon.capitalised < 0.5)[: _SPREAD * count]
+            if len(ordinary) > count:
+                among = f"the {len(ordinary):,} commonest that are not proper names"
+                self.notes.append(f"Training words: {count:,}, spread over {among}.")
+                return np.take(ordinary, np.arange(count) * len(ordinary) // count)
         in_quota = np.zeros(len(lexicon), bool)
         if lexicon.tagged:
             row_tags = np.array([lexicon.tag(row) for row in range(len(lexicon))])

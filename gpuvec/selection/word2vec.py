@@ -28,11 +28,11 @@ _REMEDY = "Give the corpus.h5 that was counted with --corpus, or vectors with --
 
 
 def unit_vectors(
-    matrix: Matrix, rows: np.ndarray, settings: SelectSettings, runtime: Runtime, workspace: Workspace | None = None
+    matrix: Matrix, rows: np.ndarray, settings: SelectSettings, runtime: Runtime, workspace: Workspace
 ) -> np.ndarray:
     """A float32 vector of unit length for each of the matrix's `rows`; zeros where the user's file lacks the word."""
     if settings.vectors:
-        vectors = _given(settings.vectors, matrix, rows)
+        vectors = _vectors_in_file(settings.vectors, matrix, rows)
     else:
         vectors = trained_vectors(matrix, settings, runtime, workspace)[rows]
     return normalize(vectors)
@@ -42,7 +42,7 @@ def unit_vectors(
 class Sentences:
     """A corpus's sentences with only `words` left in them, as gensim reads them.
 
-    `form_rows` gives each form's place among the words, or -1. `advance` hears of tokens read.
+    `form_rows` gives each form's place among the words, or -1. `advance` is called with the tokens read.
     """
 
     text: Subcorpus
@@ -98,9 +98,7 @@ def counted_corpus(matrix: Matrix, given: Path | None) -> Corpus:
     return corpus
 
 
-def trained_vectors(
-    matrix: Matrix, settings: SelectSettings, runtime: Runtime, workspace: Workspace | None
-) -> np.ndarray:
+def trained_vectors(matrix: Matrix, settings: SelectSettings, runtime: Runtime, workspace: Workspace) -> np.ndarray:
     """CBOW vectors for every row of the matrix, under gensim's defaults but for their size."""
     corpus = counted_corpus(matrix, settings.corpus)
 
@@ -115,19 +113,19 @@ def trained_vectors(
     def key() -> object:
         return [matrix.fingerprint, fingerprint(corpus.path), settings.epochs, settings.seed]
 
-    return (workspace or Workspace()).arrays("word2vec.npz", key, lambda: [vectors()])[0]
+    return workspace.arrays("word2vec.npz", key, lambda: [vectors()])[0]
 
 
-def _given(path: Path, matrix: Matrix, rows: np.ndarray) -> np.ndarray:
+def _vectors_in_file(path: Path, matrix: Matrix, rows: np.ndarray) -> np.ndarray:
     given, lexicon = as_model(path), matrix.lexicon
     index = {word: row for row, word in enumerate(given.words)}
     # A word that the file lacks, such as a stem, takes the vector of its commonest form that the file has.
     forms = zip(lexicon.form_rows[::-1].tolist(), lexicon.forms.tolist()[::-1], strict=True)
     by_form = {row: index[form] for row, form in forms if form in index}
     words = [lexicon.words[row] for row in rows]
-    bases = [tags.split(word)[0] for word in words] if lexicon.tagged else words
-    spellings = zip(words, bases, rows.tolist(), strict=True)
-    found = np.array([index.get(word, index.get(base, by_form.get(row, -1))) for word, base, row in spellings])
+    untagged = [tags.split(word)[0] for word in words] if lexicon.tagged else words
+    spellings = zip(words, untagged, rows.tolist(), strict=True)
+    found = np.array([index.get(word, index.get(bare, by_form.get(row, -1))) for word, bare, row in spellings])
     vectors = np.zeros((len(rows), len(given.dimensions)), np.float32)
     vectors[found >= 0] = given.vectors[found[found >= 0]]
     known = np.count_nonzero(found >= 0)

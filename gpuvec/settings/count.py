@@ -49,5 +49,4 @@ class CountSettings(Settings):
 
     @property
     def files(self) -> list[Path]:
-        """The files that these settings name."""
         return word_files(self.stopwords, self.keep, self.phrases)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from gpuvec.errors import InputError
 from gpuvec.settings.base import Settings, WordList, option, word_files
-from gpuvec.settings.rules import RuleSettings
 
 Method = Literal["frequent", "random", "loo", "bpso", "golden", "rules", "swap", "anchors"]
 Objective = Literal["cosine", "spearman", "difference", "word2vec"]
@@ -14,6 +14,8 @@ Objective = Literal["cosine", "spearman", "difference", "word2vec"]
 BASIS_SIZE, SET_A, SET_C = 1000, 5000, 10_000
 # The published numbers of training words, for leave-one-out and for the swarm.
 DISTANCE_WORDS, COSINE_WORDS = 18_000, 2000
+# What --rules takes for the paper's own table.
+PUBLISHED = "published"
 
 
 def default_size(candidates: int, usual: int = BASIS_SIZE) -> int:
@@ -35,8 +37,24 @@ class SwarmSettings(Settings):
 
 
 @dataclass(frozen=True)
+class RuleSettings(Settings):
+    corpus: Path | None = option(None, "The corpus.h5 to train word2vec on. Default: the one that was counted.")
+    vectors: Path | None = option(None, "A word2vec or GloVe file to use instead of training word2vec.")
+    epochs: int = option(5, "word2vec's passes over the corpus.", minimum=1)
+    rules: str | None = option(None, f"A rules file to apply, or '{PUBLISHED}'. Default: learn the rules.")
+    rule_set: Literal["final", "initial", "triple"] = option("final", "The words that `rules` keeps: FR, IR or Triple.")
+    save_rules: Path | None = option(None, "Write the rules to this file, to read, edit or apply elsewhere.")
+    development: Path | None = option(None, "Scored word pairs that choose the final rule. Never report on them.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.rules and self.development:
+            raise InputError("--development chooses among learnt rules, and --rules gives them ready-made. Drop one.")
+
+
+@dataclass(frozen=True)
 class CandidateSettings(Settings):
-    """What every selector chooses among, and by. It is all that `swap` reads."""
+    """The columns that a selector chooses among, and the rows that it judges them on. `swap` reads nothing else."""
 
     from_: Path | WordList | None = option(
         None,
@@ -66,8 +84,9 @@ class _ChoiceSettings(Settings):
 
 @dataclass(frozen=True)
 class SelectSettings(RuleSettings, SwarmSettings, CandidateSettings, _ChoiceSettings):
-    """Fields are listed from the last base to the first."""
+    """A dataclass lists its base classes' fields from the last to the first, and --help follows that order."""
 
     @property
     def files(self) -> list[Path]:
-        return [*self.rule_inputs(), *super().files]
+        rules = Path(self.rules) if self.rules and self.rules != PUBLISHED else None
+        return [*filter(None, [self.corpus, self.vectors, rules, self.development]), *super().files]

@@ -74,12 +74,11 @@ class SpectralSettings(SignalSettings):
             raise InputError("--pool gives one dimension for each class. Leave out --dims.")
 
     def ppmi(self, dims: int) -> tuple[float, float]:
-        """The smoothing and the shift. From 150 dimensions to 600, a word can afford to lose its weaker ones."""
+        """The smoothing and the shift. Both rise from 150 dimensions to 600, as a word has more values to spare."""
         many = min(max((dims - 150) / 450, 0), 1)
         smoothing = 0.75 + 0.1 * many if self.smoothing is None else self.smoothing
         return smoothing, 0.3 * many if self.shift is None else self.shift
 
     @property
     def files(self) -> list[Path]:
-        """The files that these settings name."""
         return [*word_files(self.stopwords, self.keep, self.basis), *self.ontology]

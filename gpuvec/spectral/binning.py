@@ -1,4 +1,4 @@
-"""Kernels that turn tokens into terms, and terms into bins."""
+"""Kernels that share tokens into terms, and terms into bins."""
 
 import numpy as np
 from numba import int64, uint64
@@ -6,7 +6,7 @@ from numba import int64, uint64
 from gpuvec.runtime.intrinsics import kernel
 from gpuvec.tokens.layout import FORM_MASK
 
-# In a table from forms to terms: a token that takes no position, and a term that takes one but is of no interest.
+# In a table from forms to terms: a token that takes no position, and a term that takes one but gets no signal.
 DROPPED, UNTRACKED = -2, -1
 # The number of a margin bin, which is only read as context for the bins beside it.
 MARGIN = -1
@@ -35,9 +35,9 @@ def owned_spans(
 ) -> np.ndarray:
     """The bins that begin in terms `start` to `stop`, in ranges that have one owner, ordered by owner.
 
-    A row is the document's start, length and level, the range of bins, the document and the owner. Rank k of P owns
-    bins k·B/P to (k+1)·B/P. Where B < P the ranges move on by one rank with each document: otherwise one rank would
-    own all short texts.
+    A row is the document's start, length and level (log2 of its B bins), the range of bins, the document and the owner.
+    Rank k of P owns bins k·B/P to (k+1)·B/P. Where B < P the ranges move on by one rank with each document: otherwise
+    one rank would own all short texts.
     """
     spans, places = np.empty((0, 7), np.int64), np.zeros(size + 1, np.int64)
     for filling in (False, True):  # The first pass counts each owner's ranges.
@@ -51,9 +51,9 @@ def owned_spans(
             first = max(((min(start - origin, length) - 1) << level) // length + 1, 0)
             end = max(((min(stop - origin, length) - 1) << level) // length + 1, 0)
             while first < end:
-                turn, document = ((first + 1) * size - 1) >> level, first_document + index
-                last = min(end, ((turn + 1) << level) // size)
-                owner = (turn - document) % size if 1 << level < size else turn
+                share, document = ((first + 1) * size - 1) >> level, first_document + index
+                last = min(end, ((share + 1) << level) // size)
+                owner = (share - document) % size if 1 << level < size else share
                 if filling:
                     span = spans[places[owner]]
                     span[0], span[1], span[2], span[3], span[4] = origin, length, level, first, last
@@ -76,22 +76,22 @@ def fill_bins(
     """
     slots = room = 0
     for span in spans:
-        length, levels, count = span[1], span[2], span[4] - span[3] + 2 * reach
+        length, level, count = span[1], span[2], span[4] - span[3] + 2 * reach
         slots += count
-        room += min(length, (count * length >> levels) + 1)
+        room += min(length, (count * length >> level) + 1)
     found = np.empty(room + 1, np.int32)
     sizes, numbers = np.zeros(slots, np.uint16), np.full(slots, MARGIN, np.int32)
     seen_in = np.full(term_count + 1, -1, np.int32)
     slot = filled = 0
     for span in spans:
-        origin, length, levels, first, last = span[0] - offset, span[1], span[2], span[3], span[4]
-        round_up = (1 << levels) - 1
+        origin, length, level, first, last = span[0] - offset, span[1], span[2], span[3], span[4]
+        round_up = (1 << level) - 1
         for number in range(first - reach, last + reach):
             if 0 <= number <= round_up:
                 before = filled
                 seen_in[0] = slot  # Untracked terms count as already seen.
-                start = origin + ((number * length + round_up) >> levels)
-                for position in range(start, origin + (((number + 1) * length + round_up) >> levels)):
+                start = origin + ((number * length + round_up) >> level)
+                for position in range(start, origin + (((number + 1) * length + round_up) >> level)):
                     found[uint64(filled)] = term = terms[uint64(position)]
                     filled += seen_in[uint64(term + 1)] != slot
                     seen_in[uint64(term + 1)] = slot

@@ -57,18 +57,26 @@ class Layout:
         token_bytes: float = 0,
     ) -> None:
         self._runtime, self._reach, self._term_count = runtime, reach, int(form_terms.max(initial=-1)) + 1
-        self._margin = margin = (reach + 1) * bin_words
+        self._margin = (reach + 1) * bin_words
         ranks = runtime.ranks
-        memory, self._width = np.min(ranks.all_gather((runtime.memory, runtime.threads)), axis=0).tolist()
-        fitting = memory / (4 * self._width * (_TOKEN_BYTES + token_bytes))
+        memory, self._threads = np.min(ranks.all_gather((runtime.memory, runtime.threads)), axis=0).tolist()
+        fitting = memory / (4 * self._threads * (_TOKEN_BYTES + token_bytes))
         block_tokens = int(np.clip(fitting, _LEAST_BLOCK_TOKENS, _BLOCK_TOKENS))
-        self.rounds = max(1, -(-corpus.token_count // (block_tokens * self._width * ranks.size)))
-        block_count = self.rounds * self._width * ranks.size
+        self.rounds = max(1, -(-corpus.token_count // (block_tokens * self._threads * ranks.size)))
+        block_count = self.rounds * self._threads * ranks.size
         self._blocks = ranks.share(block_count)
+        self._find_levels(self._read(corpus, form_terms, block_count, shelf), bin_words)
+
+    def _read(self, corpus: Corpus, form_terms: np.ndarray, block_count: int, shelf: Shelf) -> int:
+        """Shelve this rank's terms, and find the bounds of the documents that reach into them.
+
+        Gives how many of those documents start on an earlier rank: 0 or 1.
+        """
+        runtime, ranks, margin = self._runtime, self._runtime.ranks, self._margin
         advance = runtime.track("Reading terms", len(self._blocks))
 
         def edge(block: int) -> int:
-            """One past the tokens for the last, which also takes the empty documents at the end."""
+            """A block's first token. The last block ends one later, so that it takes any empty documents at the end."""
             return corpus.token_count * block // block_count + (block == block_count)
 
         first_document, token_starts = corpus.document_starts(edge(self._blocks.start), edge(self._blocks.stop))
@@ -95,24 +103,28 @@ class Layout:
         after = np.concatenate([*outer[self._blocks.stop :], origins[-1:]])[:1]
         self._document_bounds = np.concatenate([before, *map(np.add, starts, origins[self._blocks.start :]), after])
         self._first_document = first_document - len(before)
+        return len(before)
+
+    def _find_levels(self, inherited: int, bin_words: int) -> None:
+        """Each document's number of bins. The first `inherited` documents count towards another rank's total."""
         lengths = np.diff(self._document_bounds)
         self._levels = bin_levels(lengths, bin_words)
-        own_bins = (1 << self._levels[len(before) :][lengths[len(before) :] > 0]).sum()
-        longest, bin_counts = np.transpose(ranks.all_gather((lengths.max(initial=0), own_bins)))
+        own_bins = (1 << self._levels[inherited:][lengths[inherited:] > 0]).sum()
+        longest, bin_counts = np.transpose(self._runtime.ranks.all_gather((lengths.max(initial=0), own_bins)))
         if longest.max() > MAX_DOCUMENT_TERMS:
             raise InputError(
                 f"A document has {longest.max():,} terms, and the limit is {MAX_DOCUMENT_TERMS:,}. "
                 "Split it into several files."
             )
         #: The whole corpus's terms and bins, and log2 of the largest B.
-        self.length, self.bin_count = int(origins[-1]), int(bin_counts.sum())
+        self.length, self.bin_count = int(self._block_bounds[-1]), int(bin_counts.sum())
         self.levels = int(bin_levels(longest, bin_words).max())
 
     def owned_bins(self) -> Iterator[list[Bins]]:
         """This rank's bins in `rounds` rounds, each with a piece for every thread. All ranks iterate together."""
-        for first in range(0, len(self._blocks), self._width):
-            parcels = self._runtime.map(self._bins_by_owner, self._blocks[first : first + self._width])
-            received = self._runtime.ranks.all_to_all(list(zip(*parcels, strict=True)))
+        for first in range(0, len(self._blocks), self._threads):
+            outgoing = self._runtime.map(self._bins_by_owner, self._blocks[first : first + self._threads])
+            received = self._runtime.ranks.all_to_all(list(zip(*outgoing, strict=True)))
             yield [_joined(pieces) for pieces in zip(*received, strict=True)]
 
     def _bins_by_owner(self, block: int) -> list[Bins]:

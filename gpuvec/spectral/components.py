@@ -81,40 +81,41 @@ def ontology_components(terms: Terms, settings: SpectralSettings) -> Components:
     return Components(words, np.arange(len(words)), None, notes)
 
 
-def _members(terms: Terms, claims: Mapping[str, WordClass], min_count: int) -> dict[str, np.ndarray]:
+def _members(terms: Terms, classes: Mapping[str, WordClass], min_count: int) -> dict[str, np.ndarray]:
     """The terms of each class that has any: whole terms first, and then by frequency.
 
     The frequency is that of the word as the ontology spells it, in lower case. The stem's frequency would rank
     Stating as high as state, and capitalised uses would fill a class with the names of the months.
     """
     word_of: dict[int, str] = {}
-    for word, number in find_words(terms.table, claims).items():
+    for word, number in find_words(terms.table, classes).items():
         if not terms.stop[number] and terms.counts[number] >= min_count:
             word_of.setdefault(number, word)
-    table, spelt = terms.table, Counter[str]()
+    table, as_spelt = terms.table, Counter[str]()
     forms = np.flatnonzero(np.isin(table.form_words, list(word_of)))
     for form, count in zip(table.forms.take(forms), table.form_counts[forms].tolist(), strict=True):
-        spelt[written(form)] += count
+        as_spelt[written(form)] += count
     order = sorted(
-        (claims[word].is_part, -spelt[word], -terms.counts[number], word, number) for number, word in word_of.items()
+        (classes[word].is_part, -as_spelt[word], -terms.counts[number], word, number)
+        for number, word in word_of.items()
     )
     members: dict[str, list[int]] = {name: [] for name in (*CLASSES, UNCLASSIFIED)}
     for *_, word, number in order:
-        members[claims[word].name].append(number)
+        members[classes[word].name].append(number)
     return {name: np.array(numbers) for name, numbers in members.items() if numbers}
 
 
 def class_places(total: int, available: Mapping[str, int]) -> dict[str, int]:
     """`total` places in the published proportions. A class that runs out passes its places to the others."""
     shares = {name: share for name, (_, share) in CLASSES.items() if name in available}
-    settled: dict[str, int] = {}
+    assigned: dict[str, int] = {}
     while shares:
-        places = quotas(total - sum(settled.values()), shares)
+        places = quotas(total - sum(assigned.values()), shares)
         short = [name for name in shares if available[name] < places[name]]
         if not short:
-            settled |= places
+            assigned |= places
             break
         for name in short:
-            settled[name] = available[name]
+            assigned[name] = available[name]
             del shares[name]
-    return settled | {UNCLASSIFIED: min(total - sum(settled.values()), available.get(UNCLASSIFIED, 0))}
+    return assigned | {UNCLASSIFIED: min(total - sum(assigned.values()), available.get(UNCLASSIFIED, 0))}

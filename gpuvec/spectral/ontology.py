@@ -119,12 +119,12 @@ def word_classes(classes: Mapping[str, str]) -> dict[str, WordClass]:
     A whole term (Music) comes before a term's last word (MakingMusic), and that before any other (MusicGenre).
     """
     precedence = [*CLASSES, UNCLASSIFIED]
-    claims = []
+    ranked = []
     for term, name in classes.items():
         words = split_term(term)
         for word in words:
-            claims.append((name == UNCLASSIFIED, len(words) > 1, word != words[-1], precedence.index(name), word))
+            ranked.append((name == UNCLASSIFIED, len(words) > 1, word != words[-1], precedence.index(name), word))
     found: dict[str, WordClass] = {}
-    for _, is_part, _, index, word in sorted(claims):
+    for _, is_part, _, index, word in sorted(ranked):
         found.setdefault(word, WordClass(precedence[index], is_part))
     return found

@@ -18,7 +18,7 @@ from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.shelf import Reader, Shelf
 from gpuvec.settings.spectral import SignalSettings
 from gpuvec.spectral.bins import Bins, Layout
-from gpuvec.spectral.concordance import partial_signals, sum_signals
+from gpuvec.spectral.partial_signals import partial_signals, sum_signals
 
 # Items of records that are summed at a time, and the memory that each takes: itself, its cell and its sort keys.
 _BATCH_ITEMS = 1 << 20
@@ -85,20 +85,20 @@ def map_signals(
     # Terms are renumbered so that each rank's are next to each other.
     terms = np.arange(len(pairing.components), dtype=np.int32)
     per_rank = -(-len(terms) // ranks.size)
-    turns, seats = np.divmod(terms, ranks.size)
-    places = np.where(turns % 2, ranks.size - 1 - seats, seats) * per_rank + turns
+    sweeps, steps = np.divmod(terms, ranks.size)
+    places = np.where(sweeps % 2, ranks.size - 1 - steps, steps) * per_rank + sweeps
     components = np.full(per_rank * ranks.size, -1, np.int32)
     components[places] = pairing.components
     form_places = np.where(pairing.form_terms < 0, pairing.form_terms, places[np.maximum(pairing.form_terms, 0)])
 
+    # About how many components are within reach of a bin.
     nearby = min(dims, pairing.component_share * settings.bin_words * (2 * settings.reach + 1))
     with Shelf((runtime.memory - 4 * per_rank * dims) // 2) as shelf:
         layout = Layout(corpus, form_places, settings.bin_words, settings.reach, runtime, shelf, 8 * (2 + nearby))
         pieces, sizes = _exchange(layout, components, dims, settings.reach, runtime, shelf)
-        levels = layout.levels
         advance = runtime.track("Spectra", 4 * sizes.sum())  # In bytes of partial signals.
         batches = _batches(sizes, dims, runtime)
-        results = runtime.map(lambda batch: work(_summed(pieces, *batch, dims, levels, settings.reach)), batches)
+        results = runtime.map(lambda batch: work(_summed(pieces, *batch, dims, layout.levels, settings.reach)), batches)
         for (first, stop), rows in zip(batches, results, strict=True):
             if first == 0:
                 own = np.empty((per_rank, rows.shape[1]), rows.dtype)

@@ -25,7 +25,7 @@ def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime, basis: B
     def score(signals: Signals) -> np.ndarray:
         return magnitudes(signals, settings.wavelet, settings.magnitude)
 
-    def finish(values: np.ndarray) -> None:
+    def to_ppmi(values: np.ndarray) -> None:
         if not settings.raw:
             take_ppmi(values, *settings.ppmi(values.shape[1]), runtime)
 
@@ -34,15 +34,15 @@ def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime, basis: B
         basis = Basis.load(settings.basis)
     listed = basis.words if basis else []
     terms = find_terms(corpus, settings, runtime, listed)
-    if terms is None:
-        map_signals(score, corpus, None, settings, runtime, finish)
+    if terms is None:  # This is not rank 0, which alone has the words.
+        map_signals(score, corpus, None, settings, runtime, to_ppmi)
         return None
     terms = terms.without_identifiers(corpus, settings.min_count, listed, runtime.alone())
     components = listed_components(terms, listed, settings) if listed else ontology_components(terms, settings)
     numbers, pairing = pair_up(terms, components, settings)
     size = f"{len(numbers):,} words with {pairing.dims:,} dimensions"
     runtime.require(12 * len(numbers) * pairing.dims, f"A model of {size}", "Lower --vocabulary or --dims.")
-    values, layout = map_signals(score, corpus, pairing, settings, runtime, finish)
+    values, layout = map_signals(score, corpus, pairing, settings, runtime, to_ppmi)
     assert values is not None
 
     lexicon = terms.lexicon(numbers, settings.min_count)
@@ -53,8 +53,8 @@ def embed(corpus: Corpus, settings: SpectralSettings, runtime: Runtime, basis: B
         f"{layout.length:,} terms in {layout.bin_count:,} bins; signals have {1 << layout.levels:,} bins.",
         f"{len(numbers):,} stems cover {terms.share(numbers):.1%} of the terms.",
     ]
-    if silent := np.count_nonzero(~values.any(axis=1)):
-        notes.append(f"Associated with no component, and so without a vector: {silent:,} of them.")
+    if empty := np.count_nonzero(~values.any(axis=1)):
+        notes.append(f"Associated with no component, and so without a vector: {empty:,} of them.")
     return Model.of_rows(lexicon, names, values, (*corpus.history, Step("spectral", settings.as_dict(), notes)))
 
 

@@ -78,8 +78,6 @@ def find_words(table: WordTable, words: Iterable[str]) -> dict[str, int]:
 
 def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: Iterable[str] = ()) -> Terms | None:
     """All ranks call it, and rank 0 gets the result. Words that are `named` are never stop terms."""
-    passages = -(-corpus.token_count // PASSAGE_TOKENS)
-    most_passages = passages * math.exp(-settings.min_idf)
     stems = runtime.ranks.with_help(lambda mapping: _stems(corpus, runtime.alone(), mapping))
     if stems is None:
         _passage_counts(corpus, None, runtime)
@@ -95,12 +93,7 @@ def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: I
     exempt[[*kept, *find_words(table, named).values()]] = True
     stop &= ~exempt
 
-    # Only a word with more occurrences than the limit of passages can exceed it, and often there is none.
-    applies = settings.stopwords == "auto" and passages >= _LEAST_PASSAGES
-    suspects = np.flatnonzero(applies & ~stop & ~exempt & (counts > most_passages))
-    places = np.full(len(counts) + 1, -1, np.int8 if len(suspects) < 128 else np.int32)
-    places[suspects] = np.arange(len(suspects))
-    common = suspects[_passage_counts(corpus, places[table.form_words], runtime) > most_passages]
+    common = _low_idf_words(corpus, table, np.where(stop | exempt, 0, counts), settings, runtime)
     if 2 * counts[common].sum() > counts[~stop].sum():
         notes.append("No term was dropped for its IDF: those below --min-idf make up most of the text.")
     elif len(common):
@@ -111,6 +104,20 @@ def find_terms(corpus: Corpus, settings: BinSettings, runtime: Runtime, named: I
         raise InputError(f"Every word of {corpus.name} is a stop word. Use more text, or --stopwords none.")
     notes.append(f"{stop.sum():,} stop terms make up {counts[stop].sum() / counts.sum():.0%} of the words.")
     return Terms(table, counts, stop, np.array(kept, np.int64), notes)
+
+
+def _low_idf_words(
+    corpus: Corpus, table: WordTable, counts: np.ndarray, settings: BinSettings, runtime: Runtime
+) -> np.ndarray:
+    """Those that are in too many passages, of the words whose `counts` are not 0. For rank 0."""
+    passages = -(-corpus.token_count // PASSAGE_TOKENS)
+    limit = passages * math.exp(-settings.min_idf)
+    applies = settings.stopwords == "auto" and passages >= _LEAST_PASSAGES
+    # Only a word with more occurrences than the limit can be in more passages, and often there is none.
+    frequent = np.flatnonzero(applies & (counts > limit))
+    places = np.full(len(counts) + 1, -1, np.int8 if len(frequent) < 128 else np.int32)
+    places[frequent] = np.arange(len(frequent))
+    return frequent[_passage_counts(corpus, places[table.form_words], runtime) > limit]
 
 
 def _stems(corpus: Corpus, runtime: Runtime, mapping: Map) -> tuple[WordTable, list[str]]:

@@ -25,12 +25,11 @@ from gpuvec.errors import GpuvecError
 from gpuvec.evaluation import Categories, Pairs, read_set
 from gpuvec.ingestion.source import Source
 from gpuvec.pipeline.stages import runtime_for
-from gpuvec.selection import select
-from gpuvec.selection.cached import cached_select
 from gpuvec.selection.golden import common_words
 from gpuvec.selection.rules.features import Features
 from gpuvec.selection.rules.rulebook import Rulebook
-from gpuvec.selection.rules.selector import measure
+from gpuvec.selection.rules.selector import measure_features
+from gpuvec.selection.stage import cached_select, select
 from gpuvec.selection.task import Task
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.select import BASIS_SIZE, SET_A, SET_C, SelectSettings
@@ -121,7 +120,7 @@ class StudiedCorpus:
     @functools.cached_property
     def features(self) -> Features:
         candidates = np.arange(self.matrix.shape[1])[:SET_C]
-        return measure(Task(self.matrix, self.settings(), self.study.runtime, candidates, self.workspace))
+        return measure_features(Task(self.matrix, self.settings(), self.study.runtime, candidates, self.workspace))
 
     @functools.cached_property
     def golden(self) -> Basis:
@@ -206,8 +205,7 @@ class StudiedCorpus:
 
 
 def _typed(words: list[str]) -> Basis:
-    words = list(dict.fromkeys(words))
-    return Basis(words, [np.nan] * len(words))
+    return Basis.of_words(list(dict.fromkeys(words)))
 
 
 def _paired(some: list[Basis], others: list[Basis]) -> list[tuple[Basis, Basis]]:

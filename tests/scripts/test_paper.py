@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import hypergeom
 
 import gpuvec
-from gpuvec.selection import cached, word2vec
+from gpuvec.selection import stage, word2vec
 from tests import topics
 
 SCRIPTS = Path(__file__).parents[2] / "scripts" / "paper"
@@ -70,7 +70,7 @@ def test_figures_are_those_of_embed_and_evaluate_beside_the_published_ones(study
 
 
 def test_another_script_reuses_the_finished_stages(script, study, monkeypatch, capsys):
-    for module, name in ((cached, "select"), (word2vec, "train")):
+    for module, name in ((stage, "select"), (word2vec, "train")):
         monkeypatch.delattr(module, name)
     args = study.args
     line = [

@@ -10,8 +10,8 @@ from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.errors import InputError
 from gpuvec.runtime.resources import Runtime
-from gpuvec.selection import select
 from gpuvec.selection.golden import common_words
+from gpuvec.selection.stage import select
 from gpuvec.selection.swarm import Swarms
 from gpuvec.settings.resources import ResourceSettings
 from gpuvec.settings.select import SelectSettings
@@ -26,10 +26,12 @@ def matrix(tmp_path_factory):
 
 
 @pytest.fixture
-def flown(monkeypatch):
+def finished(monkeypatch):
     """The numbers of the swarms that really ran."""
-    runs, fly = [], Swarms.fly
-    monkeypatch.setattr(Swarms, "fly", lambda self, batch, advance: runs.extend(batch) or fly(self, batch, advance))
+    runs, search = [], Swarms.search
+    monkeypatch.setattr(
+        Swarms, "search", lambda self, batch, advance: runs.extend(batch) or search(self, batch, advance)
+    )
     return runs
 
 
@@ -40,8 +42,8 @@ def golden(matrix, workspace=None, candidates=None, runtime=None, **options):
 
 def test_golden_words_are_in_each_of_the_three_best_masks(matrix, device):
     X = matrix.ppmi.toarray()
-    swarms = Swarms.over(X, 24, SelectSettings(**SMALL), 0, Runtime(ResourceSettings("cpu")))
-    masks = [swarms.fly([run], lambda amount: None)[0].mask for run in range(5)]
+    swarms = Swarms.of(X, 24, SelectSettings(**SMALL), 0, Runtime(ResourceSettings("cpu")))
+    masks = [swarms.search([run])[0].mask for run in range(5)]
     first, second, third, *_ = sorted(masks, key=lambda mask: literal_error(X, mask))
     basis = golden(matrix, runtime=Runtime(ResourceSettings(device)))
     expected = {
@@ -51,20 +53,20 @@ def test_golden_words_are_in_each_of_the_three_best_masks(matrix, device):
     assert basis.history[-1].settings["chance_size"] == pytest.approx(40 * 0.6**3)
 
 
-def test_an_interrupted_run_goes_on_from_its_finished_swarms(matrix, flown, tmp_path):
+def test_an_interrupted_run_goes_on_from_its_finished_swarms(matrix, finished, tmp_path):
     def interrupt(label, done, total):
         if done > 2:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         golden(matrix, Workspace(tmp_path), runtime=Runtime(ResourceSettings("cpu", "8K", 1), interrupt))
-    flown.clear()
+    finished.clear()
     resumed = golden(matrix, Workspace(tmp_path), runs=6)
-    assert flown == [2, 3, 4, 5]
+    assert finished == [2, 3, 4, 5]
     assert resumed == golden(matrix, runs=6)
 
 
-def test_saved_swarms_are_not_used_for_other_inputs_or_settings(matrix, flown, tmp_path):
+def test_saved_swarms_are_not_used_for_other_inputs_or_settings(matrix, finished, tmp_path):
     workspace = Workspace(tmp_path / "work")
     changes = [{}, {"seed": 1}, {"size": 23}, {"social": 1.0}, {"training_words": 30}, {"objective": "difference"}]
     changes.append({"training_words": 30, "spread": True})
@@ -73,7 +75,7 @@ def test_saved_swarms_are_not_used_for_other_inputs_or_settings(matrix, flown, t
         golden(matrix, workspace, **change)
     golden(topic_matrix(tmp_path, seed=1), workspace)
     golden(matrix, workspace, best_runs=2)
-    assert len(flown) == 5 * (len(changes) + 1)
+    assert len(finished) == 5 * (len(changes) + 1)
 
 
 def test_no_golden_word_gives_an_empty_basis_that_says_so(matrix):
@@ -102,8 +104,8 @@ def test_any_number_of_ranks_gives_the_same_words(matrix, ranks, runs, tmp_path)
     assert spread.history[-1].settings["run_costs"] == alone.history[-1].settings["run_costs"]
 
 
-def test_a_damaged_swarm_is_flown_again(matrix, flown, tmp_path):
+def test_a_damaged_swarm_is_run_again(matrix, finished, tmp_path):
     expected = golden(matrix, Workspace(tmp_path), runs=4)
     next(tmp_path.glob("swarm-2-*")).write_bytes(b"")
-    flown.clear()
-    assert (golden(matrix, Workspace(tmp_path), runs=4), flown) == (expected, [2])
+    finished.clear()
+    assert (golden(matrix, Workspace(tmp_path), runs=4), finished) == (expected, [2])

@@ -38,8 +38,8 @@ def test_the_result_is_the_same_to_the_bit_for_any_thread_count(rng):
 def test_it_ends_a_tenth_below_the_published_swarm(rng):
     topics = rng.gamma(0.3, size=(200, 12)) @ rng.gamma(0.3, size=(12, 400))
     X = np.log1p(rng.poisson(topics / 2)).astype(np.float32)
-    (flight,) = Swarms.over(X, 80, SwarmSettings(), 0, CPU).fly([0], lambda amount: None)
-    assert literal_error(X, swap(X, 80, CPU).mask) < 0.9 * literal_error(X, flight.mask)
+    (result,) = Swarms.of(X, 80, SwarmSettings(), 0, CPU).search([0])
+    assert literal_error(X, swap(X, 80, CPU).mask) < 0.9 * literal_error(X, result.mask)
 
 
 def test_it_finds_one_of_each_repeated_column(rng, device):

@@ -13,11 +13,11 @@ WORD = 2**64 - 1
 
 
 def swarms(X, size, device="cpu", seed=0, vectors=None, **settings):
-    return Swarms.over(X, size, SwarmSettings(**settings), seed, Runtime(ResourceSettings(device)), vectors=vectors)
+    return Swarms.of(X, size, SwarmSettings(**settings), seed, Runtime(ResourceSettings(device)), vectors=vectors)
 
 
-def fly(swarms, *runs):
-    return swarms.fly(runs or [0], lambda amount: None)
+def search(swarms, *runs):
+    return swarms.search(runs or [0])
 
 
 def splitmix(state):
@@ -50,31 +50,31 @@ def test_the_swarm_follows_the_published_update(rng, device):
     X = ppmi_like(rng, 20, 40, 0.5)
     settings = {"particles": 4, "iterations": 5, "inertia": 0.9, "cognitive": 1.5, "social": 3.0}
     mask, history = literal_swarm(lambda mask: literal_error(X, mask), 40, 12, 7, **settings)
-    (flight,) = fly(swarms(X, 12, device, 7, **settings))
-    assert flight.mask.tolist() == mask.tolist()
-    np.testing.assert_allclose(flight.convergence, history, rtol=1e-4)
+    (result,) = search(swarms(X, 12, device, 7, **settings))
+    assert result.mask.tolist() == mask.tolist()
+    np.testing.assert_allclose(result.convergence, history, rtol=1e-4)
     assert history[-1] < history[0]
 
 
 def test_a_swarm_is_the_same_alone_and_in_a_batch_that_stops_unevenly(rng, device):
     made = swarms(rng.random((10, 12)), 4, device, particles=3, iterations=40, patience=2, objective="difference")
-    together, alone = fly(made, 0, 1, 2, 3, 4), [fly(made, run)[0] for run in range(5)]
+    together, alone = search(made, 0, 1, 2, 3, 4), [search(made, run)[0] for run in range(5)]
     for first, second in zip(together, alone, strict=True):
         assert all(np.array_equal(*parts) for parts in zip(first, second, strict=True))
-    lengths = [len(flight.convergence) for flight in together]
+    lengths = [len(result.convergence) for result in together]
     assert len(set(lengths)) > 1 and max(lengths) < 41
 
 
 def test_progress_adds_up_when_swarms_stop_early(rng):
     amounts = []
-    swarms(rng.random((10, 6)), 3, particles=2, iterations=50, patience=1).fly([0, 1], amounts.append)
+    swarms(rng.random((10, 6)), 3, particles=2, iterations=50, patience=1).search([0, 1], amounts.append)
     assert sum(amounts) == pytest.approx(2) and len(amounts) < 51
 
 
 def test_with_no_pull_every_mask_is_uniform(rng):
     seen = []
     made = swarms(rng.random((5, 20)), 5, particles=50, iterations=40, inertia=0, cognitive=0, social=0)
-    fly(Swarms(lambda masks: seen.append(masks) or made.cost(masks), 20, 5, made.settings, 0, made.device))
+    search(Swarms(lambda masks: seen.append(masks) or made.cost(masks), 20, 5, made.settings, 0, made.device))
     masks = np.concatenate(seen)
     assert (masks.sum(axis=1) == 5).all() and len(masks) == 50 * 41
     assert stats.chisquare(masks.sum(axis=0)).pvalue > 0.001
@@ -93,15 +93,15 @@ def literal_disagreement(X, mask):
 def test_the_reported_cost_is_that_of_the_returned_mask(objective, rng, device):
     X, vectors = ppmi_like(rng, 25, 40, 0.4).astype(float), rng.normal(size=(25, 7)).astype(np.float32)
     given = vectors if objective == "word2vec" else None
-    (flight,) = fly(swarms(X, 16, device, vectors=given, particles=3, iterations=1, objective=objective))
+    (result,) = search(swarms(X, 16, device, vectors=given, particles=3, iterations=1, objective=objective))
     expected = {
-        "cosine": literal_error(X, flight.mask),
-        "spearman": literal_disagreement(X, flight.mask),
-        "difference": ((X - X * flight.mask) ** 2).sum(),
-        "word2vec": literal_error(X, flight.mask, vectors),
+        "cosine": literal_error(X, result.mask),
+        "spearman": literal_disagreement(X, result.mask),
+        "difference": ((X - X * result.mask) ** 2).sum(),
+        "word2vec": literal_error(X, result.mask, vectors),
     }
-    assert flight.mask.sum() == 16
-    assert flight.convergence[-1] == pytest.approx(expected[objective], rel=1e-4)
+    assert result.mask.sum() == 16
+    assert result.convergence[-1] == pytest.approx(expected[objective], rel=1e-4)
 
 
 @pytest.mark.parametrize("rows", [1, 3])

@@ -16,7 +16,7 @@ def counted(folder, text, **options):
 
 def vectors_of(matrix, workspace=None, **options):
     rows = np.arange(len(matrix.words))
-    return word2vec.unit_vectors(matrix, rows, SelectSettings(**options), Runtime(), workspace)
+    return word2vec.unit_vectors(matrix, rows, SelectSettings(**options), Runtime(), workspace or Workspace())
 
 
 @pytest.fixture

@@ -7,17 +7,17 @@ from gpuvec.artifacts.output import check_output
 from gpuvec.artifacts.privacy import private
 from gpuvec.errors import InputError
 from gpuvec.selection import word2vec
-from gpuvec.selection.rules import judge, trees
+from gpuvec.selection.rules import agreement, trees
 from gpuvec.selection.rules.features import PUBLISHED_LARGEST_WS, PUBLISHED_LAST_WF, WF, WS, Features
 from gpuvec.selection.rules.final import final_rules
 from gpuvec.selection.rules.rulebook import PUBLISHED_FILE, Rule, Rulebook, any_holds
 from gpuvec.selection.task import Choice, Task
-from gpuvec.settings.rules import PUBLISHED
-from gpuvec.settings.select import SelectSettings
+from gpuvec.settings.select import PUBLISHED, SelectSettings
 
 FEWEST_CANDIDATES = 20
 # The published rules pass a third of C. Under this share, the notes say that the rules pass few.
 _FEW = 0.05
+# Above this mean cosine, the notes say that word2vec has had too little text.
 _PARALLEL = 0.8
 
 
@@ -32,9 +32,9 @@ def select_rules(task: Task) -> Choice:
     check_rules_output(task.matrix, settings)
     # Files are read before word2vec's long training, so that a fault in one shows at once.
     given = Rulebook.load(PUBLISHED_FILE if settings.rules == PUBLISHED else settings.rules) if settings.rules else None
-    scored = judge.development_pairs(settings.development, task.matrix) if settings.development else None
+    scored = agreement.development_pairs(settings.development, task.matrix) if settings.development else None
 
-    features = measure(task)
+    features = measure_features(task)
     rulebook = given or _learn(task, features, scored)
     if rulebook.units == PUBLISHED:
         notes.append(
@@ -67,7 +67,7 @@ def check_rules_output(matrix: Matrix, settings: SelectSettings) -> None:
         check_output(settings.save_rules, inputs)
 
 
-def measure(task: Task) -> Features:
+def measure_features(task: Task) -> Features:
     """The features of the task's candidates."""
     matrix, settings = task.matrix, task.settings
     rows = matrix.context_rows[task.candidates]
@@ -89,10 +89,10 @@ def _learn(task: Task, features: Features, scored: list[tuple[int, int, float]] 
     initial = _initial_rules(task, features)
     passed = any_holds(initial, features.normalized)
     if scored:
-        rho = judge.agreement_with_scores(task, scored, task.candidates[passed])
+        rho = agreement.agreement_with_scores(task, scored, task.candidates[passed])
         measured = f"on {len(scored):,} pairs of {task.settings.development}, which must not be reported"
     else:
-        rho = judge.agreement_with_columns(task, task.candidates[: features.a_size], task.candidates[passed])
+        rho = agreement.agreement_with_columns(task, task.candidates[: features.a_size], task.candidates[passed])
         measured = "against the training pairs' cosines on A"
     search = final_rules(features.normalized[passed], rho)
     task.notes.append(

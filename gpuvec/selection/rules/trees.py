@@ -50,7 +50,7 @@ def _loosest(conditions: tuple[Threshold, ...]) -> Threshold:
 
 
 def _accepting_branches(classifier: DecisionTreeClassifier, node: int = 0, path: Rule = ()) -> Iterator[Rule]:
-    """The conditions on the way to each leaf of label 1, WF first."""
+    """The conditions on the way to each leaf of label 1 (BOTH), WF first."""
     tree = classifier.tree_
     if tree.children_left[node] < 0:
         if classifier.classes_[tree.value[node].argmax()] == BOTH:

@@ -5,8 +5,8 @@ from scipy.stats import spearmanr
 
 from gpuvec.runtime.resources import Runtime
 from gpuvec.selection.rules import final, trees
+from gpuvec.selection.rules.agreement import RankAgreement
 from gpuvec.selection.rules.features import NZ, WF, WS, Features
-from gpuvec.selection.rules.judge import PairJudge
 from gpuvec.selection.rules.rulebook import Threshold, any_holds
 
 
@@ -86,4 +86,4 @@ def test_judge_gives_spearmans_rho_of_masked_cosines(rng):
         spearmanr(targets, [1 - cosine(a, b) if a @ b else 0 for a, b in rows[:, mask][pairs].astype(float)]).statistic
         for mask in masks[:2]
     ]
-    assert PairJudge(rows, pairs, targets, Runtime())(masks) == pytest.approx([*expected, 0], abs=1e-4)
+    assert RankAgreement(rows, pairs, targets, Runtime())(masks) == pytest.approx([*expected, 0], abs=1e-4)

@@ -20,7 +20,7 @@ _BLOCK = 256
 
 
 @dataclasses.dataclass(frozen=True)
-class PairJudge:
+class RankAgreement:
     """`pairs` (n, 2) index the `rows` of PPMI; `targets` (n,) are what their cosines should rank like."""
 
     rows: np.ndarray
@@ -49,8 +49,8 @@ def cosines(rows: np.ndarray, pairs: np.ndarray, masks: np.ndarray, runtime: Run
         return np.hstack(list(runtime.map(of_block, range(0, len(pairs), _BLOCK))))
 
 
-def agreement_with_columns(task: Task, reference: np.ndarray, columns: np.ndarray) -> PairJudge:
-    """Judges subsets of `columns` by the training words' cosines on the columns `reference`."""
+def agreement_with_columns(task: Task, reference: np.ndarray, columns: np.ndarray) -> RankAgreement:
+    """Scores subsets of `columns` against the training words' cosines on the columns `reference`."""
     words = task.training_rows(COSINE_WORDS)
     generator = np.random.default_rng(task.settings.seed)
     total = len(words) * (len(words) - 1) // 2
@@ -59,9 +59,8 @@ def agreement_with_columns(task: Task, reference: np.ndarray, columns: np.ndarra
     first = ((1 + np.sqrt(1 + 8 * numbers)) / 2).astype(np.int64)
     pairs = np.column_stack([first, numbers - first * (first - 1) // 2])
     full, rows = (task.matrix.dense_ppmi(words, part, task.runtime) for part in (reference, columns))
-    return PairJudge(
-        rows, pairs, cosines(full, pairs, np.ones((1, len(reference)), bool), task.runtime)[0], task.runtime
-    )
+    targets = cosines(full, pairs, np.ones((1, len(reference)), bool), task.runtime)[0]
+    return RankAgreement(rows, pairs, targets, task.runtime)
 
 
 def development_pairs(path: Path, matrix: Matrix) -> list[tuple[int, int, float]]:
@@ -79,8 +78,8 @@ def development_pairs(path: Path, matrix: Matrix) -> list[tuple[int, int, float]
     return covered
 
 
-def agreement_with_scores(task: Task, scored: list[tuple[int, int, float]], columns: np.ndarray) -> PairJudge:
-    """Judges subsets of `columns` by a development set."""
+def agreement_with_scores(task: Task, scored: list[tuple[int, int, float]], columns: np.ndarray) -> RankAgreement:
+    """Scores subsets of `columns` against a development set."""
     words, pairs = np.unique([pair[:2] for pair in scored], return_inverse=True)
     rows = task.matrix.dense_ppmi(words, columns, task.runtime)
-    return PairJudge(rows, pairs.reshape(-1, 2), np.array([score for _, _, score in scored]), task.runtime)
+    return RankAgreement(rows, pairs.reshape(-1, 2), np.array([score for _, _, score in scored]), task.runtime)

@@ -10,7 +10,8 @@ from numba import int64, uint64
 from gpuvec.runtime.intrinsics import kernel, prefetch
 from gpuvec.spectral.binning import MARGIN
 
-_HEAD = 2
+# A record's bin number and count.
+_HEADER = 2
 
 
 @kernel
@@ -59,7 +60,7 @@ def _record_bounds(terms: np.ndarray, sizes: np.ndarray, entry_starts: np.ndarra
         count = entry_starts[slot + 1] - entry_starts[slot]
         if count:
             for index in range(position, position + sizes[slot]):
-                bounds[uint64(terms[uint64(index)] + 1)] += _HEAD + count
+                bounds[uint64(terms[uint64(index)] + 1)] += _HEADER + count
         position += sizes[slot]
     return np.cumsum(bounds)
 
@@ -82,11 +83,11 @@ def _write_records(
                 prefetch(records, cursors[uint64(terms[uint64(min(index + 16, len(terms) - 1))])] + 4)
                 term = uint64(terms[uint64(index)])
                 cursor = cursors[term]
-                cursors[term] = cursor + _HEAD + count
+                cursors[term] = cursor + _HEADER + count
                 records[uint64(cursor)], records[uint64(cursor + 1)] = numbers[slot], count
                 entry = 0
                 while entry < count:
-                    records[uint64(cursor + _HEAD + entry)] = entries[uint64(first + entry)]
+                    records[uint64(cursor + _HEADER + entry)] = entries[uint64(first + entry)]
                     entry += 1
         position += sizes[slot]
 
@@ -106,23 +107,23 @@ def partial_signals(
 
 
 @kernel
-def _sorted_by_bin(keys: np.ndarray, spare: np.ndarray, count: int, levels: int, tally: np.ndarray) -> np.ndarray:
+def _sorted_by_bin(keys: np.ndarray, spare: np.ndarray, count: int, levels: int, histogram: np.ndarray) -> np.ndarray:
     """A radix sort of the first `count` keys by their `levels` bits above the 32nd. Both arrays are overwritten."""
     widest = 4 if count < 64 else 8 if count < 1024 else 12
     passes = -(-levels // widest)
     for digit in range(passes):
         width = -(-levels // passes)
         shift, mask = 32 + digit * width, (1 << width) - 1
-        tally[: mask + 1] = 0
+        histogram[: mask + 1] = 0
         for index in range(count):
-            tally[uint64(keys[index] >> shift & mask)] += 1
+            histogram[uint64(keys[index] >> shift & mask)] += 1
         total = 0
         for value in range(mask + 1):
-            tally[value], total = total, total + tally[value]
+            histogram[value], total = total, total + histogram[value]
         for index in range(count):
             bucket = uint64(keys[index] >> shift & mask)
-            spare[uint64(tally[bucket])] = keys[index]
-            tally[bucket] += 1
+            spare[uint64(histogram[bucket])] = keys[index]
+            histogram[bucket] += 1
         keys, spare = spare, keys
     return keys
 
@@ -142,9 +143,9 @@ def sum_signals(
         items = 0
         for piece in range(len(bounds)):
             items += bounds[piece, term + 1] - bounds[piece, term]
-        most = max(most, items // (_HEAD + 1))
-    keys, spare, tally = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(1 << 12, np.int64)
-    latest, filled = np.empty(dims, np.int64), 0
+        most = max(most, items // (_HEADER + 1))
+    keys, spare, histogram = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(1 << 12, np.int64)
+    last_bin, filled = np.empty(dims, np.int64), 0
     for term in range(term_count):
         ends, count = stops[term], 0
         ends[:] = 0
@@ -153,24 +154,24 @@ def sum_signals(
             while cursor < bounds[piece, term + 1]:
                 keys[uint64(count)] = int64(records[uint64(cursor)]) << 32 | cursor
                 count += 1
-                stop = cursor + _HEAD + records[uint64(cursor + 1)]
-                for index in range(cursor + _HEAD, stop):
+                stop = cursor + _HEADER + records[uint64(cursor + 1)]
+                for index in range(cursor + _HEADER, stop):
                     ends[uint64(records[uint64(index)] >> 16)] += 1
                 cursor = stop
         for component in range(dims):
             room = min(ends[component], 1 << levels)
             starts[term, component] = ends[component] = filled
             filled += room
-        latest[:] = -1
-        ordered = _sorted_by_bin(keys, spare, count, levels, tally)
+        last_bin[:] = -1
+        ordered = _sorted_by_bin(keys, spare, count, levels, histogram)
         for key in ordered[:count]:
             number, cursor = key >> 32, key & 0xFFFFFFFF
-            for index in range(cursor + _HEAD, cursor + _HEAD + records[uint64(cursor + 1)]):
+            for index in range(cursor + _HEADER, cursor + _HEADER + records[uint64(cursor + 1)]):
                 entry = int64(records[uint64(index)])
                 target = uint64(entry >> 16)
                 # Whether the bin is new to this component is unpredictable, so arithmetic stands in for a branch.
-                is_new = int64(latest[target] != number)
-                latest[target] = number
+                is_new = int64(last_bin[target] != number)
+                last_bin[target] = number
                 ends[target] += is_new
                 cell = uint64(ends[target] - 1)
                 cells[cell, 0] = number
