@@ -4,7 +4,7 @@ SENSES is a CSV with the columns word, sense and text, such as one made from Coa
 and Camacho-Collados 2021). The score is the adjusted Rand index: 1 is agreement, and 0 is chance.
 
 --peer needs `pip install onnxruntime tokenizers huggingface_hub`. MiniLM's sentence vectors get the same smoothing,
-topics, merging and assignment. Their likeness is a plain cosine, so the peer gets the bar that suits it best here.
+topics, merging and assignment. Their likeness is a plain cosine, so the peer gets its best threshold on these words.
 """
 
 import argparse
@@ -16,9 +16,10 @@ from sklearn.metrics import adjusted_rand_score
 
 import gpuvec
 from gpuvec.analysis import induction
+from gpuvec.linalg.lengths import unit_rows
 
 PEER = "Xenova/all-MiniLM-L6-v2"
-BARS = np.arange(0.05, 0.8, 0.05).round(2).tolist()
+THRESHOLDS = np.arange(0.05, 0.8, 0.05).round(2).tolist()
 
 
 def encode(texts: list[str]) -> np.ndarray:
@@ -42,11 +43,11 @@ def encode(texts: list[str]) -> np.ndarray:
 
 
 def peer_scores(vectors: np.ndarray, senses: np.ndarray) -> list[float]:
-    """For each of the BARS, and then when told the number of senses."""
-    vectors = induction.unit(vectors)
+    """For each of the THRESHOLDS, and then when told the number of senses."""
+    vectors = unit_rows(vectors)
     topics = induction.Topics(vectors[np.random.default_rng(0).permutation(len(vectors))[: induction.SAMPLE]])
     likeness, cosines = topics.cosines(topics.sample), np.ones(len(topics.sizes))
-    merged = (induction.merged(likeness, topics.sizes, cosines, until) for until in [*BARS, len(set(senses))])
+    merged = (induction.merged(likeness, topics.sizes, cosines, until) for until in [*THRESHOLDS, len(set(senses))])
     return [adjusted_rand_score(senses, topics.assign(vectors, members)) for members in merged]
 
 
@@ -71,7 +72,7 @@ def main() -> None:
         vectors -= vectors.mean(axis=0)
         scores = np.array([peer_scores(vectors[own.index], own["sense"]) for _, own in labelled.groupby("word")])
         best = scores[:, :-1].mean(axis=0).argmax()
-        table[f"MiniLM, bar {BARS[best]}"], table["MiniLM, told"] = scores[:, best], scores[:, -1]
+        table[f"MiniLM, at {THRESHOLDS[best]}"], table["MiniLM, told"] = scores[:, best], scores[:, -1]
     table.loc["mean"] = table.mean()
     print(table.round(2).to_string())
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gpuvec.analysis.design import means_of_units, of_units
-from gpuvec.analysis.periods import bands, block_lengths
+from gpuvec.analysis.grouping import last_by, means_by, mid_ranks, quantile_bins
+from gpuvec.analysis.periods import block_lengths
 from gpuvec.analysis.permutation import Contrasts
-from gpuvec.analysis.regression import pooled
+from gpuvec.analysis.regression import null_adjustment
 from gpuvec.analysis.uses import Cells, Uses
 
 #: Fewer blocks could show no change at all.
@@ -31,15 +31,15 @@ _TRIMMED = 0.1
 def time_blocks(
     probes: Sequence[Uses], units: np.ndarray, times: np.ndarray, is_date: bool, fewest: int
 ) -> tuple[np.ndarray, str, bool] | None:
-    """Each unit's block, the blocks' length in words, and whether it is enough. None if units are independent.
+    """Each unit's block, the blocks' length in prose, and whether blocks are independent.
 
-    Document d is in `units[d]`, and unit u lies at `times[u]`. `probes` are the uses of some common words.
+    Document d is in `units[d]`, and unit u lies at `times[u]`. `probes` are the uses of some common words. The result
+    is None if the units are independent as they are.
     """
     words = [uses.cells(units) for uses in probes if len(uses.starts)]
 
     def depend(blocks: np.ndarray) -> bool:
-        middles = means_of_units(blocks, times)
-        return _waves_exceed_noise([word.joined(blocks) for word in words], middles)
+        return _waves_exceed_noise([word.joined(blocks) for word in words], means_by(blocks, times))
 
     if not depend(np.arange(len(times))):
         return None
@@ -47,20 +47,21 @@ def time_blocks(
     for blocks, length, cuts_stories in _candidates(words, times, is_date, fewest):
         if was_enough and blocks.max() + 1 < _PARTS:
             break
-        found = blocks, length, not depend(blocks)
+        is_enough = not depend(blocks)
+        found = blocks, length, is_enough
         # Few blocks can hide what their neighbours share, so those that cut through stories are lengthened once more.
-        if found[2] and (was_enough or not cuts_stories):
+        if is_enough and (was_enough or not cuts_stories):
             break
-        was_enough = found[2]
+        was_enough = is_enough
     return found
 
 
 def _candidates(
     words: list[Cells], times: np.ndarray, is_date: bool, fewest: int
 ) -> Iterator[tuple[np.ndarray, str, bool]]:
-    """Ever longer blocks, down to the `fewest`, and whether their borders cut through stories.
+    """Blocks of growing length, at least `fewest` of them, with that length and whether their borders cut stories.
 
-    They start where the moments on the two sides of a border are least alike.
+    The shortest blocks are called moments. Longer ones start where the moments beside a border are least alike.
     """
     lengths = block_lengths(times, is_date)
     (moments,), length = next(lengths)
@@ -70,7 +71,7 @@ def _candidates(
     products, pairs = _likeness_to_next([word.joined(moments) for word in words], count)
 
     def likeness_across(blocks: np.ndarray) -> float:
-        borders = np.flatnonzero(np.diff(of_units(moments, blocks)))
+        borders = np.flatnonzero(np.diff(last_by(moments, blocks)))
         return products[borders].sum() / max(pairs[borders].sum(), 1)
 
     for starts, length in lengths:
@@ -78,10 +79,10 @@ def _candidates(
             break
         if starts := [blocks for blocks in starts if blocks.max() + 1 < count]:
             blocks = min(starts, key=likeness_across)
-            count = blocks.max() + 1
-            yield blocks, length, likeness_across(blocks) > products.sum() / max(pairs.sum(), 1) / 4 > _TOLERANCE / 8
+            count, usual_likeness = blocks.max() + 1, products.sum() / max(pairs.sum(), 1)
+            yield blocks, length, usual_likeness > _TOLERANCE / 2 and likeness_across(blocks) > usual_likeness / 4
     parts = max(fewest, _PARTS)
-    if count > 1.5 * parts and (blocks := bands(times, parts)).max() + 1 >= fewest:
+    if count > 1.5 * parts and (blocks := quantile_bins(times, parts)).max() + 1 >= fewest:
         yield blocks, f"1/{parts}", False
 
 
@@ -89,7 +90,7 @@ def _likeness_to_next(words: list[Cells], count: int) -> tuple[np.ndarray, np.nd
     """For each of `count` moments: the sum of the words' correlations between it and the next, and their number."""
     products, pairs = np.zeros((2, count))
     for word in words:
-        values = pooled(word, np.zeros(len(word.numbers), np.int64)).residuals(word.means)
+        values = null_adjustment(word).residuals(word.means)
         firsts = np.flatnonzero(np.diff(word.numbers) == 1)
         variance = np.vecdot(values, values).mean() or 1
         # Centring the moments gives them a correlation of about −1 / their number.
@@ -99,13 +100,12 @@ def _likeness_to_next(words: list[Cells], count: int) -> tuple[np.ndarray, np.nd
 
 
 def _waves_exceed_noise(words: list[Cells], middles: np.ndarray) -> bool:
-    ordered = np.sort(middles)
-    places = (np.searchsorted(ordered, middles) + np.searchsorted(ordered, middles, "right")) / (2 * len(middles))
+    """Whether the words vary along the waves more than by chance. The cells lie at the times `middles`."""
+    places = mid_ranks(middles) / (2 * len(middles))
     fastest = np.clip(len(np.unique(middles)) // _UNITS_A_HALF_CYCLE, _SLOWEST + 1, _FASTEST)
     half_cycles = np.append(1, np.arange(_SLOWEST, fastest + 1))
     waves = np.cos(np.pi * np.outer(places, half_cycles), dtype=np.float32)
-    spread = (word for word in words if len(word.numbers) >= FEWEST_BLOCKS)
-    ratios = [Contrasts(word, np.zeros(len(word.numbers), np.int64)).ratios(waves[word.numbers]) for word in spread]
+    ratios = [Contrasts(word).ratios(waves[word.numbers]) for word in words if len(word.numbers) >= FEWEST_BLOCKS]
     excess = np.array([row - 1 for row in ratios if not np.isnan(row).any()])
     if not len(excess):
         return False

@@ -5,31 +5,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpuvec.analysis.nesting import Clustering
-from gpuvec.analysis.periods import bands
+from gpuvec.analysis.clusters import Clustering
+from gpuvec.analysis.grouping import crossed, for_all_documents, last_by, means_by, numbered, quantile_bins
 from gpuvec.analysis.regression import LEAST_FREEDOM, Crossing, Fit
 from gpuvec.analysis.uses import Cells, Uses
 from gpuvec.errors import InputError
 from gpuvec.settings.study import NO_CLUSTER
 
-# Beyond this many units, neighbours in one group are joined, which saves time and costs no power to speak of.
-_PLENTY, _PLENTY_IN_GROUP = 1000, 100
+# Given twice as many units as this, in all and in each group, neighbours within a group are joined into one. That saves
+# time and costs almost no power.
+_ENOUGH_UNITS, _ENOUGH_IN_GROUP = 1000, 100
 
 
 @dataclass(frozen=True)
 class Design:
     """Document d is in `units[d]`, or in none (-1). Unit u has the group `labels[u]`, and is shuffled in `strata[u]`.
 
-    The units come from the `clustering`. `mixed` is each document's stratum where a unit has several. For a slope, the
-    units have `values`. `sizes` are each group's units, before neighbours are joined. The `crossings` are with
-    other clusterings.
+    The units come from the `clustering`, and `crossings` cut them by the other clusterings. If any unit spans several
+    strata, `document_strata` has each document's own. For a slope, the units have `values`. `sizes` counts each group's
+    units, before neighbours are joined.
     """
 
     clustering: Clustering
     units: np.ndarray
     labels: np.ndarray
     strata: np.ndarray
-    mixed: np.ndarray | None
+    document_strata: np.ndarray | None
     values: np.ndarray | None
     sizes: list[int]
     crossings: list[Crossing]
@@ -60,40 +61,41 @@ class Design:
         # A unit is shuffled in the stratum that most of its documents are in.
         cells = crossed(units, strata)
         order = np.argsort(np.bincount(cells)[cells], kind="stable")
-        own = np.unique(of_units(units[order], strata[order]), return_inverse=True)[1]
-        if (joined := min(len(labels) // _PLENTY, sizes.min() // _PLENTY_IN_GROUP)) > 1:
-            kinds = labels if values is None else crossed(labels, bands(values, _PLENTY_IN_GROUP))
-            bundles = _bundles(crossed(own, kinds), joined)
-            units, labels, own = bundles[units], of_units(bundles, labels), of_units(bundles, own)
-            values = None if values is None else means_of_units(bundles, values)
-        mixed = spread(chosen, strata) if cells.max() + 1 > sizes.sum() else None
+        unit_strata = numbered(last_by(units[order], strata[order]))
+        if (joined := min(len(labels) // _ENOUGH_UNITS, sizes.min() // _ENOUGH_IN_GROUP)) > 1:
+            kinds = labels if values is None else crossed(labels, quantile_bins(values, _ENOUGH_IN_GROUP))
+            bundles = _bundles(crossed(unit_strata, kinds), joined)
+            units, labels, unit_strata = bundles[units], last_by(bundles, labels), last_by(bundles, unit_strata)
+            values = None if values is None else means_by(bundles, values)
+        document_strata = for_all_documents(chosen, strata) if cells.max() + 1 > sizes.sum() else None
         crossings = []
         for other in others:
-            cut = crossed(units, other.members)
-            owners = of_units(cut, units), of_units(cut, other.members)
-            crossings.append(Crossing(spread(chosen, cut), *owners, other is clustering))
-        return cls(clustering, spread(chosen, units), labels, own, mixed, values, sizes.tolist(), crossings)
+            pieces = crossed(units, other.members)
+            owners = last_by(pieces, units), last_by(pieces, other.members)
+            crossings.append(Crossing(for_all_documents(chosen, pieces), *owners, other is clustering))
+        units = for_all_documents(chosen, units)
+        return cls(clustering, units, labels, unit_strata, document_strata, values, sizes.tolist(), crossings)
 
     @property
     def labellings(self) -> float:
         """In how many ways the units can be labelled, up to a million."""
-        kinds = self.labels if self.values is None else np.unique(self.values, return_inverse=True)[1]
+        kinds = self.labels if self.values is None else numbered(self.values)
         counts = np.bincount(crossed(self.strata, kinds))
         ways = sum(map(math.lgamma, np.bincount(self.strata) + 1)) - sum(map(math.lgamma, counts + 1))
         return round(math.exp(min(ways, math.log(1e6))))
 
     def strata_of(self, uses: Uses, cells: Cells) -> np.ndarray:
         """For a word's units: their strata, or their shares of its uses in each."""
-        if self.mixed is None:
+        if self.document_strata is None:
             return self.strata[cells.numbers]
-        present, places = np.unique(self.mixed[uses.documents], return_inverse=True)
+        present, places = np.unique(self.document_strata[uses.documents], return_inverse=True)
         counts = np.bincount(cells.places * len(present) + places, minlength=len(cells.counts) * len(present))
         return counts.reshape(len(cells.counts), -1) / cells.counts[:, None]
 
     def fit(self, uses: Uses, cells: Cells, labels: np.ndarray | None = None, eras: bool = False) -> Fit:
-        """Of the word's `cells`, by their own groups or by the units' other `labels`. `eras` are groups in order."""
+        """Fit a word's `cells`, which are units, by their groups or by other `labels`. `eras` are ordered groups."""
         groups = (self.labels if labels is None else labels)[cells.numbers]
-        strata = np.zeros(len(groups), np.int64) if eras else self.strata_of(uses, cells)
+        strata = None if eras else self.strata_of(uses, cells)
         fit = Fit(cells, groups, strata, None if self.values is None else self.values[cells.numbers])
         if fit.is_estimable and self.crossings:
             fit.allow_for(((uses.cells(crossing.pieces), crossing) for crossing in self.crossings), eras)
@@ -112,28 +114,3 @@ def comparable(labels: np.ndarray, strata: np.ndarray) -> np.ndarray:
     """Which units share their stratum with another group."""
     cells = crossed(strata, labels)
     return np.bincount(cells)[cells] < np.bincount(strata)[strata]
-
-
-def crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """A number for each pair that occurs, from 0 without gaps."""
-    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
-
-
-def of_units(units: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The last of each unit's values."""
-    last = np.zeros(units.max() + 1, np.int64)
-    np.maximum.at(last, units, np.arange(len(units)))
-    return values[last]
-
-
-def means_of_units(units: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The mean of each unit's values. Where they are all one, rounding does not change it."""
-    last = of_units(units, values)
-    return last + np.bincount(units, values - last[units]) / np.bincount(units)
-
-
-def spread(chosen: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    """The `numbers` of the `chosen` documents, among -1 for the others."""
-    found = np.full(len(chosen), -1)
-    found[chosen] = numbers
-    return found

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpuvec.analysis.grouping import is_repeat
 from gpuvec.analysis.quotes import Quote, quote
 from gpuvec.analysis.targets import Targets, find_targets
 from gpuvec.artifacts.checks import whole_number, word_list
@@ -75,8 +76,7 @@ def evidence(
     counts, found = zip(*runtime.map(search, corpus.sentence_blocks(runtime.map)), strict=True)
     meetings = np.concatenate(found)
     meetings = meetings[np.argsort(meetings[:, 0], kind="stable")]
-    repeated = np.ones(len(meetings), bool)
-    repeated[np.unique(np.searchsorted(corpus.document_bounds, meetings[:, 1], "right"), return_index=True)[1]] = False
+    repeated = is_repeat(np.searchsorted(corpus.document_bounds, meetings[:, 1], "right"))
     examples: dict[str, Meeting] = {}
     for distance, *edges in meetings[np.argsort(repeated, kind="stable")[: _TRIES * top]].tolist():
         spans = list(zip(edges[::2], edges[1::2], strict=True))

@@ -47,20 +47,21 @@ class Exclusive:
     elsewhere: int
 
 
-def plain(value: Any) -> Any:
+def json_ready(value: Any) -> Any:
     """As JSON's types. Fields of a dataclass that are left out of its repr are left out here."""
     if isinstance(value, Quote):
         return value.as_json()
     if dataclasses.is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.repr}
     if isinstance(value, dict):
-        return {name: plain(item) for name, item in value.items()}
+        return {name: json_ready(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(plain, value))
+        return list(map(json_ready, value))
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
 def copies_note(copies: int, counted: int) -> list[str]:
+    """One sentence, or none if nothing was copied."""
     if not copies:
         return []
     share = copies / (copies + counted)

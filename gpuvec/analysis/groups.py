@@ -7,18 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpuvec.analysis.design import Design, spread
+from gpuvec.analysis.contexts import Contexts
+from gpuvec.analysis.design import Design
 from gpuvec.analysis.findings import Finding
-from gpuvec.analysis.nearer import NearerWord, named, nearer_words, sureness
-from gpuvec.analysis.plans import GroupPlan, SlopePlan
+from gpuvec.analysis.grouping import for_all_documents
+from gpuvec.analysis.nearer import NearerWord, nearer_words, sure_in_prose, sureness
+from gpuvec.analysis.plans import GroupPlan, SlopePlan, describe_groups
 from gpuvec.analysis.quotes import Quote, typical
 from gpuvec.analysis.regression import Fit, quantile
 from gpuvec.analysis.senses import SenseShift, sense_shifts
 from gpuvec.analysis.study import LEAST_UNITS, Study
 from gpuvec.analysis.targets import Target
-from gpuvec.analysis.uses import Cells, Contexts, Uses
+from gpuvec.analysis.uses import Cells, Uses
 from gpuvec.artifacts.results import Table
 from gpuvec.errors import InputError
+from gpuvec.linalg.lengths import normalize
 from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.study import GroupSettings
@@ -74,8 +77,8 @@ class _Differences:
         self._differences = fit.effects[second] - fit.effects[first]
         self._errors, self._freedom = fit.errors(first, second)
         # A pair's degrees of freedom hardly vary with the dimension, and Student's t is slow to compute.
-        reach = quantile(np.median(self._freedom, axis=1, keepdims=True), self._differences.size)
-        self._sureness = sureness(np.abs(self._differences), self._errors * reach)
+        widths = quantile(np.median(self._freedom, axis=1, keepdims=True), self._differences.size)
+        self._sureness = sureness(np.abs(self._differences), self._errors * widths)
 
     def largest(self, top: int) -> list[DimensionDifference]:
         """They are picked from all dimensions for their size, so their intervals must hold for all at once."""
@@ -107,10 +110,9 @@ class _Differences:
 class WordDifference(Finding):
     """One word in the groups. `summary` says what differs, in a few sentences.
 
-    `nearer` are the words that each group's meaning is nearer to than the others'. `senses` have different
-    shares, if that is what differs. `dimensions` differ most, and have intervals that hold for all dimensions at once.
-    `nearest` are the words closest to each group's meaning, and `sentences`
-    its most typical uses. A group with too few `uses` is in none of these.
+    `nearer` are the words that each group's meaning is nearer to than the others'. `senses` have different shares, if
+    that is what differs. `dimensions` differ most. `nearest` are the words closest to each group's meaning, and
+    `sentences` its most typical uses. A group with too few `uses` is in none of these.
     """
 
     uses: dict[str, int]
@@ -170,7 +172,9 @@ class GroupComparison(Study[WordDifference]):
         runtime: Runtime,
     ) -> None:
         self.groups, self.titles, self.ends = plan.names, plan.titles, plan.ends
-        self._of_document = spread(plan.chosen, plan.groups)
+        self._of_document = for_all_documents(plan.chosen, plan.groups)
+        sizes = zip(describe_groups(plan), plan.designs[0].sizes, strict=True)
+        self._descriptions = [group | {"units": units} for group, units in sizes]
         super().__init__(contexts, plan, words, settings, runtime)
 
     def plot(self) -> "Figure":
@@ -179,14 +183,11 @@ class GroupComparison(Study[WordDifference]):
 
         return plot_differences(self.as_json())
 
-    def _layout(self) -> dict[str, Any]:
-        documents = np.bincount(self._of_document[self._plan.chosen]).tolist()
-        rows = zip(self.groups, self.titles, documents, self._plan.designs[0].sizes, strict=True)
-        groups = [dict(zip(("name", "title", "documents", "units"), row, strict=True)) for row in rows]
-        return {"groups": groups, "ends": self.ends}
+    def _parts_json(self) -> dict[str, Any]:
+        return {"groups": self._descriptions, "ends": self.ends}
 
     def _subject(self) -> str:
-        groups, are_joined = self._layout()["groups"], bool(self.cluster or self.blocks)
+        groups, are_joined = self._descriptions, bool(self.cluster or self.blocks)
         if self.ends:
             documents, units = (sum(group[name] for group in groups) for name in ("documents", "units"))
             return (
@@ -217,7 +218,9 @@ class GroupComparison(Study[WordDifference]):
         higher = dict.fromkeys(self.groups, "")
         if fit:
             described, effects = self._described(uses), zip(fit.present, fit.effects, strict=True)
-            higher |= {self.groups[group]: self._highest(values) for group, values in effects if described[group]}
+            higher |= {
+                self.groups[group]: self._highest_dimensions(values) for group, values in effects if described[group]
+            }
         counts = dict(zip((f"uses in {group}" for group in self.groups), self._counts(uses).tolist(), strict=True))
         return counts | {f"higher in {group}": names for group, names in higher.items()}
 
@@ -235,7 +238,7 @@ class GroupComparison(Study[WordDifference]):
         found = dataclasses.replace(
             found,
             nearest={names[place]: words for place, words in zip(described, nearest, strict=True)},
-            sentences={names[place]: self._typical(target, design, uses, fit, place) for place in described.tolist()},
+            sentences=self._typical(target, design, uses, fit, described),
             _differences=differences,
         )
         if len(described) < 2:
@@ -243,9 +246,7 @@ class GroupComparison(Study[WordDifference]):
         nearer = self._nearer(target, design, uses, cells, fit, described)
         senses, sides = [], self._of_document[self._plan.chosen]
         if figures.significant and not self.settings.control:  # Shares hold nothing fixed.
-            senses = sense_shifts(
-                self._contexts, target, self._plan, sides, self.groups, fit.present[described].tolist()
-            )
+            senses = sense_shifts(self._contexts, target, self._plan, sides, self.groups, fit.present[described])
         return dataclasses.replace(
             found,
             summary=" ".join([self._summary(figures, nearer), *map(self._shift_in_prose, senses)]),
@@ -270,22 +271,21 @@ class GroupComparison(Study[WordDifference]):
     def _summary(self, figures: Finding, nearer: dict[str, list[NearerWord]]) -> str:
         if not figures.significant:
             return f"There is no evidence that “{figures.word}” differs."
-        sure = sorted((group for group in nearer if named(nearer[group])), key=lambda group: -nearer[group][0].low)
+        sure = [group for group in nearer if sure_in_prose(nearer[group])]
         if not sure:
             return f"“{figures.word}” differs, but no one word is surely nearer to it in one group."
-        first, *rest = ((self._where(group), named(nearer[group])) for group in sure[:_SUMMARISED])
-        parts = [
-            f"{first[0]}, “{figures.word}” is nearer to {first[1]}",
-            *(f"{where}, to {words}" for where, words in rest),
-        ]
-        return f"{parts[0][0].upper()}{'; '.join(parts)[1:]}."
+        first, *rest = sorted(sure, key=lambda group: -nearer[group][0].low)[:_SUMMARISED]
+        text = f"{self._where(first)}, “{figures.word}” is nearer to {sure_in_prose(nearer[first])}"
+        text += "".join(f"; {self._where(group)}, to {sure_in_prose(nearer[group])}" for group in rest)
+        return f"{text[0].upper()}{text[1:]}."
 
     def _shift_in_prose(self, shift: SenseShift) -> str:
         first, second = (self._where(side) for side in shift.sides)
         one, other = shift.shares
-        return f"The sense “{shift.label}” has {one:.0%} of its uses {first}, and {other:.0%} {second}."
+        return f"The sense “{shift.label}” makes up {one:.0%} of the uses {first}, and {other:.0%} {second}."
 
     def _where(self, group: str) -> str:
+        """Such as "where party is Green", "in 1880–1929" or "at low income"."""
         title = self.titles[self.groups.index(group)]
         if self.ends:
             return f"at {title}"
@@ -293,11 +293,16 @@ class GroupComparison(Study[WordDifference]):
             return f"where {self.by} is {title}"
         return title if title.startswith("up to ") else f"{'from' if title.endswith(' on') else 'in'} {title}"
 
-    def _typical(self, target: Target, design: Design, uses: Uses, fit: Fit, place: int) -> list[Quote]:
-        """The uses that are nearest to the meaning of the fit's group at `place`, with its own part counted twice."""
-        direction = (fit.means[place] + fit.effects[place] / max(1 - fit.shares[place], 1e-3)).astype(np.float32)
-        own = uses.taken(self._of_document[uses.documents] == fit.present[place])
-        cosines = np.concatenate([part @ direction / np.linalg.norm(part, axis=1).clip(1e-9) for part in own.vectors()])
-        return typical(
-            self._contexts.corpus, own.starts, len(target.name.split()), cosines, design.units[own.documents]
-        )
+    def _typical(
+        self, target: Target, design: Design, uses: Uses, fit: Fit, places: np.ndarray
+    ) -> dict[str, list[Quote]]:
+        """For the fit's groups at `places`: the uses nearest to the group's meaning plus its lead over the others."""
+        directions = (fit.means + fit.effects / (1 - fit.shares[:, None]).clip(1e-3))[places].astype(np.float32)
+        cosines = np.concatenate([normalize(vectors) @ directions.T for vectors in uses.vectors()])
+        groups, units, found = self._of_document[uses.documents], design.units[uses.documents], {}
+        for group, scores in zip(fit.present[places], cosines.T, strict=True):
+            own = groups == group
+            found[self.groups[group]] = typical(
+                self._contexts.corpus, target, uses.starts[own], scores[own], units[own]
+            )
+        return found

@@ -30,7 +30,10 @@ class NearerWord:
 def nearer_words(
     fit: Fit, centre: np.ndarray, neighbours: tuple[list[str], np.ndarray], top: int, fits: int = 1
 ) -> list[list[NearerWord]]:
-    """For each of a fit's two groups, the surest first. The intervals hold for so many `fits` at once."""
+    """The words that each of a fit's two groups is nearer to, the surest first.
+
+    `neighbours` are the words to choose from, with their unit vectors. The intervals hold for so many `fits` at once.
+    """
     names, vectors = neighbours
     meanings = (fit.means + centre).astype(np.float32)
     midpoint = (meanings / np.linalg.norm(meanings, axis=1, keepdims=True).clip(1e-9)).sum(axis=0)
@@ -45,10 +48,10 @@ def nearer_words(
 
 
 def sureness(sizes: np.ndarray, margins: np.ndarray) -> np.ndarray:
-    """A key that ranks findings by their intervals' low end, and after them hints by how near they come."""
+    """A sorting key. Sizes beyond their margin rank highest, by their interval's low end. The rest follow by t."""
     return np.where(sizes > margins, 1 + sizes - margins, sizes / margins.clip(1e-12))
 
 
-def named(words: Sequence[NearerWord]) -> str:
+def sure_in_prose(words: Sequence[NearerWord]) -> str:
     """The first few that are beyond chance, as prose."""
     return in_prose([one.word for one in words if one.low > 0][:_NAMED])

@@ -16,6 +16,7 @@ MOST_PERIODS = 500
 #: The length of the shortest periods of a number that has fractions.
 ONE_VALUE = "one value"
 
+# By default there are up to 12 periods, with three units to each, but the limit is never below four.
 _USUAL, _FEWEST, _PERIOD_UNITS = 12, 4, 3
 _DATE_STEP = re.compile(r"(\d+)(?:\.0)? *(?:(y)(?:ears?)?|(m)(?:onths?)?|(w)(?:eeks?)?|(d)(?:ays?)?)?", re.IGNORECASE)
 _DATE_STEPS = ["1d", "1w", "1m", "3m", "6m"]
@@ -37,15 +38,15 @@ class Period:
 def cut(times: np.ndarray, is_date: bool, step: str | float | None, units: int) -> tuple[list[Period], np.ndarray]:
     """The periods that have a document, and each document's place among them."""
     distinct, places = np.unique(times, return_inverse=True)
-    numbered = _date_periods if is_date else _number_periods
+    periods_of = _date_periods if is_date else _number_periods
     if step is None:
         most = int(np.clip(units // _PERIOD_UNITS, _FEWEST, _USUAL))
-        step = next(step for step in _steps(distinct, is_date) if len(numbered(distinct, step)[1]) <= most)
-    numbers, labels = numbered(distinct, step)
+        step = next(step for step in _steps(distinct, is_date) if len(periods_of(distinct, step)[1]) <= most)
+    numbers, labels = periods_of(distinct, step)
     if not 2 <= len(labels) <= MOST_PERIODS:
         raise InputError(
-            f"--step {step} makes {len(labels):,} of the periods, and there can be 2 to {MOST_PERIODS}. Change it, or "
-            "leave it out."
+            f"--step {step} makes the number of periods {len(labels):,}, and it must be 2 to {MOST_PERIODS}. Change "
+            "it, or leave it out."
         )
     numbers = numbers[places]
     sizes = np.bincount(numbers)
@@ -54,7 +55,7 @@ def cut(times: np.ndarray, is_date: bool, step: str | float | None, units: int) 
 
 
 def block_lengths(times: np.ndarray, is_date: bool) -> Iterator[tuple[list[np.ndarray], str]]:
-    """For ever longer blocks, without end: each time's block, from several starts, and the length in words."""
+    """Blocks of growing length, without end: each time's block for several starting points, and the length in prose."""
     distinct, places = np.unique(times, return_inverse=True)
     if is_date:
         for step in itertools.chain(_BLOCK_STEPS, _steps(np.arange(2), False)):
@@ -69,13 +70,6 @@ def block_lengths(times: np.ndarray, is_date: bool) -> Iterator[tuple[list[np.nd
             shifts = np.linspace(0, step, _STARTS, endpoint=False)
             shifts = np.unique(np.append(shifts.round() if are_whole else shifts, -distinct[0]) % step)
             yield [_number_periods(distinct + shift, step)[0][places] for shift in shifts], f"{step:g}"
-
-
-def bands(values: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` bands of about equal size, numbered upwards from 0. Equal values share one."""
-    ordered = np.sort(values)
-    middles = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
-    return np.unique(middles * count // (2 * len(values)), return_inverse=True)[1]
 
 
 def on_axis(times: Any, is_date: bool) -> Any:
@@ -101,6 +95,7 @@ def _are_whole(values: np.ndarray) -> bool:
 
 
 def _number_periods(times: np.ndarray, step: str | float) -> tuple[np.ndarray, list[str]]:
+    """For ascending times: each one's period, and the periods' labels."""
     try:
         length = float(step)
     except ValueError:

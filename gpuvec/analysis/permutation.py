@@ -4,21 +4,22 @@ import functools
 
 import numpy as np
 
-from gpuvec.analysis.regression import pooled
+from gpuvec.analysis.regression import null_adjustment
 from gpuvec.analysis.uses import Cells
 
 # Labellings that differ only by rounding are ties.
 _TIE = 1e-4
 # The share of a word's statistics that counts as its tail.
 _TAIL = 0.1
-_CELLS = 1 << 22
+# Units x labellings that are tested at once.
+_BATCH = 1 << 22
 
 
 class Contrasts:
     """One word's units, less what their `strata` explain, with weights that do not depend on any labels."""
 
-    def __init__(self, cells: Cells, strata: np.ndarray) -> None:
-        self._adjustment = adjustment = pooled(cells, strata)
+    def __init__(self, cells: Cells, strata: np.ndarray | None = None) -> None:
+        self._adjustment = adjustment = null_adjustment(cells, strata)
         self._values = values = adjustment.residuals(cells.means)
         self._noises = (np.vecdot(values, values) / np.maximum(1 - adjustment.leverage, _TIE)).astype(np.float32)
         self._floor = _TIE * adjustment.roots.min() ** 2 * self._noises.mean()
@@ -33,11 +34,11 @@ class Contrasts:
         Dividing by each column's own noise keeps a test right where groups differ in size and spread, or in how often
         they use the word.
         """
-        sides = self._adjustment.residuals(regressors)
-        is_narrow = len(sides) < min(self._values.shape[1], sides.shape[1])
-        left, right = (self._gram @ sides, sides) if is_narrow else (self._values.T @ sides,) * 2
+        centred = self._adjustment.residuals(regressors)
+        has_few_units = len(centred) < min(self._values.shape[1], centred.shape[1])
+        left, right = (self._gram @ centred, centred) if has_few_units else (self._values.T @ centred,) * 2
         squares = np.einsum("ij,ij->j", left, right)
-        noise = self._noises @ np.square(sides, out=sides)
+        noise = self._noises @ np.square(centred, out=centred)
         return np.divide(squares, noise, out=np.full(len(noise), np.nan, np.float32), where=noise > self._floor)
 
 
@@ -66,7 +67,7 @@ class Shuffles:
         """
         contrasts = Contrasts(cells, strata)
         found = np.empty((len(self._contrasts), self.labels.shape[1]), np.float32)
-        step = max(1, _CELLS // len(cells.numbers))
+        step = max(1, _BATCH // len(cells.numbers))
         for start in range(0, found.shape[1], step):
             labels = self.labels[cells.numbers, start : start + step]
             found[:, start : start + step] = [contrasts.ratios(self._side(labels, side)) for side in self._contrasts]
@@ -75,9 +76,9 @@ class Shuffles:
 
 
 def p_value(statistics: np.ndarray) -> float:
-    """The share of the labellings with a statistic that reach the true one's, which is the first."""
-    reach = statistics[0] - _TIE * (1 + abs(statistics[0]))
-    return np.count_nonzero(statistics >= reach) / np.count_nonzero(statistics > -np.inf)
+    """The share of the labellings with a statistic that reaches the true one's, which is the first."""
+    bar = statistics[0] - _TIE * (1 + abs(statistics[0]))
+    return np.count_nonzero(statistics >= bar) / np.count_nonzero(statistics > -np.inf)
 
 
 def tail_scores(statistics: np.ndarray) -> np.ndarray:
@@ -94,7 +95,7 @@ def tail_scores(statistics: np.ndarray) -> np.ndarray:
 
 
 def false_discovery_rates(p: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's q for each p-value."""
+    """Benjamini and Hochberg's q for each p-value. SciPy's takes longer to import than a word to study."""
     order = np.argsort(p)[::-1]
     rates = np.empty(len(p))
     rates[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
@@ -109,14 +110,13 @@ def search_rates(scores: np.ndarray) -> np.ndarray:
     """
     pool = np.sort(scores[scores > 0])
 
-    def rates(column: np.ndarray) -> np.ndarray:
-        p = (len(pool) - np.searchsorted(pool, column * np.float32(1 - 10 * _TIE))) / scores.size
-        return false_discovery_rates(np.where(column > 0, p, 1))
+    def p_values(column: np.ndarray) -> np.ndarray:
+        return (len(pool) - np.searchsorted(pool, column * np.float32(1 - 10 * _TIE))) / scores.size
 
-    def least(column: np.ndarray) -> float:
+    def least_rate(column: np.ndarray) -> float:
         tail = np.sort(column[column > 0])[::-1]
-        p = (len(pool) - np.searchsorted(pool, tail * np.float32(1 - 10 * _TIE))) / scores.size
-        return float(np.min(p * len(column) / np.arange(1, len(tail) + 1), initial=1))
+        return float(np.min(p_values(tail) * len(column) / np.arange(1, len(tail) + 1), initial=1))
 
-    strongest = np.array([least(column) for column in scores.T])
-    return np.maximum(rates(scores[:, 0]), np.mean(strongest <= strongest[0] * (1 + _TIE)))
+    strongest = np.array([least_rate(column) for column in scores.T])
+    rates = false_discovery_rates(np.where(scores[:, 0] > 0, p_values(scores[:, 0]), 1))
+    return np.maximum(rates, np.mean(strongest <= strongest[0] * (1 + _TIE)))

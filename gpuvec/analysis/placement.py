@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpuvec.analysis.breakdown import Breakdown, parts_of
-from gpuvec.analysis.findings import copies_note, plain
-from gpuvec.analysis.plans import GroupPlan, TimePlan, units_json
+from gpuvec.analysis.breakdown import Partition
+from gpuvec.analysis.contexts import Contexts
+from gpuvec.analysis.findings import copies_note, json_ready
 from gpuvec.analysis.targets import Target
-from gpuvec.analysis.uses import Contexts
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError
 from gpuvec.model.bags import text_vectors
 from gpuvec.model.scale import Scale, without_common_part
-from gpuvec.settings.study import BreakdownSettings
 from gpuvec.tokens.layout import FORM_MASK
 from gpuvec.words.word_table import written
 
@@ -49,24 +47,11 @@ class Placement(Result):
     Zero is the position of the corpus's average text, or of an average word's surroundings.
     """
 
-    def __init__(
-        self,
-        scale: Scale,
-        contexts: Contexts,
-        targets: Sequence[Target],
-        chosen: np.ndarray,
-        plan: GroupPlan | TimePlan | None,
-        settings: BreakdownSettings,
-    ) -> None:
-        self.scale, self.by, self._plan, self._corpus = scale, plan.field.name if plan else None, plan, contexts.corpus
-        self._where = settings.where
-        if plan:
-            breakdown, self.parts = parts_of(plan, settings.step)
-        else:
-            breakdown = Breakdown(np.where(chosen, 0, -1), [np.arange(len(chosen))])
-            self.parts = [{"name": "all", "title": "all", "documents": int(chosen.sum())}]
+    def __init__(self, scale: Scale, contexts: Contexts, targets: Sequence[Target], partition: Partition) -> None:
+        self.scale, self.by, self.notes = scale, partition.by, partition.notes
+        self._partition, self._corpus, chosen = partition, contexts.corpus, partition.chosen
+        breakdown, self.parts = partition.breakdown()
         self.placed: list[Placed] = []
-        self.notes = plan.notes if plan else []
         for word, documents, each in self._uses(contexts, targets, chosen) if targets else self._texts(chosen):
             counts, means, low, high = (values.ravel().tolist() for values in breakdown.means(documents, each[:, None]))
             self.placed.append(Placed(word, counts, means, low, high, documents, each))
@@ -88,6 +73,7 @@ class Placement(Result):
             raise InputError(f"The model lacks the words of {self._corpus.name}. Give a model of texts like these.")
         positions = vectors @ without_common_part(direction, vectors[known].mean(axis=0)).astype(np.float32)
         documents = np.flatnonzero(known & chosen)
+        # Texts that agree in their position and their first dimensions are the same text.
         distinct = np.sort(np.unique(np.c_[positions, vectors[:, :8]][documents], axis=0, return_index=True)[1])
         if copies := len(documents) - len(distinct):
             self.notes.append(f"Texts that repeat another, and so count once: {copies:,}.")
@@ -97,9 +83,8 @@ class Placement(Result):
         yield None, documents[distinct], positions[documents[distinct]]
 
     def __repr__(self) -> str:
-        return (
-            f"<gpuvec.Placement: {', '.join(one.word or 'texts' for one in self.placed)}, in {len(self.parts)} parts>"
-        )
+        placed = ", ".join(one.word or "texts" for one in self.placed)
+        return f"<gpuvec.Placement: {placed}, in {len(self.parts)} parts>"
 
     def each(self) -> Table:
         """A row for each text or use that was counted, with its document (from 0). It has `to_frame()`."""
@@ -114,12 +99,8 @@ class Placement(Result):
         return plot_placement(self.as_json())
 
     def as_json(self) -> dict[str, Any]:
-        head = {"kind": "scale", "low": self.scale.low, "high": self.scale.high}
-        return plain(
-            head
-            | units_json(self._plan, self._where)
-            | {"notes": self.notes, "parts": self.parts, "placed": self.placed}
-        )
+        head = {"kind": "scale", "low": self.scale.low, "high": self.scale.high} | self._partition.as_json()
+        return json_ready(head | {"notes": self.notes, "parts": self.parts, "placed": self.placed})
 
     def _table(self) -> Table:
         rows = [

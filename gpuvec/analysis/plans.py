@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from gpuvec.analysis.blocks import FEWEST_BLOCKS, time_blocks
-from gpuvec.analysis.design import Design, comparable, crossed, means_of_units, of_units, spread
-from gpuvec.analysis.nesting import MANY, Clustering, clusterings, is_time
-from gpuvec.analysis.periods import ONE_VALUE, bands
-from gpuvec.analysis.uses import Contexts
+from gpuvec.analysis.clusters import MANY_VALUES, Clustering, clusterings, is_time
+from gpuvec.analysis.contexts import Contexts
+from gpuvec.analysis.design import Design, comparable
+from gpuvec.analysis.grouping import crossed, for_all_documents, last_by, means_by, numbered, quantile_bins
+from gpuvec.analysis.periods import ONE_VALUE
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.fields import MISSING, Field
 from gpuvec.artifacts.subcorpus import matching
@@ -27,6 +28,8 @@ FEW_VALUES = 10
 
 # A band of a number that is held fixed has about this many units.
 _BAND_UNITS, _MOST_BANDS = 6, 100
+# It needs no bands if this share of the units has its value in common with another group.
+_COMPARABLE = 0.7
 # A slope is described by the meanings at these percentiles of the number.
 _ENDS = 10, 90
 
@@ -34,41 +37,45 @@ _ENDS = 10, 90
 class Plan:
     """The documents in the mask `chosen`, by a `field`. A finding must hold in every one of the `designs`.
 
-    It is made before any model, so that what cannot be studied is refused at once. `settle` completes it.
+    It is made before any model, so that what cannot be studied is refused at once. `add_time_blocks` completes it.
     """
 
-    #: Each document's stratum, where uses are centred in their strata beforehand.
-    held: np.ndarray | None = None
+    #: Each document's stratum, if the controls are held fixed by centring the uses within those.
+    control_strata: np.ndarray | None = None
 
     def __init__(self, corpus: Corpus, by: str, settings: UnitSettings, control: Sequence[str]) -> None:
         self.field, self._corpus, self._settings = Field.of(corpus, by), corpus, settings
         self._controls = [Field.of(corpus, name) for name in control]
         self._among = documents_with_text(corpus, settings.where, [by, *control])
+        # Notes on how the units were made, by subject, so that a new design replaces those of the last.
         self._remarks: dict[str, str] = {}
 
     def _choose(self, chosen: np.ndarray, missing: np.ndarray, labels: np.ndarray, ordered: bool) -> None:
         self.chosen, self._missing = chosen, int((self._among & missing).sum())
-        aside = {field.name.lower() for field in (self.field, *self._controls)}
-        self.clusterings = clusterings(self._corpus, self._settings.cluster, chosen, labels, ordered, aside)
+        ignored = {field.name.lower() for field in (self.field, *self._controls)}
+        self.clusterings = clusterings(self._corpus, self._settings.cluster, chosen, labels, ordered, ignored)
         self.designs = self._designs()
         #: The units that there would be without blocks of time.
-        self.unit_count = sum(self.designs[0].sizes)
+        self.unblocked_units = sum(self.designs[0].sizes)
 
-    def settle(self, contexts: Contexts) -> None:
+    def add_time_blocks(self, contexts: Contexts) -> None:
         """Join units into blocks of time, where the text shows that neighbours in time depend on each other."""
         if self._settings.cluster and self.clusterings[0].field is None:
             return
-        probes = functools.cache(lambda: [uses.within(self.held) for uses in contexts.probes(self.chosen)])
+        probes = functools.cache(
+            lambda: [uses.centred_within(self.control_strata) for uses in contexts.probes(self.chosen)]
+        )
         for field, clustering, fewest in self._timelines():
-            times, is_date = field.scale(self.chosen)
+            times, is_date = field.as_numbers(self.chosen)
             times = np.nan_to_num(times[self.chosen], nan=np.nanmax(times))
-            middles = means_of_units(clustering.members, times)
+            middles = means_by(clustering.members, times)
             if len(np.unique(middles)) >= fewest:
-                units = spread(self.chosen, clustering.members)
+                units = for_all_documents(self.chosen, clustering.members)
                 if found := time_blocks(probes(), units, middles, is_date, fewest):
                     self._add_blocks(field, clustering, *found)
 
     def _add_blocks(self, field: Field, within: Clustering, blocks: np.ndarray, length: str, is_enough: bool) -> None:
+        """Join the clusters of `within` into `blocks` along `field`."""
         if length == ONE_VALUE:
             within, length = within._replace(field=field.name), ""
         elif "/" in length:
@@ -78,6 +85,7 @@ class Plan:
         elif not is_time(field, self.chosen):
             length += f" of {field.name}"
         joined = within._replace(members=blocks[within.members], block=length or None)
+        # Blocks replace the clusterings that lie within them, but a shuffled one only if they are shuffled too.
         kept = [one for one in self.clusterings if one.is_shuffled > joined.is_shuffled or not one.refines(joined)]
         self.clusterings = sorted([joined, *kept], key=lambda one: not one.is_shuffled)
         self.designs = self._designs()
@@ -91,12 +99,17 @@ class Plan:
 
     @property
     def fields(self) -> list[str]:
-        """Those whose documents count as one unit."""
+        """The fields whose documents count as one unit."""
         return list(dict.fromkeys(design.clustering.field for design in self.designs if design.clustering.field))
 
     @property
+    def fewest_units(self) -> int:
+        """In any design."""
+        return min(sum(design.sizes) for design in self.designs)
+
+    @property
     def blocks(self) -> str | None:
-        """The length of a block of time, in words."""
+        """The length of a block of time, in prose."""
         return self.clusterings[0].block
 
     @property
@@ -110,8 +123,8 @@ class Plan:
         elif not self.blocks:
             notes.append("Each document counts as a separate unit of evidence.")
         notes += [f"A finding must also hold when those with the same {name} count as one." for name in self.fields[1:]]
-        lesser = (clustering.field for clustering in self.clusterings if not clustering.is_shuffled)
-        notes += [f"What documents with the same {name} have in common is allowed for." for name in lesser]
+        unshuffled = (clustering.field for clustering in self.clusterings if not clustering.is_shuffled)
+        notes += [f"What documents with the same {name} have in common is allowed for." for name in unshuffled]
         notes += self._remarks.values()
         if (ways := min(design.labellings for design in self.designs)) < 100:
             notes.append(f"So few units can be labelled in only {ways} ways: no p can fall much below {1 / ways:.2f}.")
@@ -133,17 +146,17 @@ class Plan:
         return found[::-1]
 
     def _strata(self, units: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """Each chosen document's. A number with too many values to compare within each is cut into bands."""
+        """Each chosen document's stratum. A number with too many values to compare within each is cut into bands."""
         strata, count = np.zeros(len(units), np.int64), int(np.clip(len(labels) // _BAND_UNITS, 2, _MOST_BANDS))
         for field in self._controls:
-            codes = np.unique(field.codes[self.chosen], return_inverse=True)[1]
-            own, how = of_units(units, codes), ""
-            serves = codes.max() < count or ((own[units] == codes).all() and comparable(labels, own).mean() > 0.7)
-            if not serves and field.is_ordered:
-                values = field.scale(self.chosen).values[self.chosen]
+            codes = numbered(field.codes[self.chosen])
+            own, how = last_by(units, codes), ""
+            are_comparable = (own[units] == codes).all() and comparable(labels, own).mean() > _COMPARABLE
+            if field.is_ordered and codes.max() >= count and not are_comparable:
+                values = field.as_numbers(self.chosen).values[self.chosen]
                 known, codes = ~np.isnan(values), np.full(len(units), count)
-                places = np.unique(units[known], return_inverse=True)[1]
-                codes[known] = bands(means_of_units(places, values[known]), count)[places]
+                places = numbered(units[known])
+                codes[known] = quantile_bins(means_by(places, values[known]), count)[places]
                 how = f", in {codes[known].max() + 1} bands"
             strata = crossed(strata, codes)
             self._remarks[f"control {field.name}"] = f"{field.name} is held fixed{how}."
@@ -182,18 +195,19 @@ class GroupPlan(Plan):
 
     def _design(self, clustering: Clustering, others: list[Clustering]) -> Design:
         units = crossed(clustering.members, self.groups)
-        labels = of_units(units, self.groups)
+        labels = last_by(units, self.groups)
         self._remarks.pop("split", None)
         if len(labels) > clustering.members.max() + 1 and not clustering.block:
             self._remarks["split"] = f"A {clustering.field} that is in several groups is a unit in each."
-            others = [*others, clustering] if clustering.members.max() + 1 >= MANY else others
+            others = [*others, clustering] if clustering.members.max() + 1 >= MANY_VALUES else others
         return self._checked(Design.of(self.chosen, clustering, others, units, labels, self._strata(units, labels)))
 
     def _timelines(self) -> list[tuple[Field, Clustering, int]]:
-        fields = [(Field.of(self._corpus, one.field), one) for one in self.clusterings if one.field]
         fewest = max(FEWEST_BLOCKS, 4 * len(self.names))
-        found = [(field, one, fewest) for field, one in fields if is_time(field, self.chosen)]
-        return [(self.field, self.clusterings[0], fewest)] if self.field.is_ordered else found
+        if self.field.is_ordered:
+            return [(self.field, self.clusterings[0], fewest)]
+        fields = [(Field.of(self._corpus, one.field), one) for one in self.clusterings if one.field]
+        return [(field, one, fewest) for field, one in fields if is_time(field, self.chosen)]
 
 
 class TimePlan(Plan):
@@ -204,7 +218,7 @@ class TimePlan(Plan):
 
     def __init__(self, corpus: Corpus, by: str, settings: UnitSettings, control: Sequence[str] = ()) -> None:
         super().__init__(corpus, by, settings, control)
-        times, self.is_date = self.field.scale(self._among)
+        times, self.is_date = self.field.as_numbers(self._among)
         chosen = self._among & ~np.isnan(times)
         self.times = times[chosen]
         if self.times.min() == self.times.max():
@@ -228,19 +242,19 @@ class TimePlan(Plan):
             self._remarks["lasting"] = (
                 f"A {clustering.field} that spans most of the range of {self.field.name} is compared with itself."
             )
-        units = crossed(members, np.where(lasting, bands(self.times, ERAS), 0))
-        labels, values = self._labels(means_of_units(units, self.times))
+        units = crossed(members, np.where(lasting, quantile_bins(self.times, ERAS), 0))
+        labels, values = self._labels(means_by(units, self.times))
         strata = self._strata(units, labels)
-        if self._controls and self.held is None:
-            self.held = spread(self.chosen, strata)
-        if (of_units(units, strata)[units] != strata).any():
+        if self._controls and self.control_strata is None:
+            self.control_strata = for_all_documents(self.chosen, strata)
+        if (last_by(units, strata)[units] != strata).any():
             strata = np.zeros_like(strata)  # A unit spans several, so only the centring holds them fixed.
         strata = crossed(strata, np.where(lasting, members + 1, 0))
         return self._checked(Design.of(self.chosen, clustering, others, units, labels, strata, values))
 
     def _labels(self, middles: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """The groups of units that lie at these times, and their values for a slope."""
-        return bands(middles, min(ERAS, max(2, len(middles) // 2))), None
+        return quantile_bins(middles, min(ERAS, max(2, len(middles) // 2))), None
 
     def _timelines(self) -> list[tuple[Field, Clustering, int]]:
         first = self.clusterings[0]
@@ -267,7 +281,12 @@ class SlopePlan(TimePlan):
 
     def _labels(self, middles: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         low, high = self.ends
-        return bands(middles, 2), (middles - low) / (high - low)
+        return quantile_bins(middles, 2), (middles - low) / (high - low)
+
+
+def describe_groups(plan: GroupPlan | SlopePlan) -> list[dict[str, Any]]:
+    rows = zip(plan.names, plan.titles, np.bincount(plan.groups).tolist(), strict=True)
+    return [{"name": name, "title": title, "documents": documents} for name, title, documents in rows]
 
 
 def units_json(plan: Plan | None, where: Sequence[str]) -> dict[str, Any]:
@@ -276,7 +295,7 @@ def units_json(plan: Plan | None, where: Sequence[str]) -> dict[str, Any]:
     return {
         "by": plan and plan.field.name,
         "where": list(where),
-        "units": plan and min(sum(design.sizes) for design in plan.designs),
+        "units": plan and plan.fewest_units,
         "cluster": fields[0] if fields else None,
         "clusters": fields,
         "blocks": plan and plan.blocks,
@@ -293,7 +312,7 @@ def documents_with_text(corpus: Corpus, where: Sequence[str], fields: Sequence[s
 def is_measure(field: Field, among: np.ndarray) -> bool:
     """Whether it holds amounts or times, and not the names of a few groups."""
     try:
-        values, is_date = field.scale(among)
+        values, is_date = field.as_numbers(among)
     except InputError:
         labels = field.distinct(among)
         if len(labels) > MOST_GROUPS and all(label[:1] in "+-.0123456789" for label in labels):

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gpuvec.analysis.grouping import is_repeat
+from gpuvec.analysis.targets import Target
 from gpuvec.artifacts.corpus import Corpus, as_text
 from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
 
@@ -58,13 +60,8 @@ def quote(corpus: Corpus, spans: Sequence[tuple[int, int]]) -> Quote:
     return Quote(text=text, file=file, document=name, fields=corpus.metadata(document))
 
 
-def typical(corpus: Corpus, starts: np.ndarray, length: int, scores: np.ndarray, units: np.ndarray) -> list[Quote]:
-    """The sentences of a few uses with the highest scores, from different units as far as there are any.
-
-    Use i is `length` tokens from `starts[i]`.
-    """
-    order = np.argsort(-scores, kind="stable")
-    repeats = np.ones(len(order), bool)
-    repeats[np.unique(units[order], return_index=True)[1]] = False
-    best = starts[order[np.argsort(repeats, kind="stable")[:_TYPICAL]]].tolist()
+def typical(corpus: Corpus, target: Target, starts: np.ndarray, scores: np.ndarray, units: np.ndarray) -> list[Quote]:
+    """The sentences of the few uses with the highest scores, from different units as far as there are any."""
+    order, length = np.argsort(-scores, kind="stable"), len(target.name.split())
+    best = starts[order[np.argsort(is_repeat(units[order]), kind="stable")[:_TYPICAL]]].tolist()
     return list({one.text: one for one in (quote(corpus, [(start, start + length)]) for start in best)}.values())

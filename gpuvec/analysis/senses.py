@@ -4,22 +4,22 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpuvec.analysis.breakdown import Breakdown, parts_of
-from gpuvec.analysis.findings import copies_note, plain
+from gpuvec.analysis.breakdown import Breakdown, Partition
+from gpuvec.analysis.contexts import Contexts, Occurrences
+from gpuvec.analysis.findings import copies_note, json_ready
+from gpuvec.analysis.grouping import sums_by
 from gpuvec.analysis.induction import SENSE_WINDOW, induce
-from gpuvec.analysis.plans import GroupPlan, Plan, TimePlan, units_json
+from gpuvec.analysis.plans import Plan
 from gpuvec.analysis.quotes import Quote, typical
 from gpuvec.analysis.targets import Target
-from gpuvec.analysis.uses import Contexts, Occurrences, sums_by
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError
-from gpuvec.settings.study import SenseSettings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,8 +69,11 @@ class SenseShift:
     high: float
 
 
-class _Reading:
-    """One word's `uses` in the `chosen` documents, copies included, parted into senses."""
+class _SenseAssignment:
+    """One word's `uses` in the `chosen` documents, each with a sense.
+
+    `uses` and `vectors` include copies. `senses`, `documents` and `indicators` are of the `counted` uses alone.
+    """
 
     def __init__(self, contexts: Contexts, target: Target, chosen: np.ndarray, count: int | None = None) -> None:
         (self.uses,) = contexts.occurrences([target], chosen, SENSE_WINDOW)
@@ -93,7 +96,7 @@ class _Reading:
         return np.concatenate(list(uses.vectors())) + self._contexts.centre
 
     def means(self, groups: np.ndarray) -> np.ndarray:
-        """Of the counted uses' vectors."""
+        """The mean vector of each group of the counted uses."""
         return sums_by(groups, self.vectors[self.counted]) / np.bincount(groups).clip(1)[:, None]
 
 
@@ -127,42 +130,29 @@ class WordUses(Result):
 class Senses(Result):
     """The senses of `word`, from the commonest. With a field `by`, `parts` are its groups or periods."""
 
-    def __init__(
-        self,
-        contexts: Contexts,
-        target: Target,
-        chosen: np.ndarray,
-        plan: GroupPlan | TimePlan | None,
-        settings: SenseSettings,
-    ) -> None:
-        self.word, self.model, self._plan = target.name, contexts.model, plan
-        self.by, self._where = plan.field.name if plan else None, settings.where
-        reading = _Reading(contexts, target, chosen, settings.senses)
-        labels, senses, counted = reading.labels, reading.senses, reading.counted
-        self.uses = WordUses(
-            contexts.corpus, reading.uses, [labels[one] for one in reading.induced.senses], reading.vectors
-        )
-        self._counts = int((~counted).sum()), len(senses)
+    def __init__(self, contexts: Contexts, target: Target, partition: Partition, count: int | None) -> None:
+        self.word, self.model, self.by, self._partition = target.name, contexts.model, partition.by, partition
+        assigned = _SenseAssignment(contexts, target, partition.chosen, count)
+        labels, uses, (senses, cosines, _) = assigned.labels, assigned.uses, assigned.induced
+        self.uses = WordUses(contexts.corpus, uses, [labels[sense] for sense in senses], assigned.vectors)
+        self._copies, self._counted = int(uses.copied.sum()), len(assigned.senses)
         self.parts: list[dict[str, Any]] = []
         by_part = np.zeros((3, 0, len(labels)))
-        if plan:
-            breakdown, parts = parts_of(plan, settings.step)
-            counts, *figures = breakdown.means(reading.documents, reading.indicators, are_shares=True)
+        if self.by:
+            breakdown, parts = partition.breakdown()
+            counts, *figures = breakdown.means(assigned.documents, assigned.indicators, are_shares=True)
             self.parts = [part | {"uses": count} for part, count in zip(parts, counts.tolist(), strict=True)]
             by_part = np.array(figures)
-        meanings, self.senses = reading.means(senses), []
+        meanings, self.senses = assigned.means(assigned.senses), []
         for sense, nearest in enumerate(contexts.nearest(meanings, target, _NEAREST)):
-            own = np.flatnonzero(counted)[senses == sense]
-            starts, cosines = reading.uses.starts[own], reading.induced.cosines[own]
-            sentences = typical(contexts.corpus, starts, len(self.word.split()), cosines, reading.uses.documents[own])
+            own = np.flatnonzero(assigned.counted & (senses == sense))
+            sentences = typical(contexts.corpus, target, uses.starts[own], cosines[own], uses.documents[own])
             dimensions = [
                 Dimension(self.model.dimensions[column], self.model.labels[column], float(meanings[sense, column]))
                 for column in np.argsort(-meanings[sense])[:_DIMENSIONS].tolist()
             ]
-            figures = by_part[:, :, sense].tolist()
-            self.senses.append(
-                Sense(labels[sense], len(own) / len(senses), len(own), nearest, dimensions, sentences, *figures)
-            )
+            share, figures = len(own) / self._counted, by_part[:, :, sense].tolist()
+            self.senses.append(Sense(labels[sense], share, len(own), nearest, dimensions, sentences, *figures))
 
     def __len__(self) -> int:
         return len(self.senses)
@@ -178,11 +168,11 @@ class Senses(Result):
 
     @property
     def notes(self) -> list[str]:
-        return [*copies_note(*self._counts), *(self._plan.notes if self._plan else [])]
+        return [*copies_note(self._copies, self._counted), *self._partition.notes]
 
     def verdict(self) -> str:
         count = f"{len(self)} senses" if len(self) > 1 else "one sense"
-        return f"“{self.word}” has {count} in its {self._counts[1]:,} use{'s' * (self._counts[1] > 1)}."
+        return f"“{self.word}” has {count} in its {self._counted:,} use{'s' * (self._counted > 1)}."
 
     def shares(self) -> Table:
         """A row for each sense in each group or period. It has `to_frame()`."""
@@ -200,40 +190,31 @@ class Senses(Result):
         return plot_senses(self.as_json())
 
     def as_json(self) -> dict[str, Any]:
-        head = {"kind": "senses", "word": self.word, "uses": self._counts[1], "copies": self._counts[0]}
+        head = {"kind": "senses", "word": self.word, "uses": self._counted, "copies": self._copies}
         texts = {"verdict": self.verdict(), "notes": self.notes}
-        return plain(head | units_json(self._plan, self._where) | texts | {"parts": self.parts, "senses": self.senses})
+        return json_ready(head | self._partition.as_json() | texts | {"parts": self.parts, "senses": self.senses})
 
     def _table(self) -> Table:
-        rows = [
-            (
-                one.label,
-                one.share,
-                one.uses,
-                ", ".join(one.nearest),
-                ", ".join(row.name for row in one.dimensions),
-                one.sentences[0].text,
-            )
-            for one in self
-        ]
-        return Table.of_rows(
-            ["label", "share", "uses", "nearest", "dimensions", "sentence"], rows, self.verdict(), "share"
-        )
+        columns = {name: [getattr(sense, name) for sense in self] for name in ("label", "share", "uses")}
+        columns["nearest"] = [", ".join(sense.nearest) for sense in self]
+        columns["dimensions"] = [", ".join(row.name for row in sense.dimensions) for sense in self]
+        columns["sentence"] = [sense.sentences[0].text for sense in self]
+        return Table(columns, self.verdict(), bars="share")
 
 
 def sense_shifts(
-    contexts: Contexts, target: Target, plan: Plan, sides: np.ndarray, names: Sequence[str], compared: Sequence[int]
+    contexts: Contexts, target: Target, plan: Plan, sides: np.ndarray, names: Sequence[str], compared: Iterable[int]
 ) -> list[SenseShift]:
     """The senses whose shares surely differ between two of the `compared` sides, if that is much of what differs.
 
     `sides` are those of the plan's documents. A sense is given for the two sides in which it differs most surely.
     """
-    reading, breakdown = _Reading(contexts, target, plan.chosen), Breakdown.of(plan, sides)
-    pairs, count = list(itertools.combinations(compared, 2)), len(reading.labels)
+    assigned, breakdown = _SenseAssignment(contexts, target, plan.chosen), Breakdown.of(plan, sides)
+    pairs, count = list(itertools.combinations(compared, 2)), len(assigned.labels)
     if count == 1:
         return []
-    shares = breakdown.means(reading.documents, reading.indicators, True, len(pairs) * (count if count > 2 else 1))
-    meanings, centres = reading.means(breakdown.parts[reading.documents]), reading.means(reading.senses)
+    shares = breakdown.means(assigned.documents, assigned.indicators, True, len(pairs) * (count if count > 2 else 1))
+    meanings, centres = assigned.means(breakdown.parts[assigned.documents]), assigned.means(assigned.senses)
 
     def is_explained(first: int, second: int) -> bool:
         if not shares.counts[[first, second]].all():
@@ -241,14 +222,14 @@ def sense_shifts(
         by_senses = (shares.values[second] - shares.values[first]) @ centres
         return math.hypot(*by_senses) ** 2 >= _EXPLAINED * math.dist(meanings[first], meanings[second]) ** 2
 
+    def shift(sense: int, first: int, second: int) -> SenseShift:
+        before, after = shares.values[[first, second], sense].tolist()
+        difference = shares.difference(first, second, sense)
+        return SenseShift(assigned.labels[sense], (names[first], names[second]), (before, after), *difference)
+
     found, explained = [], [pair for pair in pairs if is_explained(*pair)]
-    for sense, label in enumerate(reading.labels):
-        shifts = [
-            SenseShift(
-                label, (names[a], names[b]), (*shares.values[[a, b], sense].tolist(),), *shares.difference(a, b, sense)
-            )
-            for a, b in explained
-        ]
-        if sure := [shift for shift in shifts if shift.low * shift.high > 0]:
-            found.append(max(sure, key=lambda shift: min(abs(shift.low), abs(shift.high))))
-    return sorted(found, key=lambda shift: -shift.difference)
+    for sense in range(count):
+        shifts = [shift(sense, *pair) for pair in explained]
+        if sure := [one for one in shifts if one.low * one.high > 0]:
+            found.append(max(sure, key=lambda one: min(abs(one.low), abs(one.high))))
+    return sorted(found, key=lambda one: -one.difference)

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gpuvec.analysis.breakdown import pool_span
-from gpuvec.analysis.design import Design, crossed, means_of_units, of_units, spread
-from gpuvec.analysis.findings import Finding, plain
-from gpuvec.analysis.nearer import NearerWord, named, nearer_words
-from gpuvec.analysis.periods import bands, cut, on_axis, time_label
+from gpuvec.analysis.contexts import Contexts
+from gpuvec.analysis.design import Design
+from gpuvec.analysis.findings import Finding, json_ready
+from gpuvec.analysis.grouping import crossed, for_all_documents, last_by, means_by, quantile_bins
+from gpuvec.analysis.nearer import NearerWord, nearer_words, sure_in_prose
+from gpuvec.analysis.periods import cut, on_axis, time_label
 from gpuvec.analysis.plans import TimePlan
-from gpuvec.analysis.regression import Fit, pooled, quantile
+from gpuvec.analysis.regression import Fit, null_adjustment, quantile
 from gpuvec.analysis.senses import SenseShift, sense_shifts
 from gpuvec.analysis.study import Study
 from gpuvec.analysis.targets import Target
-from gpuvec.analysis.uses import Contexts, Uses
+from gpuvec.analysis.uses import Uses
 from gpuvec.artifacts.checks import word_list
 from gpuvec.artifacts.results import Table
 from gpuvec.errors import InputError
@@ -29,9 +31,10 @@ from gpuvec.settings.study import TrendSettings
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# The times at which a turn can lie.
+# Time is cut into up to this many moments, and a turn lies at the start of one.
 _MOMENTS = 250
-# A period that happens to miss a sense shows too little spread on its dimension, so it leans much on the others.
+# A period's variances are drawn towards those of all periods, as if it had this many more units. The number is large
+# because a period that happens to lack a sense shows too little spread on that sense's dimensions.
 _BAND_PRIOR = 20
 
 
@@ -110,11 +113,11 @@ class Trend(Study[WordTrend]):
         self, contexts: Contexts, plan: TimePlan, words: Sequence[str] | None, settings: TrendSettings, runtime: Runtime
     ) -> None:
         self._times, self._is_date = plan.times, plan.is_date
-        self.periods, periods = cut(plan.times, plan.is_date, settings.step, plan.unit_count)
-        moments = bands(plan.times, _MOMENTS)
+        self.periods, periods = cut(plan.times, plan.is_date, settings.step, plan.unblocked_units)
+        moments = quantile_bins(plan.times, _MOMENTS)
         self._moment_starts = np.full(moments.max() + 1, np.inf)
         np.minimum.at(self._moment_starts, moments, plan.times)
-        self._periods, self._moments = spread(plan.chosen, periods), spread(plan.chosen, moments)
+        self._periods, self._moments = for_all_documents(plan.chosen, periods), for_all_documents(plan.chosen, moments)
         first = plan.designs[0]
         eras = first.labels[first.units[plan.chosen]]
         spans = (plan.times[eras == era] for era in range(len(first.sizes)))
@@ -130,10 +133,10 @@ class Trend(Study[WordTrend]):
         if dimensions is not None:
             for word in data["words"]:
                 lines = map(self[word["word"]].dimension, word_list(dimensions, "dimensions"))
-                word["dimensions"] = plain(list(lines)) if word["dimensions"] else []
+                word["dimensions"] = json_ready(list(lines)) if word["dimensions"] else []
         return plot_trend(data, every_line=dimensions is not None)
 
-    def _layout(self) -> dict[str, Any]:
+    def _parts_json(self) -> dict[str, Any]:
         return {"periods": self.periods}
 
     def _subject(self) -> str:
@@ -147,19 +150,24 @@ class Trend(Study[WordTrend]):
     def _turn(self, uses: Uses) -> tuple[float, np.ndarray]:
         """The time that best cuts the uses in two, and each dimension's change there."""
         cells = uses.cells(self._moments)
-        adjustment = pooled(cells, np.zeros(len(cells.numbers), np.int64))
+        if len(cells.numbers) == 1:
+            return self._moment_starts[cells.numbers[0]], np.zeros(cells.means.shape[1])
+        adjustment = null_adjustment(cells)
         sums = np.cumsum(adjustment.residuals(cells.means) * adjustment.roots, axis=0)[:-1]
         weights = np.cumsum(adjustment.roots**2, dtype=np.float64)
         balance = weights[:-1] * (1 - weights[:-1] / weights[-1])
-        if not len(sums):
-            return self._moment_starts[cells.numbers[0]], np.zeros(sums.shape[1])
         best = int(np.argmax(np.vecdot(sums, sums) / balance))
         return self._moment_starts[cells.numbers[best + 1]], -sums[best] / balance[best]
 
     def _columns(self, uses: Uses, fit: Fit | None) -> dict[str, Any]:
         time, changes = self._turn(uses) if fit else (None, np.zeros(0))
         turn = None if time is None else time_label(time, self._is_date)
-        return {"uses": len(uses.starts), "turn": turn, "rose": self._highest(changes), "fell": self._highest(-changes)}
+        return {
+            "uses": len(uses.starts),
+            "turn": turn,
+            "rose": self._highest_dimensions(changes),
+            "fell": self._highest_dimensions(-changes),
+        }
 
     def _finding(self, figures: Finding, target: Target, design: Design, uses: Uses) -> WordTrend:
         counts = np.bincount(self._periods[uses.documents], minlength=len(self.periods)).tolist()
@@ -169,7 +177,7 @@ class Trend(Study[WordTrend]):
         time, changes = self._turn(uses)
         curves = _Curves(self.model, changes, *self._bands(design, uses))
         columns = np.argsort(-np.abs(changes), kind="stable")[: self.settings.top].tolist()
-        is_late = means_of_units(design.units[self._plan.chosen], self._times) >= time
+        is_late = means_by(design.units[self._plan.chosen], self._times) >= time
         fit = design.fit(uses, uses.cells(design.units), is_late.astype(np.int64), eras=True)
         sides: list[list[NearerWord]] = [[], []]
         if fit.is_estimable:
@@ -196,10 +204,10 @@ class Trend(Study[WordTrend]):
         """Periods x dimensions: the meanings, and the bands' half widths, from the clusters within each period."""
         chosen = self._plan.chosen
         pieces = crossed(self._periods[chosen], design.clustering.members)
-        cells = uses.cells(spread(chosen, pieces))
-        present, periods = np.unique(of_units(pieces, self._periods[chosen])[cells.numbers], return_inverse=True)
+        cells = uses.cells(for_all_documents(chosen, pieces))
+        present, periods = np.unique(last_by(pieces, self._periods[chosen])[cells.numbers], return_inverse=True)
         span = pool_span(len(periods), len(present))
-        fit = Fit(cells, periods // span, np.zeros(len(periods), np.int64))
+        fit = Fit(cells, periods // span)
         variances, freedom = fit.variances(_BAND_PRIOR)
         weights, joined = np.bincount(periods, fit.weights)[:, None], np.arange(len(present)) // span
         values, margins = np.full((2, len(self.periods), cells.means.shape[1]), np.nan)
@@ -212,7 +220,8 @@ class Trend(Study[WordTrend]):
 def _summary(figures: Finding, turn: str, away: list[NearerWord], towards: list[NearerWord]) -> str:
     if not figures.significant:
         return f"There is no evidence that “{figures.word}” changes."
-    moves = [f"{way} {named(words)}" for way, words in (("towards", towards), ("away from", away)) if named(words)]
+    ways = {"towards": sure_in_prose(towards), "away from": sure_in_prose(away)}
+    moves = [f"{way} {words}" for way, words in ways.items() if words]
     if not moves:
         return f"“{figures.word}” changed most around {turn}, but not surely towards any one word."
     return f"Around {turn}, “{figures.word}” moved {', and '.join(moves)}."
@@ -220,4 +229,4 @@ def _summary(figures: Finding, turn: str, away: list[NearerWord], towards: list[
 
 def _shift_in_prose(shift: SenseShift) -> str:
     verb, (before, after) = "rose" if shift.difference > 0 else "fell", shift.shares
-    return f"The sense “{shift.label}” {verb} from {before:.0%} of its uses to {after:.0%}."
+    return f"The sense “{shift.label}” {verb} from {before:.0%} of the uses to {after:.0%}."

@@ -139,7 +139,7 @@ def _order(name: str, texts: Sequence[str]) -> str:
         return [text for place, text in enumerate(texts) if len({read[order][place] for order in orders}) > 1]
 
     if "dmy" in orders and all("." in text for text in unclear()):
-        orders = [order for order in orders if order != "mdy"]
+        orders = [order for order in orders if order != "mdy"]  # With dots, the day comes before the month.
     if "ymd" in orders and unclear():
         first, last = ([date for date in read[order] if date and date.day] for order in ("ymd", orders[0]))
         if _could_be_days(first) and not _could_be_days(last) and _scattered([date.day or 0 for date in first]):
@@ -180,8 +180,8 @@ def _refuse_days_without_years(name: str, texts: Sequence[str]) -> None:
 def _first_year(years: Sequence[int], recent: int) -> int | None:
     """The start of the hundred years that hold these years of two digits, or None if it cannot be told.
 
-    On a dial of 100 years, the column begins after its widest gap. Mostly that gap holds the present, so that all lie
-    in the hundred years from `recent`. Years that run through the present unbroken, as 1910 to 1960 do, are older.
+    Put the years on a circle of 100: the column begins after the widest gap between them. Mostly that gap holds the
+    present year, so all lie in the hundred years from `recent`. Years with no gap there, such as 10 to 60, are older.
     """
     ordered = sorted(recent + (year - recent) % 100 for year in years)
     around_now = ordered[0] + 100 - ordered[-1]
@@ -237,9 +237,8 @@ def _by_pattern(text: str, pattern: str) -> tuple[_Date, int | None] | None:
     given = set(re.findall("%(.)", pattern))
     year = f"{moment.year % 100:02}" if "y" in given else f"{moment.year:04}"
     day = moment.day if given & set("djuw") else None
-    return _Date(year, moment.month, day, 1 if given & set("mbB") else 12), _second(moment) if given & set(
-        "HI"
-    ) else None
+    date = _Date(year, moment.month, day, 1 if given & set("mbB") else 12)
+    return date, _second(moment) if given & set("HI") else None
 
 
 @functools.lru_cache(1 << 17)
@@ -264,13 +263,14 @@ def _date(text: str, order: str) -> _Date | None:
 
 
 def _arranged(parts: list[str], order: str) -> _Date | None:
+    """The date that these numbers, and perhaps a month's name, spell. It may be in no calendar."""
     names, numbers = ([part for part in parts if part.isalpha() == is_name] for is_name in (True, False))
     if len(names) > 1 or not numbers or len(parts) > 3 or max(map(len, numbers)) > 4:
         return None
     if len(parts) == 1:
         return _Date(parts[0], months=12) if len(parts[0]) == 4 else None
-    is_open = len(numbers[-1]) < 4 and parts[0] == numbers[0]
-    is_year_first = len(numbers[0]) == 4 or (order == "ymd" and is_open)
+    may_be_year_first = len(numbers[-1]) < 4 and parts[0] == numbers[0]
+    is_year_first = len(numbers[0]) == 4 or (order == "ymd" and may_be_year_first)
     year = numbers.pop(0 if is_year_first else -1)
     if names:
         return _Date(year, _MONTH_NUMBERS.get(names[0], 0), *map(int, numbers))

@@ -56,6 +56,7 @@ class Field:
             if merged[-1] == len(self.labels):
                 self.labels.append(value)
         self.codes = np.array([*merged, MISSING])[codes]
+        # The documents that have each mark of a missing value, so that a condition can still name it.
         self._marked = {
             mark: np.isin(codes, [code for code, value in enumerate(values) if value == mark]) for mark in marks
         }
@@ -96,7 +97,7 @@ class Field:
         counts = np.bincount(self.codes + 1)[1:]
         return ", ".join(repr(self.labels[code]) for code in np.argsort(-counts, kind="stable")[:10])
 
-    def scale(self, among: np.ndarray) -> FieldValues:
+    def as_numbers(self, among: np.ndarray) -> FieldValues:
         """For the documents in the mask `among`. A value with no digit, such as "unknown", is none."""
         by_code, is_date = self._ordered(among)
         table = np.full(len(self.labels) + 1, np.nan)
@@ -118,8 +119,8 @@ class Field:
         code = self._codes.get(self._key(value))
         if code is not None:
             # A date also holds the shorter ones within it, and those that are written in another way.
-            has_parts = _DIGIT.search(value) and self._holds_dates(self._with_digits) and self.is_ordered
-            if not has_parts:
+            is_date = _DIGIT.search(value) and self._holds_dates(self._with_digits) and self.is_ordered
+            if not is_date:
                 return self.codes == code
         elif marked := [documents for mark, documents in self._marked.items() if mark.lower() == value.lower()]:
             return np.any(marked, axis=0)
@@ -164,8 +165,7 @@ class Field:
     def _looks_ordered(self, among: np.ndarray) -> bool:
         """Whether each value could be a number or a date, even if the column leaves open which."""
         texts = (self._with_digits[code] for code in self._present(among) if code in self._with_digits)
-        is_stated = self._stated is not None
-        could_be = [is_stated or is_numeral(text) or could_be_date(text) for text in texts]
+        could_be = [self._stated or is_numeral(text) or could_be_date(text) for text in texts]
         return self._stated != AS_TEXT and bool(could_be) and all(could_be)
 
     @functools.cached_property

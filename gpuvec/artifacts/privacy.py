@@ -114,16 +114,10 @@ def _free_text_settings() -> set[str]:
     def is_free(kind: Any) -> bool:
         return kind in (Path, str) or any(map(is_free, typing.get_args(kind)))
 
-    modules = (
-        importlib.import_module(f"gpuvec.settings.{found.name}")
-        for found in pkgutil.iter_modules(gpuvec.settings.__path__)
-    )
-    classes = (
-        item
-        for module in modules
-        for item in vars(module).values()
-        if isinstance(item, type) and issubclass(item, Settings)
-    )
-    return {name for owner in classes for name, kind in typing.get_type_hints(owner).items() if is_free(kind)} | {
-        "corpus"
-    }
+    for module in pkgutil.iter_modules(gpuvec.settings.__path__):
+        importlib.import_module(f"gpuvec.settings.{module.name}")
+    names, classes = {"corpus"}, [Settings]
+    for owner in classes:
+        classes += owner.__subclasses__()
+        names.update(name for name, kind in typing.get_type_hints(owner).items() if is_free(kind))
+    return names

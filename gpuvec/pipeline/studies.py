@@ -4,16 +4,15 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
-
+from gpuvec.analysis.breakdown import Partition
+from gpuvec.analysis.contexts import Contexts
 from gpuvec.analysis.groups import GroupComparison
 from gpuvec.analysis.placement import Placement
 from gpuvec.analysis.plans import GroupPlan, Plan, SlopePlan, TimePlan, documents_with_text, is_measure
 from gpuvec.analysis.senses import Senses
 from gpuvec.analysis.targets import find_targets
 from gpuvec.analysis.trends import Trend
-from gpuvec.analysis.uses import Contexts
-from gpuvec.artifacts.checks import listed, one_word, word_list, wrong_type
+from gpuvec.artifacts.checks import check_type, listed, one_word, word_list, wrong_type
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.fields import Field
 from gpuvec.artifacts.output import PathLike
@@ -60,9 +59,7 @@ def compare_groups(
     those for reading text. A model is built where none is given, on the general vectors `base` if there are any.
     """
     given = {"groups": groups, "cluster": cluster, "where": where}
-    settings = _settings(GroupSettings, "compare", by, options | given)
-    runtime = Runtime(ResourceSettings.pick(options), progress)
-    corpus = _corpus(corpus, options, runtime)
+    settings, corpus, runtime = _start(GroupSettings, "compare", by, options | given, corpus, progress)
     plan: GroupPlan | SlopePlan
     if _wants_slope(corpus, by, settings):
         plan = SlopePlan(corpus, by, settings, settings.control)
@@ -89,9 +86,8 @@ def trend(
 
     `step` is the length of a period. The other arguments are as for `compare_groups`.
     """
-    settings = _settings(TrendSettings, "trend", by, options | {"step": step, "cluster": cluster, "where": where})
-    runtime = Runtime(ResourceSettings.pick(options), progress)
-    corpus = _corpus(corpus, options, runtime)
+    given = {"step": step, "cluster": cluster, "where": where}
+    settings, corpus, runtime = _start(TrendSettings, "trend", by, options | given, corpus, progress)
     plan = TimePlan(corpus, by, settings, settings.control)
     named = _named(corpus, words)
     return Trend(_contexts(corpus, model, base, plan, runtime), plan, named, settings, runtime)
@@ -111,13 +107,11 @@ def senses(
 
     `senses=N` asks for that many. `groups`, `step`, `cluster` and `where` are as for `compare_groups` and `trend`.
     """
-    settings = _settings(SenseSettings, "senses", by, options)
-    runtime = Runtime(ResourceSettings.pick(options), progress)
-    corpus = _corpus(corpus, options, runtime)
-    plan, chosen = _breakdown(corpus, by, settings)
+    settings, corpus, runtime = _start(SenseSettings, "senses", by, options, corpus, progress)
+    partition = Partition(corpus, by, settings)
     typed = _named(corpus, [one_word(word)]) or []
-    contexts = _contexts(corpus, model, base, plan, runtime)
-    return Senses(contexts, find_targets(contexts.table, typed)[0], chosen, plan, settings)
+    contexts = _contexts(corpus, model, base, partition.plan, runtime)
+    return Senses(contexts, find_targets(contexts.table, typed)[0], partition, settings.senses)
 
 
 def place_texts(
@@ -133,35 +127,13 @@ def place_texts(
 
     `groups`, `step`, `cluster` and `where` are as for `compare_groups` and `trend`.
     """
-    if not isinstance(scale, Scale):
-        raise wrong_type("The scale", scale, "what model.scale(low, high) returns")
-    settings = _settings(BreakdownSettings, "scale", by, options)
-    runtime = Runtime(ResourceSettings.pick(options), progress)
-    corpus = _corpus(corpus, options, runtime)
-    plan, chosen = _breakdown(corpus, by, settings)
+    check_type(scale, Scale, "The scale", "what model.scale(low, high) returns")
+    settings, corpus, runtime = _start(BreakdownSettings, "scale", by, options, corpus, progress)
+    partition = Partition(corpus, by, settings)
     typed = _named(corpus, words) or []
-    contexts = _contexts(corpus, scale.model, None, plan, runtime)
+    contexts = _contexts(corpus, scale.model, None, partition.plan, runtime)
     targets = list(dict.fromkeys(find_targets(contexts.table, typed)))
-    return Placement(scale, contexts, targets, chosen, plan, settings)
-
-
-def _breakdown(
-    corpus: Corpus, by: str | None, settings: BreakdownSettings
-) -> tuple[GroupPlan | TimePlan | None, np.ndarray]:
-    """The plan for the groups or the periods of a field, if one is given, and the mask of the documents to take."""
-    among = documents_with_text(corpus, settings.where, [by] if by else [])
-    if by is None:
-        if given := [name for name in ("groups", "step", "cluster") if getattr(settings, name)]:
-            raise InputError(f"--{given[0]} needs a field. Give --by too.")
-        return None, among
-    if settings.groups and settings.step:
-        raise InputError("--groups names groups and --step cuts periods. Give one of them.")
-    plan: GroupPlan | TimePlan
-    if settings.step or (not settings.groups and is_measure(Field.of(corpus, by), among)):
-        plan = TimePlan(corpus, by, settings)
-    else:
-        plan = GroupPlan(corpus, by, settings, settings.groups)
-    return plan, plan.chosen
+    return Placement(scale, contexts, targets, partition)
 
 
 def _wants_slope(corpus: Corpus, by: str, settings: GroupSettings) -> bool:
@@ -170,17 +142,23 @@ def _wants_slope(corpus: Corpus, by: str, settings: GroupSettings) -> bool:
     if settings.slope is not None or settings.groups:
         return bool(settings.slope)
     field, among = Field.of(corpus, by), documents_with_text(corpus, settings.where, [by])
-    return is_measure(field, among) and not field.scale(among).is_date
+    return is_measure(field, among) and not field.as_numbers(among).is_date
 
 
-def _settings(kind: type[S], command: str, by: object, options: dict[str, Any]) -> S:
+def _start(
+    kind: type[S], command: str, by: object, options: dict[str, Any], source: "Corpus | Text", progress: Progress | None
+) -> tuple[S, Corpus, Runtime]:
+    """Check the options of a `command`, and then open or read its corpus."""
     if not isinstance(by, str) and (by is not None or not issubclass(kind, BreakdownSettings)):
         raise wrong_type("by", by, "the name of one field")
     refuse_unknown(options, [kind, IngestSettings, ResourceSettings], command)
     given = {name: value for name, value in options.items() if value is not None}
     if not isinstance(groups := given.get("groups", ""), str):
         given["groups"] = list(map(str, listed(groups, "groups")))
-    return kind.pick(given | ({"cluster": NO_CLUSTER} if given.get("cluster") is False else {}))
+    if given.get("cluster") is False:
+        given["cluster"] = NO_CLUSTER
+    settings, runtime = kind.pick(given), Runtime(ResourceSettings.pick(options), progress)
+    return settings, _corpus(source, options, runtime), runtime
 
 
 def _corpus(source: "Corpus | Text", options: dict[str, Any], runtime: Runtime) -> Corpus:
@@ -210,7 +188,7 @@ def _named(corpus: Corpus, words: Iterable[str] | str | None) -> list[str] | Non
 def _contexts(
     corpus: Corpus, model: Model | PathLike | None, base: Any, plan: Plan | None, runtime: Runtime
 ) -> Contexts:
-    """The corpus as the model reads it. With that, the `plan` is settled."""
+    """The corpus as the model reads it. The `plan` then gets its blocks of time, which need both."""
     if model is not None and base is not None:
         raise InputError("--base is for the model that is built when none is given. Give --model or --base.")
     if base is not None:
@@ -223,9 +201,8 @@ def _contexts(
         model = build(corpus, progress=runtime.progress, **runtime.settings.as_dict())
     elif isinstance(model, str | os.PathLike):
         model = Model.load(model)
-    elif not isinstance(model, Model):
-        raise wrong_type("model", model, "a Model, or the path of a model.h5")
+    check_type(model, Model, "model", "a Model, or the path of a model.h5")
     contexts = Contexts(corpus, model, runtime)
     if plan:
-        plan.settle(contexts)
+        plan.add_time_blocks(contexts)
     return contexts

@@ -85,8 +85,8 @@ def test_what_cannot_be_compared_is_an_error(plan_of, settings, fields, message)
 
 
 def test_very_many_units_are_joined_within_their_group_and_stratum(plan_of, monkeypatch):
-    monkeypatch.setattr(designs, "_PLENTY", 30)
-    monkeypatch.setattr(designs, "_PLENTY_IN_GROUP", 5)
+    monkeypatch.setattr(designs, "_ENOUGH_UNITS", 30)
+    monkeypatch.setattr(designs, "_ENOUGH_IN_GROUP", 5)
     design = plan_of({"control": "topic"}, topic=NUMBERS % 3).designs[0]
     assert set(np.bincount(design.units)) == {4} and design.sizes == [60, 60]
     assert (design.labels[design.units] == PARTIES).all() and (design.strata[design.units] == NUMBERS % 3).all()
@@ -115,7 +115,7 @@ def test_speakers_follow_time_but_decades_and_eras_only_restate_it():
     ],
 )
 def test_periods_start_at_round_times(values, step, labels):
-    times, is_date = Field("t", np.arange(len(values.split())), values.split()).scale(np.True_)
+    times, is_date = Field("t", np.arange(len(values.split())), values.split()).as_numbers(np.True_)
     assert [period.label for period in cut(times, is_date, step, 100)[0]] == labels.split()
 
 

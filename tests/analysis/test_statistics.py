@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gpuvec.analysis import permutation, uses
+from gpuvec.analysis import permutation
+from gpuvec.analysis.contexts import Contexts
 from gpuvec.analysis.regression import Fit
 from gpuvec.analysis.targets import find_targets
-from gpuvec.analysis.uses import Cells, Contexts
+from gpuvec.analysis.uses import Cells
 from gpuvec.runtime.resources import Runtime
 from tests.analysis.speeches import corpus_of, speech, tastes
 
@@ -20,8 +21,8 @@ def cells_of(means, counts=None, scatter=0.0):
 
 
 def test_a_use_is_the_mapped_mean_of_the_words_around_it(model, rng, monkeypatch):
-    monkeypatch.setattr(uses, "_BLOCK", 97)
-    monkeypatch.setattr(uses, "_SLICE", 3)
+    monkeypatch.setattr("gpuvec.analysis.contexts._BLOCK", 97)
+    monkeypatch.setattr("gpuvec.analysis.uses._SLICE", 3)
     texts = [speech(rng, tastes(rng), 30).replace("war", "unknown") for _ in range(6)]
     texts[3] += " word1 word1 law0 law1"
     corpus = corpus_of(texts)
@@ -99,7 +100,7 @@ def test_the_p_value_is_that_of_all_labellings(rng, dims):
         return np.sum((side @ centred) ** 2) / (side**2 @ np.sum(centred**2, axis=1) / (1 - 1 / 9))
 
     ratios = np.array([ratio(np.isin(range(9), five) * 1.0) for five in itertools.combinations(range(9), 5)])
-    found = permutation.Shuffles(labels, np.zeros(9, int), False, 20_000, 0).statistics(cells_of(means), np.zeros(9))
+    found = permutation.Shuffles(labels, np.zeros(9, int), False, 20_000, 0).statistics(cells_of(means), None)
     assert found[0] == pytest.approx(ratio(labels) - 1, abs=1e-4)
     assert permutation.p_value(found) == pytest.approx(np.mean(ratios >= ratio(labels)), abs=0.015)
 

@@ -15,7 +15,7 @@ def field(values, stated=None):
 
 
 def days(values, stated=None):
-    seconds, is_date = field(values, stated).scale(np.True_)
+    seconds, is_date = field(values, stated).as_numbers(np.True_)
     assert is_date
     return seconds.astype("M8[s]").astype("M8[D]").tolist()
 
@@ -99,7 +99,7 @@ def test_a_stated_format_gives_the_century_and_allows_a_time():
     ],
 )
 def test_a_column_has_one_decimal_mark(values, stated, numbers):
-    scale = field(values, stated).scale(np.True_)
+    scale = field(values, stated).as_numbers(np.True_)
     assert (scale.values.tolist(), scale.is_date) == (numbers, False)
 
 
@@ -119,7 +119,7 @@ def test_a_column_has_one_decimal_mark(values, stated, numbers):
 )
 def test_what_cannot_be_ordered_is_refused_with_its_cause(values, stated, cause):
     with pytest.raises(InputError, match=cause):
-        field(values, stated).scale(np.True_)
+        field(values, stated).as_numbers(np.True_)
 
 
 def test_labels_that_are_equal_as_floats_stay_apart():
@@ -146,7 +146,7 @@ def test_marks_for_no_value_are_no_labels_but_can_be_named():
     assert field(parties).labels == ["Red", "None"]
     assert (picked(parties, ""), picked(parties, "NA")) == ([1, 2, 4, 5], [1])
     assert field(parties, "text").labels == ["Red", "NA", "#N/A", "None", "nan"]
-    assert np.isnan(field("1|#DIV/0!").scale(np.True_).values[1])
+    assert np.isnan(field("1|#DIV/0!").as_numbers(np.True_).values[1])
 
 
 def test_na_is_namibia_among_countries_only():
