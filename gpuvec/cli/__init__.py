@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 import gpuvec
-from gpuvec.cli import about, bases, evaluation, name, queries, scales, spectral, stages, studies, views
+from gpuvec.cli import about, evaluation, queries, scales, stages, studies, views
 from gpuvec.errors import GpuvecError, ResourceError
 from gpuvec.runtime import ranks
 
@@ -23,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (about, stages, name, spectral, bases, queries, scales, evaluation, studies, views):
+for group in (about, stages, queries, scales, evaluation, studies, views):
     app.add_typer(group.app)
 
 # Commands that every MPI rank takes part in. Any other runs on rank 0 alone.
@@ -62,9 +62,9 @@ def main() -> None:
     except OSError as error:
         _fail(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
     except SystemExit as request:
-        if request.code and _joined().size > 1:
+        if request.code and _world().size > 1:
             _fail(None, request.code if isinstance(request.code, int) else 1)
-        _joined().barrier()  # Idle ranks sleep here. In MPI's own ending they would spin.
+        _world().barrier()  # Idle ranks sleep here. In MPI's own ending they would spin.
         raise
     except Exception:
         _fail(traceback.format_exc())
@@ -73,7 +73,7 @@ def main() -> None:
 def _takes_part(arguments: list[str]) -> bool:
     """Whether this process runs the command. All ranks call it."""
     if not arguments or {"--version", "--help", "-h"}.intersection(arguments):
-        return _joined().is_root
+        return _world().is_root
     world = ranks.world()
     if world.size == 1 or arguments[0] in _COLLECTIVE:
         return True
@@ -81,7 +81,7 @@ def _takes_part(arguments: list[str]) -> bool:
     return world.is_root
 
 
-def _joined() -> ranks.Ranks:
+def _world() -> ranks.Ranks:
     """The job's ranks, or this process alone if MPI does not work."""
     try:
         return ranks.world()
@@ -90,7 +90,7 @@ def _joined() -> ranks.Ranks:
 
 
 def _fail(message: str | None, code: int = 1) -> None:
-    world = _joined()
+    world = _world()
     if not world.is_root:
         # If several ranks failed, the lowest ends the job during this pause, and the message appears once.
         time.sleep(1 + 2 * world.rank / world.size)

@@ -36,10 +36,8 @@ def demo(
 
     lines = [] if quiet else [*display.step_lines(model.history), ""]
     for word, found in words.items():
-        lines += [
-            f"{word} = {summed(found['dimensions'])}",
-            f"  near: {', '.join(name for name, _ in found['similar'])}",
-        ]
+        lines.append(f"{word} = {summed(found['dimensions'])}")
+        lines.append(f"  near: {', '.join(name for name, _ in found['similar'])}")
     lines += [f"cos({', '.join(_PAIR)}) = {cosine:.2f} = {summed(parts)}", ""]
     lines.append(f"Wrote {output}" if output else "Now try your own text: gpuvec build FOLDER -o model.h5")
     display.show(as_json, {"words": words, "pair": {"words": _PAIR, "cosine": cosine, "parts": parts}}, lines)

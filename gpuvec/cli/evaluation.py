@@ -28,7 +28,6 @@ def evaluate(
             metavar="MODEL... [SET]...",
             help="Models (gpuvec, word2vec, GloVe), then sets: files of scored pairs or of analogies, or folders of "
             "categories. Default sets: simlex999, wordsim353 and analogies, which come with gensim.",
-            show_default=False,
         ),
     ],
     split: Annotated[str, typer.Option(metavar="NAME", help="all, dev (even-numbered items) or test (odd).")] = "all",

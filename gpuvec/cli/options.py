@@ -14,7 +14,7 @@ from gpuvec.settings.base import Settings, alternatives, flag
 from gpuvec.settings.build import BuildSettings
 from gpuvec.settings.recipes import RECIPES
 
-Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.", show_default=False)]
+Output = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print no progress and no notes.")]
 
@@ -53,16 +53,20 @@ def with_settings(
 
 def _default(field: dataclasses.Field[Any], methods: Iterable[str]) -> str:
     """Such as "0.1", or "1.1 (anchored); 0.05 (explicit)"."""
+    fields = {
+        method: [own for owner in RECIPES[method].owners for own in dataclasses.fields(owner) if own.name == field.name]
+        for method in methods
+    }
     shown: dict[str, list[str]] = {}
-    for method in methods:
-        recipe = RECIPES[method]
-        fields = [own for owner in recipe.owners for own in dataclasses.fields(owner) if own.name == field.name]
-        if field.name in recipe.defaults:
-            shown.setdefault(_spelt(recipe.defaults[field.name]), []).append(method)
-        elif fields or not any(field.name in owner.names() for other in methods for owner in RECIPES[other].owners):
-            shown.setdefault(_own_default((fields or [field])[0]), []).append(method)
-    if len(shown) < 2 or field.name in BuildSettings.names():
-        return _own_default(field) if len(shown) != 1 else next(iter(shown))
+    for method, own in fields.items():
+        if field.name in RECIPES[method].defaults:
+            shown.setdefault(_spelt(RECIPES[method].defaults[field.name]), []).append(method)
+        elif own or not any(fields.values()):
+            shown.setdefault(_own_default(own[0] if own else field), []).append(method)
+    if len(shown) == 1:
+        return next(iter(shown))
+    if not shown or field.name in BuildSettings.names():
+        return _own_default(field)
     return "; ".join(
         f"{value or ('off' if field.type is bool else 'unset')} ({', '.join(names)})" for value, names in shown.items()
     )

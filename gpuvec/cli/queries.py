@@ -2,7 +2,6 @@
 
 import itertools
 import sys
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +10,7 @@ import typer
 from gpuvec.cli import display
 from gpuvec.cli.options import Json, Quiet
 from gpuvec.errors import InputError
+from gpuvec.words.listing import first_few
 
 if TYPE_CHECKING:
     from gpuvec.model.model import Model
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.h5.", show_default=False)]
-Word = Annotated[str, typer.Argument(help="Normalised as the corpus was.", show_default=False)]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model.h5.")]
+Word = Annotated[str, typer.Argument(help="Normalised as the corpus was.")]
 Top = Annotated[int, typer.Option("--top", "-n", min=1, help="How many to show.")]
 
 _QUERY = "A word, a phrase, or arithmetic: king - man + woman."
@@ -34,6 +34,7 @@ def load_model(path: Path) -> "Model":
 
 
 def records(ranking: "Ranking", name: str, value: str) -> list[dict[str, Any]]:
+    """For JSON: an object for each pair, with the keys `name` and `value`, and a dimension's label."""
     records: list[dict[str, Any]] = [{name: word, value: figure} for word, figure in ranking]
     if ranking.labels is not None:
         for record in records:
@@ -41,30 +42,19 @@ def records(ranking: "Ranking", name: str, value: str) -> list[dict[str, Any]]:
     return records
 
 
-def _bars(pairs: Sequence[tuple[str, float]], labels: Mapping[str, Sequence[str]] | None = None) -> list[list[str]]:
-    """Rows of a name, a value, a bar and a dimension's label."""
-    largest = max((abs(value) for _, value in pairs), default=0) or 1
-    return [
-        [
-            name,
-            f"{value:.3f}",
-            ("-" if value < 0 else "#") * round(_BAR * abs(value) / largest),
-            ", ".join(labels[name]) if labels else "",
-        ]
-        for name, value in pairs
-    ]
-
-
 def chart(ranking: "Ranking", top: int | None = None) -> list[str]:
     """The first `top` with bars, then the sum of any others."""
-    rows = _bars(ranking[:top], ranking.labels)
+    largest, rows = max((abs(value) for _, value in ranking[:top]), default=0) or 1, []
+    for name, value in ranking[:top]:
+        bar = ("-" if value < 0 else "#") * round(_BAR * abs(value) / largest)
+        rows.append([name, f"{value:.3f}", bar, ", ".join(ranking.labels[name]) if ranking.labels else ""])
     if rest := [value for _, value in ranking[len(rows) :]]:
         rows.append([f"({len(rest):,} more)", f"{sum(rest):.3f}", "", ""])
     return display.table(rows, "<><<")
 
 
-def joined(arguments: list[str]) -> list[str]:
-    """Arguments as queries: a sign joins the arguments beside it, so arithmetic needs no quotes."""
+def as_queries(arguments: list[str]) -> list[str]:
+    """A sign joins the arguments beside it, so arithmetic needs no quotes."""
     from gpuvec.model.query import SIGNS
 
     queries = arguments[:1]
@@ -79,7 +69,7 @@ def joined(arguments: list[str]) -> list[str]:
 @app.command()
 def similar(
     path: ModelFile,
-    words: Annotated[list[str], typer.Argument(metavar="WORD", help=_QUERY, show_default=False)],
+    words: Annotated[list[str], typer.Argument(metavar="WORD", help=_QUERY)],
     top: Top = 10,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -99,9 +89,7 @@ def similar(
 @app.command()
 def explain(
     path: ModelFile,
-    words: Annotated[
-        list[str], typer.Argument(metavar="WORD [OTHER]", help=f"{_QUERY} Or a quoted text.", show_default=False)
-    ],
+    words: Annotated[list[str], typer.Argument(metavar="WORD [OTHER]", help=f"{_QUERY} Or a quoted text.")],
     top: Top = 10,
     as_json: Json = False,
     quiet: Quiet = False,
@@ -109,7 +97,7 @@ def explain(
     """Show a word's strongest dimensions, or split two words' cosine into named parts."""
     from gpuvec.model.query import resolve
 
-    if len(asked := joined(words)) > 2:
+    if len(asked := as_queries(words)) > 2:
         raise InputError(f"explain takes one word or two, and got {len(asked)}. Put a phrase or a text in quotes.")
     model = load_model(path)
     queries = [resolve(model, query, texts=True) for query in asked]
@@ -140,10 +128,8 @@ def explain(
 def _occurrences(count: int, forms: dict[str, int]) -> str:
     if count == 0:  # Another tool's vectors come with no counts.
         return ""
-    spellings = [f"{form} {times:,}" for form, times in forms.items()][:_FORMS]
-    if len(forms) > _FORMS:
-        spellings.append("...")
-    return f" {count:,} occurrence{'' if count == 1 else 's'}" + (f" ({', '.join(spellings)})" if forms else "")
+    spellings = first_few([f"{form} {times:,}" for form, times in forms.items()], _FORMS)
+    return f" {count:,} occurrence{'' if count == 1 else 's'}" + (f" ({spellings})" if forms else "")
 
 
 @app.command()
@@ -151,12 +137,8 @@ def dimension(path: ModelFile, word: Word, top: Top = 10, as_json: Json = False,
     """Show the words with the highest values on a dimension."""
     model = load_model(path)
     found, column = model.top_words(word, top), model.column(word)
-    data = {
-        "dimension": model.dimensions[column],
-        "label": model.labels[column],
-        "words": records(found, "word", "value"),
-    }
-    display.show(as_json, data, [model.label(word), *chart(found)])
+    data = {"dimension": model.dimensions[column], "label": model.labels[column]}
+    display.show(as_json, data | {"words": records(found, "word", "value")}, [model.label(word), *chart(found)])
 
 
 @app.command()

@@ -8,7 +8,7 @@ import typer
 
 from gpuvec.cli import display, studies, study_text
 from gpuvec.cli.options import Json, Quiet, with_settings
-from gpuvec.cli.queries import ModelFile, Top, chart, joined, load_model, records
+from gpuvec.cli.queries import ModelFile, Top, as_queries, chart, load_model, records
 from gpuvec.errors import InputError
 from gpuvec.settings.base import flag
 from gpuvec.settings.ingest import IngestSettings
@@ -78,7 +78,7 @@ def scale(
             result = place_texts(texts, line, by, words or None, progress=progress, **options)
         studies.finish(result, study_text.placement(result), result.each, outputs, as_json, quiet)
         return
-    placed, dimensions = line.place(joined(words or [])), line.explain(top=top)
+    placed, dimensions = line.place(as_queries(words or [])), line.explain(top=top)
     data: dict[str, Any] = {"low": line.low, "high": line.high}
     lines = [f"From {', '.join(line.low)} (-) to {', '.join(line.high)} (+)"]
     if not words and not test:

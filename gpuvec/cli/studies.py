@@ -40,8 +40,8 @@ Outputs = Annotated[
 @app.command()
 @with_settings(GroupSettings, IngestSettings, ResourceSettings)
 def compare(
-    path: Annotated[Path, typer.Argument(metavar="CORPUS", help=f"{_CORPUS} Or two models.", show_default=False)],
-    words: Annotated[list[str] | None, typer.Argument(metavar="[WORD]...", help=_WORDS, show_default=False)] = None,
+    path: Annotated[Path, typer.Argument(metavar="CORPUS", help=f"{_CORPUS} Or two models.")],
+    words: Annotated[list[str] | None, typer.Argument(metavar="[WORD]...", help=_WORDS)] = None,
     by: Annotated[
         str | None,
         typer.Option(metavar="FIELD", help=f"The field whose values are the groups, or a number for a slope. {FORMAT}"),
@@ -70,11 +70,9 @@ def compare(
 @app.command()
 @with_settings(TrendSettings, IngestSettings, ResourceSettings)
 def trend(
-    path: Annotated[Path, typer.Argument(metavar="CORPUS", help=_CORPUS, show_default=False)],
-    by: Annotated[
-        str, typer.Option(metavar="FIELD", help=f"A field of numbers or dates. {FORMAT}", show_default=False)
-    ],
-    words: Annotated[list[str] | None, typer.Argument(metavar="[WORD]...", help=_WORDS, show_default=False)] = None,
+    path: Annotated[Path, typer.Argument(metavar="CORPUS", help=_CORPUS)],
+    by: Annotated[str, typer.Option(metavar="FIELD", help=f"A field of numbers or dates. {FORMAT}")],
+    words: Annotated[list[str] | None, typer.Argument(metavar="[WORD]...", help=_WORDS)] = None,
     model: ModelOption = None,
     base: BaseOption = None,
     outputs: Outputs = None,
@@ -101,8 +99,8 @@ def trend(
 @app.command()
 @with_settings(SenseSettings, IngestSettings, ResourceSettings)
 def senses(
-    path: Annotated[Path, typer.Argument(metavar="CORPUS", help=_CORPUS, show_default=False)],
-    word: Annotated[str, typer.Argument(help="A word, or a quoted phrase.", show_default=False)],
+    path: Annotated[Path, typer.Argument(metavar="CORPUS", help=_CORPUS)],
+    word: Annotated[str, typer.Argument(help="A word, or a quoted phrase.")],
     by: Annotated[
         str | None, typer.Option(metavar="FIELD", help=f"Give the shares in its groups or periods. {FORMAT}")
     ] = None,
@@ -124,8 +122,8 @@ def senses(
 
 @app.command()
 def evidence(
-    path: Annotated[Path, typer.Argument(metavar="CORPUS", help="A corpus.h5.", show_default=False)],
-    word: Annotated[str, typer.Argument(help="A word, or a quoted phrase.", show_default=False)],
+    path: Annotated[Path, typer.Argument(metavar="CORPUS", help="A corpus.h5.")],
+    word: Annotated[str, typer.Argument(help="A word, or a quoted phrase.")],
     other: Annotated[str | None, typer.Argument(help="A dimension, or any other word or phrase.")] = None,
     where: Annotated[list[str] | None, typer.Option(help=WHERE)] = None,
     top: Top = 10,

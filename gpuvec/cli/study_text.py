@@ -57,14 +57,17 @@ def placement(result: "Placement") -> Iterator[str]:
     yield from ("", f"From {', '.join(result.scale.low)} (-) to {', '.join(result.scale.high)} (+)")
     for one in result.placed:
         rows = [[result.by or "", f"uses of {one.word}" if one.word else "texts", "position, with 95% interval"]]
-        for part, count, *figures in zip(result.parts, one.counts, one.positions, one.low, one.high, strict=True):
-            rows.append([part["title"], f"{count:,}", _estimate(figures[0], figures[1], figures[2], "+.3f")])
+        for part, count, value, low, high in zip(
+            result.parts, one.counts, one.positions, one.low, one.high, strict=True
+        ):
+            rows.append([part["title"], f"{count:,}", _estimate(value, low, high, "+.3f")])
         yield from ("", *display.table(rows, "<><"))
 
 
 def _search(result: "Study[Any]", extra: Sequence[str]) -> Iterator[str]:
     yield from ("", result.verdict())
     if result.found:
+        # The words that are shown come first in the table.
         columns = result.table().columns
         rows = [["word", "distance", "95% interval", "p", "q", *extra]]
         for spelling, *cells in zip(result.shown, *(columns[name] for name in extra), strict=False):
@@ -77,11 +80,8 @@ def _search(result: "Study[Any]", extra: Sequence[str]) -> Iterator[str]:
         rows = [["word", "almost only in", "uses", "units", "uses elsewhere"]]
         for one in result.exclusive[: result.settings.top]:
             rows.append([one.word, one.group, f"{one.uses:,}", f"{one.units:,}", f"{one.elsewhere:,}"])
-        yield from (
-            "",
-            "Not tested, as there is too little to compare their meaning with:",
-            *display.table(rows, "<<>>>"),
-        )
+        yield from ("", "Not tested, as there is too little to compare their meaning with:")
+        yield from display.table(rows, "<<>>>")
 
 
 def _interval(low: float, high: float) -> str:

@@ -31,8 +31,8 @@ def compare_models(a: Path, rest: list[str], as_json: bool, options: dict[str, A
     comparison = Comparison(*models)
     shared = len(set(models[0].dimensions) & set(models[1].dimensions))
     sizes = " and ".join(dict.fromkeys(f"{len(model.dimensions):,}" for model in models))
-    turned = ", so B is turned onto A's" if comparison.aligned else ""
-    lines = [f"A is {a}, B is {rest[0]}. They share {shared:,} of their {sizes} dimensions{turned}."]
+    rotated = ", so B is rotated onto A's" if comparison.aligned else ""
+    lines = [f"A is {a}, B is {rest[0]}. They share {shared:,} of their {sizes} dimensions{rotated}."]
     data: dict[str, object] = {"shared_dimensions": shared, "aligned": comparison.aligned}
     if len(rest) == 1:
         changes = comparison.most_different(settings.top, settings.min_count)

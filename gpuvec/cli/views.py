@@ -56,7 +56,8 @@ def report(
     title: Annotated[str | None, typer.Option(help="The page's heading. Default: the model's file name.")] = None,
     about: Annotated[str, typer.Option(help="What the text is, for the reader.", show_default=False)] = "",
     include: Annotated[
-        list[Path] | None, typer.Option(help="What `compare --by` or `trend` printed with --json; repeat for more.")
+        list[Path] | None,
+        typer.Option(help="What `compare --by`, `trend` or `senses` printed with --json; repeat for more."),
     ] = None,
     sentences: Annotated[
         bool,
@@ -83,16 +84,9 @@ def report(
     with display.progress_bars(quiet) as progress:
         scored = sets or (model.lexicon.normalizer.language == "en" and gensim_folder())
         scores = evaluate(model, sets, progress=progress) if scored else []
+    title, include = title or path.name, include or []
     held = write_report(
-        model,
-        output,
-        title or path.name,
-        scores,
-        words,
-        about=about,
-        include=include or [],
-        sentences=sentences,
-        notes=notes,
+        model, output, title, scores, words, about=about, include=include, sentences=sentences, notes=notes
     )
     remarks = [] if about else ["Nothing tells the reader what the text is. --about does."]
     if held < len(model):
@@ -102,9 +96,9 @@ def report(
 
 @app.command()
 def plot(
-    path: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.h5, or a basis.tsv.", show_default=False)],
+    path: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.h5, or a basis.tsv.")],
     output: Output,
-    words: Annotated[list[str] | None, typer.Argument(metavar="WORD...", show_default=False)] = None,
+    words: Annotated[list[str] | None, typer.Argument(metavar="WORD...")] = None,
     dimensions: Annotated[
         list[str] | None, typer.Option("--dimension", "-d", help="A column of the heat map; repeat for more.")
     ] = None,
