@@ -1,21 +1,19 @@
 """The figure of two words' concordance signal and its wavelet spectrum."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.figure import Figure
 
+from gpuvec.artifacts.checks import check_type
 from gpuvec.report.plots import NEGATIVE, PLAIN, POSITIVE, NotebookFigure
-
-if TYPE_CHECKING:
-    from gpuvec.spectral import Concordance
+from gpuvec.spectral import Concordance
 
 # More lines than this cannot be told apart, so each line then spans the least and greatest of several values.
 _LINES = 2048
 
 
-def plot_concordance(concordance: "Concordance") -> Figure:
+def plot_concordance(concordance: Concordance) -> Figure:
     """Above, the signal by bin. Below, the coefficients of each level, from the approximation to the finest details."""
+    check_type(concordance, Concordance, "The concordance", "what gpuvec.spectral.concordance returns")
     figure = NotebookFigure((8, 5.5), layout="constrained")
     upper, lower = figure.subplots(2)
     signal, levels = concordance.signal, concordance.spectrum

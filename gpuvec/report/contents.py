@@ -12,7 +12,6 @@ from gpuvec.artifacts.storage import History
 from gpuvec.evaluation.scores import Score
 from gpuvec.model.model import Model
 from gpuvec.model.ranking import best
-from gpuvec.report.character_rules import character_rules
 from gpuvec.report.spellings import spelling_tables
 from gpuvec.report.wording import conditions_in_words
 from gpuvec.settings.base import flag
@@ -45,7 +44,7 @@ _COUNTED_AS = {"lemma": "their dictionary form", "stem": "their stem", "lower": 
 def contents(model: Model, held: int, about: str, scores: Sequence[Score], notes: bool) -> dict[str, Any]:
     """For a page with the vectors of the first `held` words."""
     lexicon, history = privacy.shareable(model.lexicon, model.history)
-    named = min(len(model), max(held, _NAMED_WORDS))
+    named, language = min(len(model), max(held, _NAMED_WORDS)), lexicon.normalizer.language
     ordinary = np.flatnonzero(~lexicon.stop[:held] | lexicon.stop[:held].all())[:_COMMON_WORDS]
     methods = (name for step in reversed(history) for name in (step.stage, step.settings.get("method")))
     return {
@@ -54,10 +53,7 @@ def contents(model: Model, held: int, about: str, scores: Sequence[Score], notes
         "allWords": len(model),
         "counts": lexicon.counts[:held].tolist(),
         "lookup": spelling_tables(lexicon if named == len(model) else lexicon.take(np.arange(named))),
-        "characters": character_rules(lexicon.normalizer),
-        "language": lexicon.normalizer.language
-        if lexicon.counts.any() and lexicon.normalizer.language != "und"
-        else "",
+        "language": language if lexicon.counts.any() and language != "und" else "",
         "tagged": lexicon.tagged,
         "dimensions": model.dimensions,
         "labels": model.labels,
@@ -71,11 +67,7 @@ def contents(model: Model, held: int, about: str, scores: Sequence[Score], notes
         "meaning": next((_MEANINGS[name] for name in methods if name in _MEANINGS), ""),
         "scores": list(map(_score, scores)),
         "stages": [
-            {
-                "name": step.stage,
-                "notes": step.notes if notes else [],
-                "settings": _options(step.settings),
-            }
+            {"name": step.stage, "notes": step.notes if notes else [], "settings": _options(step.settings)}
             for step in history
         ],
     }
@@ -97,7 +89,7 @@ def _examples(model: Model, ordinary: np.ndarray) -> list[str]:
 
 
 def _scales(model: Model, ordinary: np.ndarray) -> dict[str, Any]:
-    """What makes a cosine high in this model, and the part of one that gets a full bar: a nearest pair's largest."""
+    """High percentiles of this model's cosines, and how large a dimension's part of a cosine must be to fill a bar."""
     common = model.unit_vectors(ordinary)
     sampled = np.unique(np.linspace(0, len(common) - 1, _SAMPLED_WORDS, dtype=int))
     cosines = common[sampled] @ common.T

@@ -143,19 +143,23 @@ class _Sharing:
             if self._may_name(found["word"], sum(own["uses"]))
         ]
         exclusive = [one for one in study.get("exclusive", []) if self._may_name(one["word"], one["uses"])]
-        groups = study.get("groups", [])
+        groups, untested = study.get("groups", []), sum(found["p"] is None for found in study["words"])
         titles = dict(zip((one.get("title") for one in groups), self._titles(study["by"], groups), strict=True))
-        return self._design(study, title) | {
+        design = self._design(study, title)
+        design["title"] += ", searching all common words" if study["search"] else ""
+        return design | {
             "search": study["search"],
-            "tested": study["tested"],
+            "tested": study["tested"] - untested,
+            "untested": untested,
             "found": len(study["found"]),
             "fdr": study.get("fdr"),
             "words": words,
             "unnamed": len(study["words"]) - len(words),
-            "exclusive": [[one["word"], titles.get(one["group"], one["group"])] for one in exclusive],
+            "exclusive": [[one["word"], titles.get(one["group"], one["group"]), one["elsewhere"]] for one in exclusive],
         }
 
     def _design(self, study: Data, title: str) -> dict[str, Any]:
+        """What every kind of finding has: its title, and what counted as one unit."""
         held = [split_format(name)[0] for name in study.get("control", [])]
         title += f", with {in_prose(held)} held fixed" if held else ""
         # Named groups already say which values of their field were taken.

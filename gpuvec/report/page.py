@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from gpuvec.artifacts.checks import check_type, listed, whole_number
 from gpuvec.artifacts.output import PathLike, replacing
 from gpuvec.errors import InputError
 from gpuvec.evaluation.scores import Score
@@ -24,15 +25,7 @@ USUAL_BYTES = 32 << 20
 MOST_BYTES = 360 << 20
 
 _BLOCK_CELLS = 1 << 20
-_SCRIPTS = (
-    "page_model.js",
-    "page_lookup.js",
-    "page_views.js",
-    "page_plots.js",
-    "page_studies.js",
-    "page_senses.js",
-    "page.js",
-)
+_SCRIPTS = ["page_model", "page_lookup", "page_views", "page_plots", "page_studies", "page_senses", "page"]
 
 
 def write_report(
@@ -52,29 +45,29 @@ def write_report(
     `about` tells the reader what the text is. `include` has results of `compare_groups`, `trend` and `senses`, or files
     of their JSON; `sentences` keeps their quotations. `notes` adds what each stage of the build remarked.
     """
-    if words is not None and words < 1:
-        raise InputError(f"--words cannot be {words}. Give 1 or more.")
+    check_type(model, Model, "The model", "a Model, as gpuvec.load returns")
+    check_type(title, str, "`title`", "a str")
+    check_type(about, str, "`about`", "a str")
+    for score in (scores := listed(scores, "`scores`", "what gpuvec.evaluate returns")):
+        check_type(score, Score, "A score", "what gpuvec.evaluate returns")
+    words = None if words is None else whole_number(words, "--words", 1)
     studies = included(include, sentences, model.lexicon)
     arrays = _quantised(model.vectors[:words], MOST_BYTES if words else USUAL_BYTES)
     count = len(arrays["steps"])
     if words and count < min(words, len(model)):
         raise InputError(f"A browser can open a page of {count:,} of this model's words. Lower --words.")
     arrays["inverse-norms"] = model.inverse_norms[:count].astype("<f4")
-    files = resources.files("gpuvec.report")
-    script = "\n".join(['"use strict";', *(files.joinpath(name).read_text("utf-8") for name in _SCRIPTS)])
+    script = "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
     data = contents(model, count, about, scores, notes) | {"studies": studies}
-    before, after = (
-        Template(files.joinpath("page.html").read_text("utf-8"))
-        .substitute(
-            title=html.escape(title),
-            style=files.joinpath("page.css").read_text("utf-8"),
-            script=script,
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-            # With no < in the data, no word can close the element.
-            data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-        )
-        .split("<!--arrays-->")
+    page = Template(_asset("page.html")).substitute(
+        title=html.escape(title),
+        style=_asset("page.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        # With no < in the data, no word can close the element.
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
     )
+    before, after = page.split("<!--arrays-->")
     with replacing(path) as temporary, temporary.open("wb") as file:
         file.write(before.encode())
         for name, array in arrays.items():
@@ -82,6 +75,10 @@ def write_report(
             file.writelines([base64.b64encode(array.data), b"</script>\n"])
         file.write(after.encode())
     return count
+
+
+def _asset(name: str) -> str:
+    return resources.files("gpuvec.report").joinpath(name).read_text("utf-8")
 
 
 def _quantised(vectors: np.ndarray, budget: int) -> dict[str, np.ndarray]:

@@ -1,5 +1,4 @@
-// From what is typed to a row. spellings.py and character_rules.py give the library's answers; only the order in which
-// they are tried, that of words/lookup.py, is repeated here.
+// From what is typed to a row, by the tables of spellings.py, and suggestions for what is in none of them.
 
 const SUGGESTIONS = 8;
 const NO_ROW = -1;
@@ -9,61 +8,26 @@ data.words.forEach((word, row) => rows.set(word, row));
 lookup.spellings.forEach((spelling, index) => rows.set(spelling, lookup.rows[index]));
 const absences = new Map(lookup.absent.map((spelling, index) => [spelling, index]));
 const keys = new Map(lookup.keys);
+const affixes = lookup.affixes.map((pattern) => new RegExp(pattern, "gi"));
 
-const rules = data.characters;
 const replaced = (text, table) => [...text].map((character) => table[character] ?? character).join("");
-const cleaned = (typed) => replaced(typed, rules.plain).normalize("NFC").trim().replace(/\s+/g, " ");
-const lowered = (text) => (lookup.mode === "none" ? text : replaced(text, rules.lower).toLowerCase());
+const cleaned = (typed) => replaced(typed, lookup.plain).normalize("NFC").trim().replace(/\s+/g, " ");
+const lowered = (text) => (lookup.lower ? replaced(text, lookup.lower).toLowerCase() : text);
+const phraseKey = (text) => lowered(text).split(/[\s_]+/).filter(Boolean).map((word) => keys.get(word) ?? word).join(" ");
+/** Less its first affix or, if it has none, less its optional letters. */
+const simplified = (text) =>
+  affixes.map((affix) => text.replace(affix, "")).find((rest) => rest && rest !== text) ?? replaced(text, lookup.optional);
 
-function unpossessed(word) {
-  const ending = rules.endings.find((one) => word.endsWith(one) && word !== one);
-  return ending ? word.slice(0, -ending.length) : word;
-}
-
-function withoutMarks(text) {
-  const isKept = (marks) => text.split("").map((character) => !marks.includes(character));
-  return text.slice(isKept(rules.leading).indexOf(true), isKept(rules.trailing).lastIndexOf(true) + 1);
-}
-
-function splitTag(word) {
-  const [, base, tag] = word.match(/^(.+)-(.)$/) ?? [];
-  return rules.tags.includes(tag) ? [base, tag] : [word, ""];
-}
-
-function* readings(typed) {
-  const bare = withoutMarks(cleaned(typed));
-  for (const spelling of new Set([typed, bare, replaced(bare, rules.optional)])) yield* readingsAsTyped(spelling);
-}
-
-function* readingsAsTyped(typed) {
-  const query = cleaned(typed);
-  const lower = lowered(query);
-  yield* [typed, query, lower];
-  const [base, tag] = splitTag(query);
-  const words = lower.split(/[\s_]+/).filter(Boolean);
-  if (data.tagged && tag) {
-    const word = data.words[findRow(base)];
-    if (word) yield `${splitTag(word)[0]}-${tag}`;
-  } else if (words.length > 1) {
-    yield* [query.replaceAll("_", " "), words.join(" "), query.replaceAll(" ", "_"), words.join("_")];
-    yield words.map((word) => keys.get(word) ?? keys.get(unpossessed(word)) ?? unpossessed(word)).join(" ");
-  } else {
-    yield* [unpossessed(query), unpossessed(lower)];
-    const [, clitic, rest] = query.match(/^([^']*)'(.+)$/) ?? [];
-    const unelided = lookup.clitics.includes(clitic?.toLowerCase()) ? rest : query;
-    const shorter = tag ? base : withoutMarks(unelided);
-    if (shorter && shorter !== query) yield* readingsAsTyped(shorter);
-  }
-}
-
-function firstOf(table, typed) {
-  for (const spelling of readings(typed)) {
-    if (table.has(spelling)) return table.get(spelling);
-  }
+/** The table's entry for a spelling, or else for the first simpler one that it has. */
+function entryFor(table, typed) {
+  const text = cleaned(typed);
+  const found = [typed, text, lowered(text), phraseKey(text)].find((spelling) => table.has(spelling));
+  if (found !== undefined) return table.get(found);
+  return simplified(text) === text ? undefined : entryFor(table, simplified(text));
 }
 
 function findRow(typed) {
-  const row = firstOf(rows, typed);
+  const row = entryFor(rows, typed);
   return row === NO_ROW ? undefined : row;
 }
 
@@ -79,7 +43,7 @@ function twoWords(typed) {
 function whyAbsent(typed) {
   const share = `the page holds only the commonest ${whole(held)} of the model's ${whole(data.allWords)} words.`;
   if (findRow(typed) !== undefined) return `The model has it, but ${share}`;
-  const place = firstOf(absences, typed);
+  const place = entryFor(absences, typed);
   if (place !== undefined) {
     const times = counted(lookup.absentCounts[place], "occurrence");
     const isNumber = !/\p{L}/u.test(typed) && /\p{N}/u.test(typed);
@@ -135,7 +99,7 @@ function resembling(typed, spellings) {
 let lowerWords;
 
 function suggestions(typed) {
-  lowerWords ??= data.words.slice(0, held).map((word) => (data.tagged ? splitTag(word)[0] : word).toLowerCase());
+  lowerWords ??= data.words.slice(0, held).map((word) => (data.tagged ? word.replace(/-.$/, "") : word).toLowerCase());
   const found = [findRow(typed), ...resembling(typed, lowerWords)].filter((row) => row < held);
   return [...new Set(found)].slice(0, SUGGESTIONS).map((row) => data.words[row]);
 }

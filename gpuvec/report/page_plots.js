@@ -36,7 +36,7 @@ function timeTicks(first, last, dates) {
 function plotKey(uses, turn) {
   return [
     "A band holds 95% intervals.",
-    turn ? " The dashed line is where the word turns most sharply." : "",
+    turn ? " The dashed line best divides the earlier uses from the later. The change itself may be gradual." : "",
     uses.some((count) => count && count < FEW_USES) ? ` A hollow point rests on fewer than ${FEW_USES} uses, and gives their number.` : "",
   ];
 }

@@ -1,5 +1,7 @@
 // A word's senses, and their shares in groups or over time.
 
+const SENSE = "A sense here is a set of uses with like surroundings, found by the program and named by the words that mark it. " +
+  "It need not be a dictionary's sense, and a few uses are put in the wrong one.";
 const percent = (share) => `${Math.round(100 * share)}%`;
 const senseName = (sense) => quoted(sense.label);
 
@@ -15,8 +17,9 @@ function sensesCard(study, index) {
 
 /** Senses whose shares differ between two sides. `side(place)` says where one is, as in "before 1950". */
 function senseShifts(shifts, side) {
-  return shifts.map((shift) => paragraph("The sense ", senseName(shift), ` has ${percent(shift.shares[0])} of its uses `,
-    side(shift.sides[0]), `, and ${percent(shift.shares[1])} `, side(shift.sides[1]), "."));
+  const sentence = ({ shares, sides, ...sense }) => paragraph("The sense ", senseName(sense),
+    ` makes up ${percent(shares[0])} of the word's uses `, side(sides[0]), `, and ${percent(shares[1])} `, side(sides[1]), ".");
+  return shifts.length ? [shifts.map(sentence), note(SENSE)] : [];
 }
 
 function sharesInGroups({ parts }, { shares, low, high }) {
@@ -38,8 +41,7 @@ function sensesView(study) {
   return [
     heading(study.title),
     paragraph(sensesHeadline(study)),
-    note("A sense here is a group of uses with like surroundings, found by the program, and named by the words that mark it. ",
-      "It need not be a dictionary's sense. ",
+    note(SENSE, " ",
       study.overTime ? ["A plot shows its share of the word's uses in each period. ", plotKey(uses, null)]
         : study.parts.length ? "A bar shows its share of the word's uses in a group. Brackets hold 95% intervals." : ""),
     study.parts.length ? basis(study) : [],

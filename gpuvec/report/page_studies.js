@@ -8,7 +8,8 @@ const chance = (p) => (p === null ? "–" : p < 0.001 ? "under 0.001" : p.toFixe
 const signed = (value) => (value && fixed(value, 2) == 0 ? String(+value.toPrecision(1)) : fixed(value, 2));
 const interval = (low, high, written = signed) => (low === null || high === null ? "" : `[${written(low)}, ${written(high)}]`);
 const studiedWord = (word) => (findRow(word) < held ? wordLink(word) : named(word));
-const DISTANCE = "The distance says how far apart a word's surroundings are: 0, or anything below, is no difference.";
+const DISTANCE = "The distance says how far apart a word's surroundings are: 0, or anything below, is no difference. " +
+  "Topic and style can part them, as well as meaning.";
 const INTERVALS = "Brackets hold 95% intervals. A bar is grey if its interval includes zero, so that it may be chance.";
 
 /** A study may have been made with another model, whose dimensions this page lacks. */
@@ -33,11 +34,15 @@ function studyLinks(word) {
 
 // ---- What a study rests on, and what it found.
 
-function headline({ kind, found, tested, search }) {
+function headline({ kind, found, tested, untested, search, words }) {
+  const others = untested ? ` ${counted(untested, `${tested ? "other " : ""}word`)} could not be tested.` : "";
+  if (!tested) return others.trim() || "No word could be tested.";
   const among = `${counted(tested, "word")} ${search ? "that are common enough to test" : "chosen beforehand"}`;
-  if (!found) return `No clear ${kind === "trend" ? "change" : "difference"} was found in the ${among}.`;
+  if (!found) return `No clear ${kind === "trend" ? "change" : "difference"} was found in the ${among}.${others}`;
   const verb = (kind === "trend" ? "change" : "differ") + (found === 1 ? "s" : "");
-  return tested === 1 ? `The one word that was tested ${verb}.` : `Of the ${among}, ${whole(found)} ${verb} in use.`;
+  const first = words.filter((one) => one.significant).slice(0, 3).map(({ word }) => named(word));
+  const examples = first.length ? [found > first.length ? ", such as " : ": ", inProse(first)] : [];
+  return [tested === 1 ? `The one word that was tested ${verb}` : `Of the ${among}, ${whole(found)} ${verb} in use`, examples, `.${others}`];
 }
 
 function basis({ overTime, by, parts, ends, clusters, blocks, units, hasCopies }) {
@@ -59,9 +64,10 @@ function caveat({ kind, units }, high = null) {
     high > 0 ? `: the distance could be as large as ${signed(high)}.` : ".");
 }
 
-function outcome({ kind }, { p, significant, uses }) {
-  if (p === null && uses.filter(Boolean).length === 1) return `used in one ${kind === "trend" ? "period" : "group"} only`;
-  if (p === null) return "too few uses to test";
+function outcome({ kind, exclusive }, { word, p, significant }) {
+  const [, place, elsewhere] = exclusive.find(([one]) => one === word) ?? [];
+  if (place !== undefined) return `used ${elsewhere ? "almost " : ""}only in “${short(place)}”, so there is nothing to compare`;
+  if (p === null) return "too few uses, or cases, to test";
   if (kind === "trend") return significant ? "changes" : "no clear change";
   return significant ? "differs" : "no clear difference";
 }
@@ -82,12 +88,15 @@ function testedCard(study, index) {
     figure(chance(tested.q).replace("under ", "<")),
   ]);
   const exclusive = study.exclusive.slice(0, SHOWN).map(([word, place]) => [studiedWord(word), " (", named(place), ")"]);
+  const more = study.exclusive.length > SHOWN ? `, and ${whole(study.exclusive.length - SHOWN)} more` : "";
   return card(study.title, "",
-    paragraph(headline(study), study.search && study.found > lines.length ? ` These are the clearest ${lines.length}.` : ""),
-    study.found ? [] : caveat(study),
+    paragraph(headline(study), study.search && study.found > lines.length ? " Here are those whose distance is most surely large." : ""),
+    study.found || !study.tested ? [] : caveat(study),
     lines.length ? [table("findings", headings, lines), note(`${DISTANCE} ${chanceMeaning(study)}`)] : [],
     study.unnamed ? note(`Not named here, as too rare or too personal to share: ${counted(study.unnamed, "word")}.`) : [],
-    exclusive.length ? paragraph(`Used almost only ${study.kind === "trend" ? "at one time" : "by one group"}: `, listed(exclusive), ".") : [],
+    study.search && exclusive.length
+      ? paragraph(`Not tested, because they are used almost only ${study.kind === "trend" ? "at one time" : "by one group"}: `, listed(exclusive), `${more}.`)
+      : [],
     basis(study));
 }
 
@@ -107,12 +116,15 @@ function leads(rows, full) {
 }
 
 /** The words that each side is nearer to, on one scale. Its least size keeps a slight difference from filling a row. */
-function nearerCards(titles, sides) {
+function nearerCards(titles, sides, than) {
   const full = Math.max(0.3, ...sides.flat().map(({ difference }) => difference));
   const row = ({ word, difference, low, high }) => ({ name: studiedWord(word), size: difference, low, high });
   const cards = sides.flatMap((words, side) => (words.length ? [card(titles[side], "", leads(words.slice(0, 8).map(row), full))] : []));
   if (!cards.length) return [];
-  return [note(`A figure says how much nearer the word is, by cosine, and the surest come first. ${INTERVALS}`), element("div", { class: "columns" }, cards)];
+  return [
+    note(`A figure says how much higher the cosine with a word is ${than}. The surest come first. ${INTERVALS}`),
+    element("div", { class: "columns" }, cards),
+  ];
 }
 
 function groupCards(study, tested) {
@@ -130,10 +142,11 @@ function groupCards(study, tested) {
     tested.nearest[place].length ? paragraph("Nearest words: ", listed(tested.nearest[place].map(studiedWord))) : [],
     tested.sentences[place].map(quotation));
   return {
-    summary: sure,
+    summary: [titles.length > 2 ? "At least one group stands apart. " : "", sure],
     shifts: senseShifts(tested.senses, within),
     cards: [
-      nearerCards(titles.map((_, group) => ["Nearer ", within(group)]), tested.nearer),
+      nearerCards(titles.map((_, group) => ["Nearer ", within(group)]), tested.nearer,
+        titles.length > 2 ? "in one group than in all the others together" : "on one side than on the other"),
       rows.length ? card("The dimensions that differ most", `A figure is the difference in the word's value. ${INTERVALS}`,
         leads(rows, Math.max(0.3, ...rows.map(({ size }) => size)))) : [],
       element("div", { class: "columns" }, tested.uses.map(group)),
@@ -156,7 +169,7 @@ function trendCards(study, tested) {
     summary: moves.length ? [`Around ${tested.turn} it moved `, moves, "."] : [],
     shifts: senseShifts(tested.senses, (side) => (side ? "from then on" : `before ${tested.turn}`)),
     cards: [
-      nearerCards([`Nearer before ${tested.turn}`, `Nearer from ${tested.turn} on`], tested.nearer),
+      nearerCards([`Nearer before ${tested.turn}`, `Nearer from ${tested.turn} on`], tested.nearer, "at one time than at the other"),
       plots.length ? [
         note("The word's value on the dimensions that change most, all on one scale. ", plotKey(tested.uses, turn)),
         element("div", { class: "columns" }, plots.map((plot, place) => card(studiedDimension(tested.dimensions[place]), "", plot))),
@@ -168,8 +181,8 @@ function trendCards(study, tested) {
 
 function usesCard({ parts }, uses) {
   const full = Math.max(1, ...uses);
-  return card("Uses in each period", "", table("bars uses", [],
-    parts.map(({ title }, place) => [rowHeading(title), bar(uses[place], full), figure(whole(uses[place]))])));
+  return card("Uses in each period", "What each point rests on. Periods differ in their amount of text, so this is not how common the word was.",
+    table("bars uses", [], parts.map(({ title }, place) => [rowHeading(title), bar(uses[place], full), figure(whole(uses[place]))])));
 }
 
 function testedView(study, tested) {

@@ -68,6 +68,7 @@ function welcome() {
     paragraph("This page shows how words are used in one body of text. Each word is described by the company it keeps ",
       `there, as a value on each of ${counted(data.dimensions.length, "dimension")}. `,
       element("a", { href: "#about" }, "More about the text and the model.")),
+    data.about ? paragraph("The text: ", data.about) : [],
     note("Search a word to see what it is made of, or two to see why they are close. Try one of these:"),
     chips(data.examples.map(wordLink)),
     findingsCard(),
@@ -79,7 +80,7 @@ function absentView(query, retyped) {
   const offer = (text, words) => (words.length ? [note(text), chips(words.map((word) => link(word, retyped(word))))] : []);
   const parts = query.split(/[\s_]+/).map(findRow).filter((row) => row < held).map((row) => data.words[row]);
   // A word that the model knows to be absent is no misspelling.
-  const isKnown = findRow(query) !== undefined || firstOf(absences, query) !== undefined;
+  const isKnown = findRow(query) !== undefined || entryFor(absences, query) !== undefined;
   return [
     heading(quoted(query), " is not here"),
     paragraph(whyAbsent(query)),

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from gpuvec.artifacts.basis import Basis
-from gpuvec.artifacts.checks import listed, wrong_type
+from gpuvec.artifacts.checks import check_type, listed, wrong_type
 from gpuvec.artifacts.output import PathLike, replacing
 from gpuvec.artifacts.results import COLOURS
 from gpuvec.errors import InputError
@@ -55,8 +55,7 @@ def plot_profile(model: Model, word: Asked, top: int = TOP, ax: Axes | None = No
 
 def plot_scale(scale: Scale, words: Sequence[str] | None = None, ax: Axes | None = None) -> Figure:
     """Where words or texts lie on a scale, as bars. By default, the words at each end."""
-    if not isinstance(scale, Scale):
-        raise wrong_type("The scale", scale, "what model.scale(low, high) returns")
+    check_type(scale, Scale, "The scale", "what model.scale(low, high) returns")
     placed = scale.ends() if words is None else scale.place(words)
     title = f"from {short(', '.join(scale.low))} to {short(', '.join(scale.high))}"
     return _bars([(short(word), position) for word, position in placed], title, "words", ax)
@@ -148,16 +147,14 @@ def save(figure: Figure, path: PathLike) -> None:
 
 
 def _checked(model: Model) -> Model:
-    if not isinstance(model, Model):
-        raise wrong_type("The model", model, "a Model, as gpuvec.load returns")
+    check_type(model, Model, "The model", "a Model, as gpuvec.load returns")
     return model
 
 
 def _axes(ax: Axes | None, width: float, height: float) -> Axes:
     if ax is None:
         return NotebookFigure((width, height), layout="constrained").subplots()
-    if not isinstance(ax, Axes):
-        raise wrong_type("ax", ax, "one Matplotlib Axes")
+    check_type(ax, Axes, "ax", "one Matplotlib Axes")
     return ax
 
 

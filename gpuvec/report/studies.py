@@ -14,6 +14,7 @@ from gpuvec.errors import InputError
 from gpuvec.report.plots import MUTED, NEGATIVE, PLAIN, POSITIVE, NotebookFigure, short
 
 Data = Mapping[str, Any]
+_Limits = tuple[float, float] | None
 
 MOST_PANELS = 24
 
@@ -27,6 +28,7 @@ _LETTERS, _TICKS, _MARKED_PERIODS, _COUNTED_PERIODS = 40, 5, 30, 16
 _WORDS_A_GROUP, _MOST_ROWS = 5, 20
 # The bars of uses take this share of a panel's height.
 _BARS = 0.1
+_SMALL_PRINT: dict[str, Any] = {"color": MUTED, "fontsize": "x-small"}
 
 
 class _Line(NamedTuple):
@@ -54,17 +56,12 @@ def plot_trend(data: Data, every_line: bool = False) -> Figure:
             sides = ([row for row in rows if (row["change"] > 0) == rose] for rose in (True, False))
             rows = [row for side in sides for row in side[:_LINES_A_SIDE]]
         lines = [_Line(_labelled(row), row["values"], row["low"], row["high"]) for row in rows]
-        _over_time(ax, data, data["periods"], word["uses"], lines, "dimensions")
+        _over_time(ax, data, word["uses"], lines, "dimensions")
         ax.set_ylabel("value, with 95% band")
         if word["significant"]:
             ax.axvline(word["turn_at"], _BARS, color=MUTED, linestyle=":", linewidth=1)
-            is_late = word["turn_at"] > np.mean(ax.get_xlim())
-            place: dict[str, Any] = {
-                "transform": ax.get_xaxis_transform(),
-                "ha": "right" if is_late else "left",
-                "va": "top",
-            }
-            ax.text(word["turn_at"], 1, f" turn: {word['turn']} ", color=MUTED, fontsize="small", **place)
+            side, label = "right" if word["turn_at"] > np.mean(ax.get_xlim()) else "left", f" turn: {word['turn']} "
+            ax.text(word["turn_at"], 1, label, transform=ax.get_xaxis_transform(), ha=side, va="top", **_SMALL_PRINT)
     return figure
 
 
@@ -79,9 +76,8 @@ def plot_differences(data: Data) -> Figure:
         for place, (group, words) in enumerate(nearer.items()):
             sign, after = (2 * place - 1, "") if is_pair else (1, f" ({titles[group]})")
             for one in words[: max(1, min(_WORDS_A_GROUP, _MOST_ROWS // len(nearer)))]:
-                rows.append(
-                    _Row(short(one["word"]) + after, *(sign * one[end] for end in ("difference", "low", "high")))
-                )
+                figures = (sign * one[name] for name in ("difference", "low", "high"))
+                rows.append(_Row(short(one["word"]) + after, *figures))
         first, second = (titles[group] for group in word["dimensions"][0]["groups"])
         sides = f"← nearer in {first}        nearer in {second} →" if is_pair else "nearer than in the other groups →"
         _differences(left, rows[:_MOST_ROWS], f"{sides}\ndifference in cosine, with 95% interval")
@@ -108,7 +104,7 @@ def plot_senses(data: Data) -> Figure:
         ax.set_yticks(range(len(senses)), [short(sense["label"], _LETTERS) for sense in senses], **PLAIN)
         ax.set(xlabel="share of uses", xlim=(0, 1.2), xticks=np.linspace(0, 1, 6), ylim=(len(senses) - 0.5, -0.5))
     (ax.yaxis if parts and "middle" in parts[0] else ax.xaxis).set_major_formatter(PercentFormatter(1))
-    _entitle(ax, f"senses of {short(data['word'])}")
+    _set_title(ax, f"senses of {short(data['word'])}")
     return figure
 
 
@@ -118,17 +114,12 @@ def plot_placement(data: Data) -> Figure:
     counts = np.sum([one["counts"] for one in data["placed"]], axis=0).tolist()
     figure, ax = _by_part(data, counts, lines, "words", "position")
     (ax.axhline if "middle" in data["parts"][0] else ax.axvline)(0, color=MUTED, linewidth=0.8, zorder=0)
-    _entitle(ax, f"from {short(', '.join(data['low']))} to {short(', '.join(data['high']))}")
+    _set_title(ax, f"from {short(', '.join(data['low']))} to {short(', '.join(data['high']))}")
     return figure
 
 
 def _by_part(
-    data: Data,
-    counts: list[int],
-    lines: list[_Line],
-    what: str,
-    measure: str,
-    limits: tuple[float, float] | None = None,
+    data: Data, counts: list[int], lines: list[_Line], what: str, measure: str, limits: _Limits = None
 ) -> tuple[Figure, Axes]:
     """Lines over periods, or else a row of points for each group."""
     parts = data["parts"]
@@ -137,7 +128,7 @@ def _by_part(
     figure = NotebookFigure((6.5, height), layout="constrained")
     ax = figure.add_subplot()
     if is_timeline:
-        _over_time(ax, data, parts, counts, lines, what, limits)
+        _over_time(ax, data, counts, lines, what, limits)
         ax.set_ylabel(f"{measure}, with 95% band")
         return figure, ax
     drawn = []
@@ -149,20 +140,15 @@ def _by_part(
     names = [f"{short(part['title'])} ({count:,})" for part, count in zip(parts, counts, strict=True)]
     ax.set_yticks(range(len(parts)), names, **PLAIN)
     ax.set(xlabel=f"{measure}, with 95% interval", ylim=(len(parts) - 0.5, -0.5))
-    _legend(figure.legend(drawn, [short(line.label, _LETTERS) for line in lines], loc="outside lower center", ncols=2))
+    _style_legend(
+        figure.legend(drawn, [short(line.label, _LETTERS) for line in lines], loc="outside lower center", ncols=2)
+    )
     return figure, ax
 
 
-def _over_time(
-    ax: Axes,
-    data: Data,
-    periods: Sequence[Data],
-    counts: Sequence[int],
-    lines: list[_Line],
-    what: str,
-    limits: tuple[float, float] | None = None,
-) -> None:
+def _over_time(ax: Axes, data: Data, counts: list[int], lines: list[_Line], what: str, limits: _Limits = None) -> None:
     """The lines with their bands, above bars for the number of uses that each point rests on."""
+    periods = data.get("periods") or data["parts"]
     middles, used, drawn = np.array([period["middle"] for period in periods]), np.array(counts) > 0, []
     for line, (colour, dashes, marker) in _styled(lines, what):
         values, low, high = np.array(line[1:], float)[:, used]
@@ -178,15 +164,15 @@ def _over_time(
         ax.set_ylim(bottom - 2 * _BARS * (top - bottom), top + _BARS / 2 * (top - bottom))
         ax.set_yticks([tick for tick in ax.get_yticks() if bottom - 1e-9 <= tick <= top + 1e-9])
     heights, width = _BARS * np.array(counts) / max(*counts, 1), 0.5 * np.median(np.diff(middles))
-    bars = ax.bar(middles, heights, width, transform=ax.get_xaxis_transform(), color=MUTED, alpha=0.3)
+    transform = ax.get_xaxis_transform()
+    ax.bar(middles, heights, width, transform=transform, color=MUTED, alpha=0.3)
     if len(middles) <= _COUNTED_PERIODS:
-        for bar, count in zip(bars, counts, strict=True):
-            place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "bottom"}
-            ax.text(bar.get_center()[0], bar.get_height(), f"{count:,}", color=MUTED, fontsize="x-small", **place)
+        for middle, height, count in zip(middles, heights, counts, strict=True):
+            ax.text(middle, height, f"{count:,}", transform=transform, ha="center", va="bottom", **_SMALL_PRINT)
     counted = "texts" if lines[0].label == "texts" and what == "words" else "uses"
     ax.set_xlabel(f"{short(data['by'])} (bars: the {counted} in each period, up to {max(counts):,})", **PLAIN)
     labels = [short(line.label, _LETTERS + 10) for line in lines]
-    _legend(ax.legend(drawn, labels, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2))
+    _style_legend(ax.legend(drawn, labels, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2))
     span = np.ptp(middles)
     if data["dates"] and span < _TICKS:
         step = math.ceil(len(middles) / _TICKS)
@@ -225,14 +211,14 @@ def _word_panels(data: Data, width: float, height: float, each: int) -> tuple[Fi
     figure, panels = NotebookFigure((width * columns, height * rows), layout="constrained"), []
     for number, word in enumerate(words):
         axes = [figure.add_subplot(rows, columns * each, number * each + place + 1) for place in range(each)]
-        _entitle(axes[0], short(word["word"]))
+        _set_title(axes[0], short(word["word"]))
         test = f"q = {word['q']:.2g}" if data["search"] else f"p = {word['p']:.2g}"
         axes[-1].set_title(test, loc="right", fontsize="small", color=MUTED)
         panels.append((axes, word))
     return figure, panels
 
 
-def _entitle(ax: Axes, title: str) -> None:
+def _set_title(ax: Axes, title: str) -> None:
     ax.set_title(title, loc="left", fontweight="bold", **PLAIN)
     ax.spines[["top", "right"]].set_visible(False)
 
@@ -243,7 +229,7 @@ def _styled(lines: list[_Line], what: str) -> Iterator[tuple[_Line, tuple[str, s
     return zip(lines, _STYLES, strict=False)
 
 
-def _legend(legend: Legend) -> None:
+def _style_legend(legend: Legend) -> None:
     legend.set_frame_on(False)
     for text in legend.get_texts():
         text.set(fontsize="small", **PLAIN)
@@ -253,8 +239,7 @@ def _labelled(dimension: Data) -> str:
     """The name, with as many words of its label as fit."""
     text = short(dimension["name"])
     for place, word in enumerate(dimension["label"]):
-        if len(text) + len(word) < _LETTERS:
-            text += f"{', ' if place else ': '}{word}"
-        else:
+        if len(text) + len(word) >= _LETTERS:
             break
+        text += f"{', ' if place else ': '}{word}"
     return text

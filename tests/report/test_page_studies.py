@@ -210,6 +210,18 @@ def test_senses_are_shown_with_their_shares_in_groups_and_over_time(browser, sho
     heights = [-down for _, down in first_plot(browser, "circle", "cy")]
     assert np.corrcoef(heights, by_year[0].shares)[0, 1] == pytest.approx(1)
     browser.visit("study=2&of=word0")
-    assert "“river0, river1” has 10% of its uses in the group “<b>Old”, and 90% in the group “New”" in page_text(
-        browser
-    )
+    shift = "“river0, river1” makes up 10% of the word's uses in the group “<b>Old”, and 90% in the group “New”"
+    assert shift in page_text(browser) and "found by the program" in page_text(browser)
+
+
+def test_a_word_that_cannot_be_tested_is_not_counted_as_one_that_agrees(browser, show, model, groups):
+    mixed = copy.deepcopy(groups.as_json())
+    mixed["words"][1] |= dict.fromkeys(["distance", "low", "high", "p", "q", "significant"])
+    mixed["exclusive"] = [{"word": "word2", "group": "New", "uses": 50, "units": 5, "elsewhere": 1}]
+    alone = mixed | {"words": mixed["words"][1:], "tested": 1, "found": []}
+    show(model, include=[mixed, alone])
+    first, second = browser.texts(".card li")
+    assert first.endswith("The one word that was tested differs: word0. 1 other word could not be tested.")
+    assert second.endswith("(2). 1 word could not be tested.")
+    browser.visit("study=1")
+    assert "used almost only in “New”" in page_text(browser) and "groups agree" not in page_text(browser)
