@@ -1,5 +1,7 @@
 """A model in the formats that other tools read, or as a smaller model.h5."""
 
+import io
+import itertools
 import re
 import zipfile
 from collections.abc import Callable, Iterable
@@ -29,7 +31,7 @@ SUFFIXES = {
 }
 FORMATS = list(dict.fromkeys(SUFFIXES.values()))
 
-_BLOCK_CELLS = 1 << 18
+_BLOCK_CELLS = 1 << 19
 
 
 def targets(path: PathLike, format: str | None = None) -> tuple[str, list[Path]]:
@@ -73,14 +75,24 @@ def _blocks(model: Model) -> list[slice]:
     return [slice(start, start + step) for start in range(0, len(model), step)]
 
 
-def _joined(labels: list[bytes], rows: Iterable[memoryview]) -> bytes:
-    pieces: list[bytes | memoryview] = [b""] * (2 * len(labels))
-    pieces[::2], pieces[1::2] = labels, rows
-    return b"".join(pieces)
+def _joined(labels: list[bytes], rows: Iterable[bytes | memoryview]) -> bytes:
+    return b"".join(itertools.chain.from_iterable(zip(labels, rows, strict=True)))
+
+
+def decimal_rows(values: np.ndarray, separator: str) -> list[bytes]:
+    """Each row as a line of the shortest decimals that give the same float32 again."""
+    import pyarrow as pa
+    import pyarrow.csv
+
+    buffers = map(pa.py_buffer, np.ascontiguousarray(values.T, np.float32))  # pa.array would import pandas.
+    columns = [pa.Array.from_buffers(pa.float32(), len(values), [None, buffer]) for buffer in buffers]
+    text, options = io.BytesIO(), pa.csv.WriteOptions(include_header=False, delimiter=separator)
+    pa.csv.write_csv(pa.Table.from_arrays(columns, [""] * len(columns)), text, options)
+    text.seek(0)
+    return text.readlines()
 
 
 def _write_decimals(model: Model, file: BinaryIO, labels: list[bytes], separator: str) -> None:
-    from gpuvec.interchange.decimals import decimal_rows
     from gpuvec.runtime.resources import Runtime
 
     def lines(block: slice) -> bytes:

@@ -1,4 +1,8 @@
-"""The rows of a word2vec or GloVe file. The vectors are held once, beside a few blocks of the file."""
+"""The rows of a word2vec or GloVe file. The vectors are held once, beside a few blocks of the file.
+
+Reading a base's vectors is most of the time that a small corpus takes to build. PyArrow's CSV reader needs over three
+times as long as these kernels.
+"""
 
 import math
 from collections.abc import Iterator
@@ -99,53 +103,54 @@ def _text_rows(block: bytes, width: int) -> tuple[bytes, np.ndarray]:
 def _copy_rows(data: np.ndarray, target: np.ndarray) -> tuple[int, np.ndarray, bool]:
     """Copy whole rows' values. Gives the bytes used, the words with a line end each, and whether `target` is short."""
     spellings, size = np.empty(len(data), np.uint8), target.shape[1]
-    used = row = spelt = 0
+    used = row = spelling_bytes = 0
     while True:
         space = used
         while space < len(data) and data[space] != _SPACE:
             space += 1
         is_whole = space + size < len(data)
         if not is_whole or row == len(target):
-            return used, spellings[:spelt], is_whole
+            return used, spellings[:spelling_bytes], is_whole
         for byte in data[used:space]:
             if byte != _NEWLINE:
-                spellings[spelt] = byte
-                spelt += 1
-        spellings[spelt] = _NEWLINE
+                spellings[spelling_bytes] = byte
+                spelling_bytes += 1
+        spellings[spelling_bytes] = _NEWLINE
         source, destination = data[space + 1 :], target[row]
         for index in range(size):
             destination[index] = source[index]
-        used, row, spelt = space + 1 + size, row + 1, spelt + 1
+        used, row, spelling_bytes = space + 1 + size, row + 1, spelling_bytes + 1
 
 
 @kernel
 def _parse_lines(text: np.ndarray, width: int, powers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each line that is not blank: its vector; its span if it is anything but a word and plain decimals, or zeros;
-    and its word, with a line end.
+    """The vectors, spans and words of the lines that are not blank. Each word has a line end.
+
+    A span is zero unless its line is more than a word and plain decimals. Such a line is left for Python to parse.
     """
     lines = 0
     for index in range(len(text)):
         lines += text[index] == _NEWLINE
     vectors, spans = np.empty((lines, width), np.float32), np.zeros((lines, 2), np.int64)
     spellings = np.empty(len(text), np.uint8)
-    at = row = spelt = 0
+    at = row = spelling_bytes = 0
     while at < len(text):
         start = at
         if text[_past_blanks(text, at)] == _NEWLINE:
             at = _past_blanks(text, at) + 1
             continue
         while text[at] != _SPACE and text[at] != _TAB and text[at] != _NEWLINE:
-            spellings[spelt] = text[at]
-            at, spelt = at + 1, spelt + 1
-        spellings[spelt] = _NEWLINE
+            spellings[spelling_bytes] = text[at]
+            at, spelling_bytes = at + 1, spelling_bytes + 1
+        spellings[spelling_bytes] = _NEWLINE
         at, is_plain = _parse_decimals(text, at, powers, vectors[row])
         at = _past_blanks(text, at)
         if not is_plain or text[at] != _NEWLINE:
             while text[at] != _NEWLINE:
                 at += 1
             spans[row, 0], spans[row, 1] = start, at
-        at, row, spelt = at + 1, row + 1, spelt + 1
-    return vectors[:row], spans[:row], spellings[:spelt]
+        at, row, spelling_bytes = at + 1, row + 1, spelling_bytes + 1
+    return vectors[:row], spans[:row], spellings[:spelling_bytes]
 
 
 @kernel
