@@ -18,8 +18,8 @@ _STORED = np.frombuffer(struct.pack("<BHH", 0, _BLOCK, _BLOCK ^ 0xFFFF), np.uint
 def encode(parts: list[np.ndarray], size: int) -> np.ndarray:
     """The bytes of a chunk of `size` tokens: those of `parts`, then zeros.
 
-    The two low bytes of a token are close to random. Coding them would save a fifth of the file at four times the
-    time, so they go into deflate's stored blocks.
+    The two low bytes of a token are close to random. Compressing them would save a fifth of the file at four times the
+    time, so they go into deflate's uncompressed ("stored") blocks.
     """
     planes, at = np.empty((4, size), np.uint8), 0
     for tokens in parts:

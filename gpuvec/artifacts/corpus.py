@@ -28,14 +28,14 @@ from gpuvec.words.word_table import WordTable, written
 if TYPE_CHECKING:
     from gpuvec.runtime.resources import Runtime
 
-# What grows with the documents, besides their fields.
+# The datasets that have an entry for each document, besides the fields.
 DOCUMENT_COLUMNS = {"documents/bounds": np.int64, "documents/files": np.int32, "documents/names": np.uint8}
-# The column of field k is this, and then k.
+# Field k's dataset is named by this prefix and k.
 FIELD_COLUMN = "documents/fields/"
 
 
 class Corpus(Result):
-    """Iterates, again and again, over sentences as lists of normalised words. A file's tokens stay on disk."""
+    """Iterating gives each sentence as a list of normalised words, and can be repeated. Tokens stay on disk."""
 
     #: The file, or None for a corpus in memory.
     path: Path | None
@@ -59,7 +59,7 @@ class Corpus(Result):
 
     @property
     def name(self) -> str:
-        """What a message calls it."""
+        """Its name in a message."""
         return str(self.path or "the corpus")
 
     def array(self, name: str) -> np.ndarray:
@@ -74,7 +74,7 @@ class Corpus(Result):
         return self.array("documents/bounds")
 
     def document_starts(self, start: int, stop: int) -> tuple[int, np.ndarray]:
-        """The first document that starts in tokens `start` to `stop`, and where each does. No other is read."""
+        """Of the documents that start in tokens `start` to `stop`: the first one's number, and all their starts."""
 
         def within(bounds: Any) -> tuple[int, np.ndarray]:
             first, last = (bisect.bisect_left(bounds, edge, hi=len(bounds) - 1) for edge in (start, stop))
@@ -98,7 +98,7 @@ class Corpus(Result):
         return self.stored.strings("files")
 
     def tokens(self, start: int, stop: int, out: np.ndarray | None = None) -> np.ndarray:
-        """Tokens `start` to `stop`, as uint32: a new array, or the beginning of `out`. Threads do not queue here."""
+        """Tokens `start` to `stop`, as uint32: a new array, or the beginning of `out`. Threads may read at once."""
         count = max(0, min(stop, self.token_count) - start)
         if out is not None and (len(out) < count or out.dtype != np.uint32):
             raise ValueError(f"`out` must have room for {count:,} uint32 values.")

@@ -1,6 +1,6 @@
 """Writing corpus.h5 from every thread of every rank.
 
-HDF5 lets one thread of one process write. Here that thread only sets space aside, and the others fill it.
+HDF5 lets one thread of one process write. Here that thread only reserves space in the file, and the others fill it.
 """
 
 import contextlib
@@ -145,7 +145,7 @@ class CorpusWriter(contextlib.ExitStack):
     def finish(
         self, count: int, table: WordTable, files: Strings, field_names: list[str], history: Sequence[storage.Step]
     ) -> None:
-        """Rank 0 alone calls this, with the number of tokens on all ranks, to write everything else."""
+        """Write everything else, on rank 0 alone. `count` is the number of tokens of all ranks."""
         self._tokens.resize((count,))
         write_word_table(table, self._file)
         self._file["files"] = files.data

@@ -26,7 +26,7 @@ def concatenated(parts: Sequence[Fields], counts: Sequence[int]) -> Fields:
 
 
 def encoded(columns: Iterable[np.ndarray], count: int) -> tuple[np.ndarray, list[str]]:
-    """For each of `count` documents, the number of its value in the first column that has one (or -1); the values."""
+    """Each document's code (-1 for no value), and the values. The first column that has a value for it decides."""
     from gpuvec.tokens.interning import Interner
 
     codes, distinct = np.full(count, -1, np.int32), dict[str, int]()

@@ -16,14 +16,14 @@ SIZE_LIMIT = 64 << 20
 _SEPARATORS = "\t;,"
 _QUOTED = re.compile(r'(?<![^\n\t;, ])"(?:[^"]|"")+"(?![^\n\t;, ])')
 _RECORD = re.compile(rf'((?:[^\n"]+|{_QUOTED.pattern}|")*)\n?')
-# A hash starts a comment only if prose follows it, and no score, because #tag is a word. sep=; is Excel's, and
-# ``` Markdown's.
+# A comment, Excel's sep=; line, or Markdown's ``` fence. Since #tag is a word, a # that touches a word starts a
+# comment only if more words follow it, and no score.
 _COMMENT = re.compile(r"^\s*(?:#(?:[#\s]|$|(?!.* [\d.,]+\s*$)[^\t;,]* \S).*|sep=.\s*$|```.*)|\s#\s.*", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 _SPACED_DECIMAL = re.compile(r"(?<= )[-+−]?\d+,\d+(?![^ ])")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-# Headings of a column of words. The second kind are likely enough as words that they count only beside other columns.
+# Headings of a column of words. Those added in _TABLE_HEADINGS may well be listed words, so they need other columns.
 _HEADINGS = {"word", "words", "terms", "tokens", "lemmas", "keywords", "dimensions", "stopwords", "stop words"}
 _TABLE_HEADINGS = _HEADINGS | {"term", "token", "lemma", "keyword", "dimension", "stopword"}
 # What a table of words often calls its other columns.
@@ -37,7 +37,7 @@ _TITLE_ROWS = 10
 class Row(NamedTuple):
     """`line` counts from 1. `cells` are stripped; the last is not empty.
 
-    A row is `typed` if spaces part its cells, alone or after a separator: spreadsheets save none.
+    A row is `typed` by hand if spaces separate its cells, or follow its separators. A spreadsheet saves no such spaces.
     """
 
     line: int
@@ -73,17 +73,18 @@ def read_rows(path: PathLike) -> list[Row]:
 
     Spaces do not split: only the caller knows whether "ice cream" is one cell.
     """
-    records, bares, line = [], [], 1
+    # `unquoted` has each record without its quoted cells and decimal commas, so any mark left there is a separator.
+    records, unquoted, line = [], [], 1
     for whole in _RECORD.findall(read_text(path).replace("\xa0", " ")):
         record = _COMMENT.sub("", whole) if "#" in whole or whole.startswith(("sep=", "```")) else whole
         if record.strip():
             bare = _QUOTED.sub("", record) if '"' in record else record
             records.append((line, record.replace("\n", " ")))
-            bares.append(_without_decimal_commas(bare) if "," in bare else bare)
+            unquoted.append(_without_decimal_commas(bare) if "," in bare else bare)
         line += 1 + whole.count("\n")
-    usual = [mark for mark in _SEPARATORS if 2 * len([1 for bare in bares if mark in bare]) >= len(bares)]
+    usual = [mark for mark in _SEPARATORS if 2 * sum(mark in bare for bare in unquoted) >= len(unquoted)]
     marks, rows = [*usual, *_SEPARATORS], []
-    for (line, record), bare in zip(records, bares, strict=True):
+    for (line, record), bare in zip(records, unquoted, strict=True):
         separator = marks[0] if marks[0] in bare else next((mark for mark in marks if mark in bare), "\t")
         cells = _split(record, separator)
         while cells and not cells[-1]:
@@ -177,13 +178,13 @@ def _is_header(row: Row, column: int, above: list[Row], body: list[Row], path: P
     """Whether a row holds headings, as "word,note" does, and not words to list, as "language, word, grammar" does."""
     others = [other for other in range(len(row.cells)) if other != column]
     known = [bool(_OTHER_HEADING.fullmatch(_heading(row.cells[other]))) for other in others]
-    remarks = any(_holds_remarks(body, other) and not _is_remark(row.cells[other]) for other in others)
-    ends_the_titles = all(len(title.cells) < len(row.cells) for title in above)
+    has_notes = any(_holds_notes(body, other) and not _is_note(row.cells[other]) for other in others)
+    follows_titles = all(len(title.cells) < len(row.cells) for title in above)
     if _heading(row.cells[column]) not in _TABLE_HEADINGS:
-        return remarks and ends_the_titles and all(row.cells) and not _is_remark(row.cells[column])
-    if all(known) or (remarks and (ends_the_titles or any(known))):
+        return has_notes and follows_titles and all(row.cells) and not _is_note(row.cells[column])
+    if all(known) or (has_notes and (follows_titles or any(known))):
         return True
-    if not ends_the_titles or (row.typed and any(len(below.cells) > len(row.cells) for below in body)):
+    if not follows_titles or (row.typed and any(len(below.cells) > len(row.cells) for below in body)):
         return False
     capitals = all(cell[:1].isupper() for cell in row.cells) and all(below.cells[0].islower() for below in body[:5])
     if capitals or (any(known) and not row.typed):
@@ -200,11 +201,11 @@ def _is_prose(cell: str) -> bool:
     return len(cell.split()) > 4
 
 
-def _is_remark(cell: str) -> bool:
+def _is_note(cell: str) -> bool:
     return _is_prose(cell) or number(cell) is not None
 
 
-def _holds_remarks(body: list[Row], column: int) -> bool:
+def _holds_notes(body: list[Row], column: int) -> bool:
     """Whether a column holds what a list of words would not: numbers, phrases, repeats or gaps."""
     cells = [row.cells[column] for row in body if column < len(row.cells) and row.cells[column]]
     wordless = sum(" " in cell or number(cell) is not None for cell in cells)

@@ -15,11 +15,11 @@ from gpuvec.artifacts.storage import Step
 from gpuvec.errors import InputError
 from gpuvec.ingestion import language, notes
 from gpuvec.ingestion.assembly import Assembler
-from gpuvec.ingestion.batches import Batch
-from gpuvec.ingestion.source import Source
+from gpuvec.ingestion.batches import TokenBatch
+from gpuvec.ingestion.source import Source, Tokenizing
 from gpuvec.ingestion.tagging import Tagger, tagger_on_processes
 from gpuvec.reading.inputs import Text
-from gpuvec.reading.runs import RUN_BYTES
+from gpuvec.reading.text_batches import BATCH_BYTES
 from gpuvec.runtime.column import Column
 from gpuvec.runtime.ranks import Map
 from gpuvec.runtime.resources import Runtime
@@ -36,7 +36,7 @@ from gpuvec.words.word_table import WordTable
 # The first guess at the language rests on at least this many tokens.
 _FIRST_TOKENS = 10_000
 # The memory that each thread needs: half for its batches, and half for results that wait for their turn.
-_THREAD_BYTES = 48 * RUN_BYTES
+_THREAD_BYTES = 48 * BATCH_BYTES
 
 
 class _OtherLanguage(Exception):
@@ -48,8 +48,8 @@ def ingest(
 ) -> Corpus:
     """The corpus, written to any `output`. Every rank calls this, and several ranks need an `output` to share.
 
-    With no output it stays in memory, up to a quarter of the runtime's. The rest goes to a nameless file in `scratch`.
-    The folder `resume` is for this source alone. It keeps what is read until the corpus is whole, and is then removed.
+    With no output it takes up to a quarter of the runtime's memory, and the rest goes to a nameless file in `scratch`.
+    The folder `resume` holds checkpoints of this source alone, and is removed once the corpus is whole.
     """
     if output is None and runtime.ranks.size > 1:
         raise ValueError("Several ranks need an output file.")
@@ -58,37 +58,27 @@ def ingest(
     guess = runtime.ranks.on_root(lambda: _first_guess(source).language)
     pipeline = source.settings.tagger
     with tagger_on_processes(pipeline, runtime) if pipeline else contextlib.nullcontext() as tagger:
-        once = functools.partial(_ingest, source, output, runtime, scratch, resume, tagger)
+        tokenizing = Tokenizing(guess, tagger, runtime, scratch, resume)
         try:
-            corpus = once(guess, source.can_be_read_again)
+            corpus = _ingest(source, output, tokenizing, may_reread=source.can_be_read_again)
         except _OtherLanguage as other:
-            corpus = once(str(other), False)
+            corpus = _ingest(source, output, tokenizing._replace(language=str(other)), may_reread=False)
     if resume and runtime.ranks.is_root:
         shutil.rmtree(resume, ignore_errors=True)
     return corpus
 
 
-def _ingest(
-    source: Source,
-    output: Path | None,
-    runtime: Runtime,
-    scratch: Path | None,
-    resume: Path | None,
-    tagger: Tagger | None,
-    rules: str,
-    may_reread: bool,
-) -> Corpus:
-    """`rules` is the language to tokenise by."""
-    settings, ranks, files = source.settings, runtime.ranks, Strings.of(source.names)
+def _ingest(source: Source, output: Path | None, tokenizing: Tokenizing, may_reread: bool) -> Corpus:
+    runtime, settings, files = tokenizing.runtime, source.settings, Strings.of(source.names)
     with contextlib.ExitStack() as stack:
-        shelf = stack.enter_context(Shelf(runtime.memory // (16 if output else 4), scratch))
+        shelf = stack.enter_context(Shelf(runtime.memory // (16 if output else 4), tokenizing.scratch))
         assembler, held = Assembler(settings.dedupe, runtime, shelf), Column(shelf, np.uint32)
+        writer = stack.enter_context(CorpusWriter(output, runtime)) if output else None
         with (
-            Shelf(runtime.memory // 4, scratch) as waiting,
-            contextlib.closing(source.batches(assembler.forms, rules, tagger, runtime, scratch, resume)) as batches,
+            Shelf(runtime.memory // 4, tokenizing.scratch) as waiting,
+            contextlib.closing(source.batches(assembler.forms, tokenizing)) as batches,
             contextlib.closing(assembler.tokens(batches, waiting)) as tokens,
         ):
-            writer = stack.enter_context(CorpusWriter(output, runtime)) if output else None
             if writer:
                 writer.write_tokens(tokens, assembler.first)
             else:
@@ -101,22 +91,21 @@ def _ingest(
         def read(start: int, stop: int) -> np.ndarray:
             return (writer or held).read(start, np.empty(max(0, min(stop, totals.tokens) - start), np.uint32))
 
-        verdict = ranks.on_root(lambda: language.judge(forms, read, totals.tokens, settings))
-        if verdict.normalizer.language != rules and may_reread:
-            raise _OtherLanguage(verdict.normalizer.language)
-        if proposal := ranks.with_help(functools.partial(_words, forms, counts, verdict.normalizer)):
-            del (
-                forms
-            )  # Joining broken words may have copied them, and millions of spellings take hundreds of megabytes.
+        normalizer, language_notes = runtime.ranks.on_root(lambda: language.judge(forms, read, totals.tokens, settings))
+        if normalizer.language != tokenizing.language and may_reread:
+            raise _OtherLanguage(normalizer.language)
+        if proposal := runtime.ranks.with_help(functools.partial(_words, forms, counts, normalizer)):  # On rank 0.
+            # The table may have its own copy of the forms, and millions of them take hundreds of megabytes.
+            del forms
             runtime.tidy()
             table = settled(proposal[0], read, totals.tokens, runtime.alone())
             told = notes.source_notes(source.facts + totals.facts) + notes.corpus_notes(totals, table, settings.dedupe)
-            history = (Step("ingest", settings.as_dict(), told + verdict.notes + proposal[1]),)
+            history = (Step("ingest", settings.as_dict(), told + language_notes + proposal[1]),)
             if writer is None:
                 stack.pop_all()
                 return HeldCorpus(shelf, columns | {"tokens": held}, table, files, field_names, history)
             writer.finish(totals.tokens, table, files, field_names, history)
-    ranks.barrier()  # The file is whole before any rank goes on to read it.
+    runtime.ranks.barrier()  # The file is whole before any rank goes on to read it.
     assert output
     return Corpus(output)
 
@@ -135,12 +124,13 @@ def _words(forms: Strings, counts: np.ndarray, normalizer: Normalizer, mapping: 
 
 
 def _first_guess(source: Source) -> Normalizer:
+    """The normaliser for the language that the text begins in."""
     forms, tokens = _joined(source.beginning(source.settings.language or "en", _FIRST_TOKENS))
-    return language.first_guess(forms, tokens, source.settings)
+    return language.judge(forms, lambda start, stop: tokens[start:stop], len(tokens), source.settings)[0]
 
 
-def _joined(batches: list[Batch]) -> tuple[Strings, np.ndarray]:
-    """The forms and the first tokens of batches that each have all their forms."""
+def _joined(batches: list[TokenBatch]) -> tuple[Strings, np.ndarray]:
+    """The forms and the first tokens of batches that each list all their forms, under one numbering."""
     forms, parts = Interner(), [np.zeros(0, np.uint32)]
     for batch in batches:
         tokens = batch.tokens[: 10 * _FIRST_TOKENS]

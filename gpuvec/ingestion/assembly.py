@@ -14,9 +14,9 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import DOCUMENT_COLUMNS, FIELD_COLUMN
 from gpuvec.artifacts.metadata import Fields, no_values
-from gpuvec.ingestion.batches import Batch
+from gpuvec.ingestion.batches import TokenBatch
 from gpuvec.ingestion.repeats import Repeats
-from gpuvec.reading.runs import Facts
+from gpuvec.reading.text_batches import Facts
 from gpuvec.runtime.column import Column
 from gpuvec.runtime.intrinsics import kernel
 from gpuvec.runtime.resources import Runtime
@@ -35,7 +35,7 @@ _UNCHANGED, _NO_COUNTS = np.zeros(0, np.uint32), np.zeros(0, np.int64)
 
 @dataclasses.dataclass
 class Totals:
-    """Of a part of the corpus. The examples are its first repeats: their hashes, and their tokens end to end."""
+    """Counts for a part of the corpus. The examples are its first repeated sentences: their hashes and tokens."""
 
     tokens: int = 0
     sentences: int = 0
@@ -56,7 +56,7 @@ class Totals:
         return self
 
     def commonest_repeat(self) -> np.ndarray:
-        """Its tokens, or none."""
+        """The tokens of the commonest example. There are none if nothing was repeated."""
         if not len(self.example_hashes):
             return self.example_tokens
         _, firsts, counts = np.unique(self.example_hashes, return_index=True, return_counts=True)
@@ -65,9 +65,9 @@ class Totals:
 
 
 class _Numbered(NamedTuple):
-    """A function that loads a batch; the numbers of its new forms; and which of its sentences are repeats, if known."""
+    """What loads a batch; the corpus's numbers for its new forms; and which of its sentences are repeats, if known."""
 
-    batch: Callable[[], Batch]
+    load: Callable[[], TokenBatch]
     numbers: np.ndarray
     repeated: np.ndarray | None
 
@@ -89,7 +89,7 @@ class Assembler:
         for _ in range(_COUNTERS):
             self._counts.put(np.zeros(0, np.int64))
 
-    def tokens(self, batches: Iterable[Batch], waiting: Shelf) -> Generator[np.ndarray, None, None]:
+    def tokens(self, batches: Iterable[TokenBatch], waiting: Shelf) -> Generator[np.ndarray, None, None]:
         """The part's final tokens. Several ranks first shelve their batches, and agree on the forms."""
         interned = self._interned(batches)
         if self._runtime.ranks.size > 1:
@@ -98,14 +98,14 @@ class Assembler:
             _Numbered([batch].pop, numbers, self._repeats.add(batch.sentences.hashes)) for batch, numbers in interned
         )
 
-    def _interned(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, np.ndarray]]:
+    def _interned(self, batches: Iterable[TokenBatch]) -> Iterator[tuple[TokenBatch, np.ndarray]]:
         numbers = _UNCHANGED
         for batch in batches:
             if len(batch.forms):
                 numbers = self.forms.add_terminated(batch.forms)
             yield batch._replace(forms=np.zeros(0, np.uint8)), numbers
 
-    def _agreed_among_ranks(self, interned: Iterable[tuple[Batch, np.ndarray]], waiting: Shelf) -> list[_Numbered]:
+    def _agreed_among_ranks(self, interned: Iterable[tuple[TokenBatch, np.ndarray]], waiting: Shelf) -> list[_Numbered]:
         ranks, waiting_batches, sentences = self._runtime.ranks, [], []
         count = tokens = 0
         for batch, numbers in interned:
@@ -151,14 +151,13 @@ class Assembler:
             self._columns["documents/bounds"].append(np.array([self._position]))
 
     def _append_fields(self, fields: Fields, count: int) -> None:
-        """Of the next `count` documents."""
         for name in fields:
             self._field(name)
         for name, column in self._fields.items():
             column.append(fields[name] if name in fields else no_values(count))
 
     def _field(self, name: str) -> Column:
-        """Its column. The documents before a field is first met have no value for it."""
+        """The field's column. The documents before the field is first met have no value for it."""
         if name not in self._fields:
             self._fields[name] = Column(self._shelf, np.uint8)
             self._fields[name].append(no_values(self._totals.documents))
@@ -173,15 +172,15 @@ class Assembler:
     def _position(self) -> int:
         return self.first + self._totals.tokens
 
-    def _finished(self, numbered: _Numbered) -> tuple[Batch, Totals]:
-        batch, repeated = numbered.batch(), numbered.repeated
+    def _finished(self, numbered: _Numbered) -> tuple[TokenBatch, Totals]:
+        """The batch with the corpus's numbers for its forms, and under `dedupe` without its repeats."""
+        batch, repeated = numbered.load(), numbered.repeated
         tokens, (bounds, hashes), documents = batch.tokens, batch.sentences, batch.documents
         places = np.flatnonzero(self._repeats.has(hashes) if repeated is None else repeated)
         starts, stops = bounds[places], bounds[places + 1]
         renumber = functools.partial(_renumber, batch.known, numbered.numbers, self._renumbering)
-        totals = Totals(
-            0, len(hashes), len(documents.starts), len(places), int((stops - starts).sum()), facts=batch.facts
-        )
+        totals = Totals(sentences=len(hashes), documents=len(documents.starts), facts=batch.facts)
+        totals.repeated_sentences, totals.repeated_tokens = len(places), int((stops - starts).sum())
         if len(places) and len(self._totals.example_hashes) < _EXAMPLES:
             examples = np.flatnonzero(stops - starts >= _SHORTEST_EXAMPLE)[:_EXAMPLES]
             totals.example_hashes = hashes[places[examples]]

@@ -4,7 +4,7 @@ import functools
 import re
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,16 +17,16 @@ from gpuvec.words.function_words import function_words, likeliest_language
 from gpuvec.words.normalizer import Normalizer, clean
 from gpuvec.words.word_table import written
 
-# Tokens judged together. A few such passages settle a corpus in one language; a mixed one gets more.
+# The tokens of a passage; the passages that are sampled first; and those sampled if they disagree.
 _PASSAGE, _FEW, _MANY = 128, 64, 1024
 # Fewer words of a to z than this are no evidence.
 _FEWEST_WORDS = 6
 # ISO 639's code for a language that is not determined.
 _UNKNOWN = "und"
-# py3langid's codes, where simplemma has others, or where they are for a variety that a text of the main language gets.
+# From py3langid's codes to simplemma's, and from varieties that it often mistakes a language for to that language.
 _CODES = {"no": "nb", "hr": "hbs", "bs": "hbs", "sr": "hbs", "zxx": _UNKNOWN}
 _CODES |= {"pcm": "en", "ary": "ar", "arz": "ar", "wuu": "zh", "yue": "zh", "hbo": "he"}
-# Words that are given one language. They are fewer than a passage, so that short documents can differ.
+# The words that are identified together. They are fewer than a passage has, so that short documents can differ.
 _JUDGED_TOGETHER = 40
 _LEAST_CONFIDENCE = 0.5
 # A vocabulary is judged by this many words.
@@ -34,52 +34,41 @@ _FIRST_WORDS = 500
 # In a script without spaces, tokens that are longer than this on average are clauses.
 _CLAUSE_LETTERS = 6
 # Numbers, codes and addresses are in no language.
-_SPOKEN = re.compile(r"[^\W\d_][^\d/@_]*")
+_ORDINARY_WORD = re.compile(r"[^\W\d_][^\d/@_]*")
+# A normaliser, and notes on how it was chosen.
+Choice = tuple[Normalizer, list[str]]
 
 
-class Verdict(NamedTuple):
-    normalizer: Normalizer
-    notes: list[str]
-
-
-def first_guess(forms: Strings, tokens: np.ndarray, settings: IngestSettings) -> Normalizer:
-    """The normaliser for a corpus that begins with these tokens."""
-    return judge(forms, lambda start, stop: tokens[start:stop], len(tokens), settings).normalizer
-
-
-def judge(
-    forms: Strings, read: Callable[[int, int], np.ndarray], token_count: int, settings: IngestSettings
-) -> Verdict:
+def judge(forms: Strings, read: Callable[[int, int], np.ndarray], token_count: int, settings: IngestSettings) -> Choice:
     """The normaliser for the language that most of a corpus is in. `read(start, stop)` gives its tokens."""
 
     def passages(most: int) -> list[list[str]]:
         spans = ((start, min(start + _PASSAGE, token_count)) for start in _spread(token_count, most))
         found = (map(written, forms.take(read(*span) & FORM_MASK).tolist()) for span in spans)
-        return [[clean(form) for form in passage if _SPOKEN.fullmatch(form)] for passage in found]
+        return [[clean(form) for form in passage if _ORDINARY_WORD.fullmatch(form)] for passage in found]
 
     sample = passages(_FEW)
     words = [word for passage in sample for word in passage]
-    if settings.language:
-        verdict = Verdict(Normalizer(settings.normalize, settings.language), [])
-    else:
+    normalizer, notes = Normalizer(settings.normalize, settings.language or "en"), list[str]()
+    if not settings.language:
         shares = _shares(sample)
         if max(shares.values(), default=1) < 0.9 and token_count > _FEW * _PASSAGE:
             shares = _shares(passages(_MANY))
-        verdict = _by_shares(shares, words, settings)
-    _refuse_unspaced(words, verdict.normalizer.language)
-    return verdict
+        normalizer, notes = _by_shares(shares, words, settings)
+    _refuse_unspaced(words, normalizer.language)
+    return normalizer, notes
 
 
-def _by_shares(shares: dict[str, float], words: list[str], settings: IngestSettings) -> Verdict:
+def _by_shares(shares: dict[str, float], words: list[str], settings: IngestSettings) -> Choice:
     known = {code: share for code, share in shares.items() if code != _UNKNOWN}
     could_be_english = sum(map(str.isascii, words)) >= 0.9 * len(words)
     if sum(known.values()) >= 0.5 and not (could_be_english and len(set(words)) < _FEWEST_WORDS):
-        return _verdict(known, settings)
+        return _main_language(known, settings)
     if could_be_english:  # Lists of terms and codes have no grammar to tell a language by.
         note = "The language could not be told, and is taken to be English. --language sets it."
-        return Verdict(Normalizer(settings.normalize, "en"), [note])
+        return Normalizer(settings.normalize, "en"), [note]
     note = "The language could not be told, so there are no lemmas or stems. --language sets it."
-    return Verdict(Normalizer("none" if settings.normalize == "none" else "lower", _UNKNOWN), [note])
+    return Normalizer("none" if settings.normalize == "none" else "lower", _UNKNOWN), [note]
 
 
 def _spread(token_count: int, most: int) -> list[int]:
@@ -90,7 +79,7 @@ def _spread(token_count: int, most: int) -> list[int]:
 
 
 def _shares(passages: list[list[str]]) -> dict[str, float]:
-    """Each language's share of the letters, the largest first. A count of words would depend on their rules."""
+    """Each language's share of the letters, the largest first. A share of words would depend on the tokeniser."""
     passages = list(filter(None, passages))
     # Most corpora are plainly English, and need not wait for the identifier to load.
     if passages and sum(map(_has_english_grammar, passages)) >= 0.9 * len(passages):
@@ -137,7 +126,7 @@ def _has_english_grammar(words: list[str]) -> bool:
     return len(found) > len(words) / 4 and "the" in found
 
 
-def _verdict(known: dict[str, float], settings: IngestSettings) -> Verdict:
+def _main_language(known: dict[str, float], settings: IngestSettings) -> Choice:
     normalizer, notes = Normalizer(settings.normalize, next(iter(known))), []
     language = normalizer.language
     if len(main := [f"{code} {share:.0%}" for code, share in known.items() if share >= 0.1]) > 1:
@@ -147,7 +136,7 @@ def _verdict(known: dict[str, float], settings: IngestSettings) -> Verdict:
     except InputError:
         normalizer = Normalizer("lower", language)
         notes.append(f"There are no {settings.normalize}s for the language {language}, so words are only lower-cased.")
-    return Verdict(normalizer, notes)
+    return normalizer, notes
 
 
 def _refuse_unspaced(words: list[str], language: str) -> None:

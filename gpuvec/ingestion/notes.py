@@ -3,7 +3,7 @@
 from gpuvec.artifacts.corpus import as_text
 from gpuvec.artifacts.privacy import private
 from gpuvec.ingestion.assembly import Totals
-from gpuvec.reading.runs import Facts
+from gpuvec.reading.text_batches import Facts
 from gpuvec.tokens.layout import FORM_MASK
 from gpuvec.words.word_table import WordTable
 
@@ -25,13 +25,10 @@ def source_notes(facts: Facts) -> list[str]:
     def listed(kind: str) -> list[tuple[str, int]]:
         return sorted((value, count) for (name, value), count in facts.items() if name == kind)
 
-    def with_files(kind: str) -> str:
-        return ", ".join(
-            f"{_LINES.get(value, value) if kind == 'lines' else value} ({count:,} file{'s' if count > 1 else ''})"
-            for value, count in listed(kind)
-        )
-
-    notes = [f"{kind.capitalize()}: {with_files(kind)}." for kind in ("format", "lines", "text field") if listed(kind)]
+    notes = []
+    for kind, phrases in {"format": {}, "lines": _LINES, "text field": {}}.items():
+        if found := [f"{phrases.get(value, value)} ({n:,} file{'s' * (n > 1)})" for value, n in listed(kind)]:
+            notes.append(f"{kind.capitalize()}: {', '.join(found)}.")
     notes += [f"Records with no text: {count:,}." for _, count in listed("records with no text")]
     for reason, heading in _UNREAD.items():
         if names := [name for name, _ in listed(reason)]:

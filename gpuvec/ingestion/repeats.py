@@ -16,13 +16,13 @@ from gpuvec.tokens.layout import SENTENCE_START
 REPORTED_SENTENCES = 2_500_000
 # A longer sentence is never taken for a repeat.
 LONGEST_REPEAT = 10_000
-# The hash that no HashSet holds.
+# A HashSet never holds this hash.
 _CANNOT_REPEAT = 0
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Sentences(NamedTuple):
-    """Those that start in a batch: their first tokens and then the batch's length, and their hashes."""
+    """The sentences that start in a batch. `bounds` are their first tokens, and then the batch's length."""
 
     bounds: np.ndarray
     hashes: np.ndarray
@@ -83,7 +83,7 @@ class Repeats:
             for earlier in ranks.all_gather(own if ranks.rank < ranks.size - 1 else own[:0])[: ranks.rank]:
                 self._seen.add(earlier)
             return
-        # Each rank judges one range of hashes, for all.
+        # Each rank takes one range of hashes, and tells every rank which of its own an earlier rank has too.
         own.sort()
         limits = np.array([(rank << 64) // ranks.size for rank in range(1, ranks.size)], np.uint64)
         judged, answers = HashSet(), []

@@ -6,8 +6,9 @@ import itertools
 import queue
 import secrets
 from collections import Counter
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.output import PathLike, check_output
@@ -15,15 +16,15 @@ from gpuvec.artifacts.storage import is_hdf5
 from gpuvec.artifacts.workspace import Workspace, fingerprints
 from gpuvec.errors import InputError
 from gpuvec.ingestion import batches
-from gpuvec.ingestion.batches import NOTHING_KNOWN, Batch
+from gpuvec.ingestion.batches import NOTHING_KNOWN, TokenBatch
 from gpuvec.ingestion.checkpoints import Checkpoints
 from gpuvec.ingestion.tagging import Tagger
 from gpuvec.reading import formats, frames, office, shares
-from gpuvec.reading.files import TextFile
+from gpuvec.reading.files import Reading, TextFile
 from gpuvec.reading.folders import find_files
-from gpuvec.reading.inputs import Text, as_paths, is_table, settled
-from gpuvec.reading.runs import Job, Run
+from gpuvec.reading.inputs import Text, as_paths, classified, is_table
 from gpuvec.reading.shares import Part
+from gpuvec.reading.text_batches import Task
 from gpuvec.runtime.ranks import Map
 from gpuvec.runtime.resources import Runtime
 from gpuvec.runtime.scratch import Scratch
@@ -33,7 +34,15 @@ from gpuvec.settings.ingest import IngestSettings
 from gpuvec.tokens.interning import Interner
 from gpuvec.words.normalizer import Normalizer
 
-__all__ = ["Source", "Text", "as_paths", "settled"]
+
+class Tokenizing(NamedTuple):
+    """Text is tokenised by the rules of `language`. Batches may wait in `scratch`, and are checkpointed in `resume`."""
+
+    language: str
+    tagger: Tagger | None
+    runtime: Runtime
+    scratch: Path | None
+    resume: Path | None
 
 
 class Source:
@@ -47,11 +56,11 @@ class Source:
         aside: Sequence[PathLike] = (),
         given: Collection[str] = (),
     ) -> None:
-        """The run's `output`, and the files and folders `aside`, are not text even if they lie among it.
+        """`output`, and the files and folders `aside`, are not read even if they lie in a folder of texts.
 
-        Corpora pass on their language and their kind of word, unless those settings are among the `given`.
+        `language` and `normalize` are taken from any corpora, unless the user has `given` those settings.
         """
-        self._text = settled(text)
+        self._text = classified(text)
         found, skipped = _find(as_paths(self._text) or [], output, aside)
         self.files = [item for item in found if isinstance(item, TextFile)]
         office.check_any_readable(self.files)
@@ -65,10 +74,10 @@ class Source:
             Normalizer(settings.normalize, settings.language).check()
         if settings.tagger:
             self.settings = settings = _for_tagger(settings, settings.tagger)
-        # An iterator can be read only once, so its jobs are made here and shared by all who read.
-        self._iterator_jobs: Iterator[Job] | None = None
+        # An iterator can be read only once, so its tasks are made here and shared by all who read.
+        self._iterator_tasks: Iterator[Task] | None = None
         if isinstance(self._text, Iterator):
-            self._iterator_jobs = frames.read_items(self._text, settings)
+            self._iterator_tasks = frames.read_items(self._text, settings)
 
     @property
     def sole_corpus(self) -> Corpus | None:
@@ -77,68 +86,54 @@ class Source:
 
     @property
     def can_be_read_again(self) -> bool:
-        return self._iterator_jobs is None
+        return self._iterator_tasks is None
 
     def identity(self, mapping: Map = map) -> object:
-        """Equal for two sources only if they give the same corpus. Never so for what is not in files."""
+        """A key that two sources share only if they give the same corpus. It is random for text that is in no file."""
         paths = [item.path for _, item in self._items if item.path]
         if not paths or len(paths) < len(self._items):
             return secrets.token_hex()
         return [self.names, fingerprints(paths, mapping), self.settings.as_dict()]
 
-    def _from_python(self) -> Iterator[Job]:
+    def _from_python(self) -> Iterator[Task]:
         if is_table(self._text):
             return frames.read_frame(self._text, self.settings)
-        return self._iterator_jobs or frames.read_items(iter(self._text), self.settings)  # type: ignore[arg-type]
+        return self._iterator_tasks or frames.read_items(iter(self._text), self.settings)  # type: ignore[arg-type]
 
-    def beginning(self, language: str, tokens: int, tagger: Tagger | None = None) -> list[Batch]:
-        """The first batches of text, until they hold so many tokens. Each has all its forms. No input is lost."""
-        found: list[Batch] = []
-        taken: list[Job] = []
-
-        def tokenized(jobs: Iterable[Job]) -> Iterator[Batch]:
-            for job in jobs:
-                runs = job.runs()
-                if self._iterator_jobs:
-                    taken.append(Job(job.size, functools.partial(list, list(map(_copied, runs)))))
-                yield from batches.tokenize(runs, NOTHING_KNOWN, language, tagger, Scratch())
-
-        files = ((file, number) for number, file in self._items if isinstance(file, TextFile))
-        streams = (formats.read_file(*file, self.settings, lambda _: None) for file in files)
-        for stream in map(tokenized, streams if self._items else [self._from_python()]):
-            while tokens > 0 and (batch := next(stream, None)):
-                found.append(batch)
-                tokens -= len(batch.tokens)
-            if tokens <= 0:
+    def beginning(self, language: str, tokens: int, tagger: Tagger | None = None) -> list[TokenBatch]:
+        """The first batches, until they hold so many tokens. Each lists all its forms. No input is used up."""
+        readings = (Reading(file, number, self.settings) for number, file in self._items if isinstance(file, TextFile))
+        from_files = (task for reading in readings for task in formats.read_file(reading, lambda _: None))
+        found: list[TokenBatch] = []
+        taken: list[Task] = []
+        for task in from_files if self._items else self._from_python():
+            texts = task.parse()
+            if self._iterator_tasks:  # Tokenising changes a buffer.
+                taken.append(Task(task.size, [text._replace(buffer=text.buffer.copy()) for text in texts].copy))
+            found += (made := batches.tokenize(texts, NOTHING_KNOWN, language, tagger, Scratch()))
+            if (tokens := tokens - sum(len(batch.tokens) for batch in made)) <= 0:
                 break
-        if self._iterator_jobs:
-            self._iterator_jobs = itertools.chain(taken, self._iterator_jobs)
+        if self._iterator_tasks:
+            self._iterator_tasks = itertools.chain(taken, self._iterator_tasks)
         return found
 
-    def batches(
-        self,
-        forms: Interner,
-        language: str,
-        tagger: Tagger | None,
-        runtime: Runtime,
-        scratch: Path | None,
-        resume: Path | None,
-    ) -> Generator[Batch, None, None]:
+    def batches(self, forms: Interner, tokenizing: Tokenizing) -> Generator[TokenBatch, None, None]:
         """This rank's share of the batches, in order. Every rank calls this. Threads look forms up in `forms`."""
+        language, tagger, runtime, scratch, resume = tokenizing
         parts = shares.own_parts(self._items, self.settings, runtime) if self._items else []
         if not self._items and runtime.ranks.is_root:
             parts = [Part("", 0, 0, stream=lambda _: self._from_python())]
         advance = runtime.track("Reading", sum(part.size for part in parts))
         checkpoints = Checkpoints(Workspace(resume), language) if resume and self.files else None
-        # However many streams are open, only so many threads are at work.
+        # A thread must hold one of these to tokenise, which limits the threads at work however many streams are open.
         free: queue.SimpleQueue[Scratch] = queue.SimpleQueue()
         for _ in range(runtime.threads):
             free.put(Scratch())
 
-        def tokenized(key: str, job: Job) -> list[Batch]:
-            def make() -> list[Batch]:
+        def tokenized(key: str, task: Task) -> list[TokenBatch]:
+            def make() -> list[TokenBatch]:
                 known = NOTHING_KNOWN if checkpoints else forms.known
-                return batches.tokenize(job.runs(), known, language, tagger, arrays)
+                return batches.tokenize(task.parse(), known, language, tagger, arrays)
 
             arrays = free.get()
             try:
@@ -146,26 +141,26 @@ class Source:
             finally:
                 free.put(arrays)
 
-        def from_sections(alike: list[Part]) -> Iterator[Batch]:
-            done = runtime.map(lambda part: (part, tokenized(part.key, part.job)), alike)  # type: ignore[arg-type]
+        def from_tasks(alike: list[Part]) -> Iterator[TokenBatch]:
+            done = runtime.map(lambda part: (part, tokenized(part.key, part.task)), alike)  # type: ignore[arg-type]
             for part, made in done:
                 advance(part.size)
                 yield from made
 
-        def from_stream(part: Part) -> Iterator[Batch]:
+        def from_stream(part: Part) -> Iterator[TokenBatch]:
             if part.corpus:
                 yield from batches.of_corpus(part.corpus, int(part.key), runtime)
                 advance(part.size)
                 return
             stream = functools.partial(part.stream, advance)  # type: ignore[arg-type, misc]
-            jobs = enumerate(checkpoints.jobs(part.key, stream) if checkpoints else stream())
-            for made in runtime.map(lambda job: tokenized(f"{part.key}-{job[0]}", job[1]), jobs, tokenizers):
+            tasks = enumerate(checkpoints.tasks(part.key, stream) if checkpoints else stream())
+            for made in runtime.map(lambda task: tokenized(f"{part.key}-{task[0]}", task[1]), tasks, tokenizers):
                 yield from made
 
-        streams: list[Iterator[Batch]] = []
-        for is_job, alike in itertools.groupby(parts, lambda part: part.job is not None):
-            if is_job:
-                streams.append(from_sections(list(alike)))
+        streams: list[Iterator[TokenBatch]] = []
+        for is_task, alike in itertools.groupby(parts, lambda part: part.task is not None):
+            if is_task:
+                streams.append(from_tasks(list(alike)))
             else:
                 streams += map(from_stream, alike)
         # Decompressing is slow, so files are read side by side. Tagging is so much slower that it needs only one.
@@ -173,10 +168,6 @@ class Source:
         tokenizers = min(runtime.threads, max(2, runtime.threads // readers))
         # A lone stream is read on the caller's thread: a database cursor, for one, works on no other.
         yield from read_ahead(streams, readers, runtime.memory // 4, scratch)
-
-
-def _copied(run: Run) -> Run:
-    return run._replace(buffer=run.buffer.copy())
 
 
 def _find(

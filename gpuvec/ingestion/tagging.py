@@ -78,13 +78,6 @@ def _tag(name: str, forms: list[str], tokens: np.ndarray, opens: np.ndarray) -> 
 
 @functools.cache
 def _pipeline(name: str) -> Any:
-    nlp = _load(name)
-    if not any(token.pos_ or token.tag_ for token in nlp("A word.")):
-        raise InputError(f"The spaCy pipeline {name} gives no parts of speech. Use one that does, as en_core_web_sm.")
-    return nlp
-
-
-def _load(name: str) -> Any:
     try:
         import spacy
     except ImportError as error:
@@ -92,12 +85,15 @@ def _load(name: str) -> Any:
             "--tagger needs spaCy. Install the `spacy` extra, or give files that are already tagged."
         ) from error
     try:
-        return spacy.load(name, exclude=_UNUSED)
+        nlp = spacy.load(name, exclude=_UNUSED)
     except (OSError, ValueError) as error:
         raise ResourceError(
             f"The spaCy pipeline {name} cannot be loaded: {str(error).splitlines()[0]} "
             f"Install it with `python -m spacy download {name}`, or give its folder."
         ) from error
+    if not any(token.pos_ or token.tag_ for token in nlp("A word.")):
+        raise InputError(f"The spaCy pipeline {name} gives no parts of speech. Use one that does, as en_core_web_sm.")
+    return nlp
 
 
 @functools.cache

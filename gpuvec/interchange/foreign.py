@@ -61,7 +61,7 @@ def as_model(source: Any, words: Sequence[str] | None = None, like: Model | Matr
 
 
 def read_vectors(source: Any, words: Sequence[str] | None = None, copy: bool = False) -> tuple[list[str], np.ndarray]:
-    """The distinct words that have a direction, and their float32 rows. Without `copy` they may be the caller's."""
+    """The distinct words whose vectors are not zero, and those as float32. Unless `copy`, `source` may be shared."""
     if is_file := isinstance(source, str | os.PathLike):
         words, source = _read(Path(source))
     keyed = getattr(source, "wv", source)

@@ -138,19 +138,19 @@ def _pairs(path: Path, rows: list[Row], textual: list[int], numeric: list[int]) 
 
 def _score_column(path: Path, header: list[str], numeric: list[int], candidates: list[int]) -> int:
     """The one column whose heading best names a score. If none does, the `candidates` must leave no choice."""
-    fits = {column: _fit(header[column]) for column in numeric if column < len(header)}
-    fits = {column: fit for column, fit in fits.items() if fit > 0 or column in candidates}
-    if not fits:
+    ranks = {column: _heading_rank(header[column]) for column in numeric if column < len(header)}
+    ranks = {column: rank for column, rank in ranks.items() if rank > 0 or column in candidates}
+    if not ranks:
         return candidates[0]
-    best = [column for column, fit in fits.items() if fit == max(fits.values())]
-    if len(best) > 1 or fits[best[0]] < 0:
-        found = "several columns" if len(fits) > 1 else "no score among its columns"
-        names = ", ".join(header[column] for column in fits)
+    best = [column for column, rank in ranks.items() if rank == max(ranks.values())]
+    if len(best) > 1 or ranks[best[0]] < 0:
+        found = "several columns" if len(ranks) > 1 else "no score among its columns"
+        names = ", ".join(header[column] for column in ranks)
         raise InputError(f"{path} has {found} of numbers ({names}). Name the right one `score`.")
     return best[0]
 
 
-def _fit(heading: str) -> int:
+def _heading_rank(heading: str) -> int:
     """How well a heading names the score. From worst to best: sd_score, x, model_score, rating_1, mean_score, score."""
     if heading.lower() == "score":
         return 5
@@ -171,25 +171,25 @@ def _header_and_body(rows: list[Row], words: list[int], scored: int) -> tuple[li
         # Split at spaces, a title or "Word 1 Word 2 Score" has cells too, but they do not line up.
         if len(row.cells) == len(rows[start].cells) if row.separator == " " else len(row.cells) > max(*words, scored):
             is_pair = _NO_VALUE.fullmatch(_cell(row, scored)) or listed.issuperset(_cell(row, at) for at in words)
-            if is_pair and not _names_words(row, words) and _fit(_cell(row, scored)) <= 0:
+            if is_pair and not _heads_word_columns(row, words) and _heading_rank(_cell(row, scored)) <= 0:
                 return [], rows[index:]
             if row.separator != " " or index == start - 1:
                 return row.cells, rows[index + 1 :]
-    while start and _lacks_its_last(rows[start - 1], rows[start], words, scored):
+    while start and _lacks_last_cell(rows[start - 1], rows[start], words, scored):
         start -= 1
     return [], rows[start:]
 
 
-def _names_words(row: Row, words: list[int]) -> bool:
-    """Single letters head a column too, but are as likely to be the words themselves."""
+def _heads_word_columns(row: Row, words: list[int]) -> bool:
+    """Whether the row has headings such as word1 in these columns. Single letters may as well be words."""
     return all(len(_cell(row, column)) > 1 and _WORD_HEADING.fullmatch(_cell(row, column)) for column in words)
 
 
-def _lacks_its_last(row: Row, below: Row, words: list[int], last: int) -> bool:
+def _lacks_last_cell(row: Row, below: Row, words: list[int], last: int) -> bool:
     """Whether the row above the first whole item is an item that lacks its last cell, and not a title."""
     cells = [_cell(row, column) for column in words]
     is_title = below.line > row.line + 1 or row.cells[-1].endswith(":") or row.cells[0].endswith(":")
-    holds_words = all(cell and number(cell) is None for cell in cells) and not _names_words(row, words)
+    holds_words = all(cell and number(cell) is None for cell in cells) and not _heads_word_columns(row, words)
     return len(row.cells) <= last and holds_words and not is_title
 
 
@@ -202,12 +202,16 @@ def _questions(path: Path, rows: list[Row]) -> list[tuple[str, ...]]:
     """Lines that start with a colon name a section. A title may stand above the first."""
     questions, started = [], False
     for row, below in zip(rows, [*rows[1:], rows[-1]], strict=True):
-        if row.cells[0].startswith(":") or all(map(_WORD_HEADING.fullmatch, row.cells)) or _names_words(row, [0, 1]):
+        if (
+            row.cells[0].startswith(":")
+            or all(map(_WORD_HEADING.fullmatch, row.cells))
+            or _heads_word_columns(row, [0, 1])
+        ):
             started = True
         elif len(row.cells) == 4:
             started = True
             questions.append(tuple(row.cells))
-        elif started or (len(below.cells) == 4 and _lacks_its_last(row, below, [0, 1, 2], 3)):
+        elif started or (len(below.cells) == 4 and _lacks_last_cell(row, below, [0, 1, 2], 3)):
             raise _bad_row(path, row, "four words")
     return questions
 

@@ -1,7 +1,7 @@
 """CSV and TSV files.
 
-PyArrow parses them, a block of rows on each thread. It would read a faulty quote without a word, so each row that is
-quoted in any but the regular way goes through Python's strict csv module first.
+PyArrow parses them, a block of rows on each thread. It accepts a faulty quote silently, so a row whose quotes are not
+regular, as RFC 4180 has them, first goes through Python's strict csv module and is written again.
 """
 
 import csv
@@ -13,39 +13,37 @@ from typing import Any
 
 import numpy as np
 
-from gpuvec.reading import columns as cells
-from gpuvec.reading.blocks import Parser, stream_blocks
-from gpuvec.reading.columns import Columns
+from gpuvec.reading import cells
+from gpuvec.reading.blocks import BlockParser, stream_blocks
+from gpuvec.reading.cells import Columns
 from gpuvec.reading.dialect import Dialect, guess_dialect
-from gpuvec.reading.files import Advance, open_utf8
+from gpuvec.reading.files import Advance, Reading
 from gpuvec.reading.header import Row, find_header
-from gpuvec.reading.pieces import Reading
-from gpuvec.reading.records import Table
-from gpuvec.reading.runs import RUN_BYTES, Job, Run
+from gpuvec.reading.records import RecordParser
+from gpuvec.reading.text_batches import BATCH_BYTES, Task, TextBatch
 from gpuvec.reading.text_field import SAMPLE_RECORDS
 from gpuvec.reading.utf8 import count_lines
 
 _LONGEST_FIELD = 1 << 28
 
 
-def read_delimited(reading: Reading, advance: Advance) -> Iterator[Job]:
+def read_delimited(reading: Reading, advance: Advance) -> Iterator[Task]:
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
     dialect = guess_dialect(reading.sample, reading.file.suffix)
-    with open_utf8(reading.file, reading.settings.encoding, advance) as content:
-        blocks = (block.checked(reading.file) for block in stream_blocks(content, Parser(reading)))
-        text = _Text((block.data[: block.size].data for block in blocks), dialect, reading)
-        rows = text.first_rows()
-        names, start = find_header(rows, dialect.width, reading.settings.text_field, reading.error)
-        if start == len(rows):
-            return
-        table = Table.of_file(_columns(rows[start:], names, dialect, reading), reading, "line")
+    blocks = (block.checked(reading) for block in stream_blocks(BlockParser(reading), advance))
+    text = _Text((block.data[: block.size].data for block in blocks), dialect, reading)
+    rows = text.first_rows()
+    names, start = find_header(rows, dialect.width, reading.settings.text_field, reading.error)
+    if start == len(rows):
+        return
+    parser = RecordParser.of_file(_columns(rows[start:], names, dialect, reading), reading, "line")
 
-        def runs(block: bytes, line: int) -> list[Run]:
-            records = _by_arrow(block, line, names, dialect) or _by_python(block, line, names, dialect, reading)
-            return table.runs(*records)
+    def parse(block: bytes, line: int) -> list[TextBatch]:
+        records = _by_arrow(block, line, names, dialect) or _by_python(block, line, names, dialect, reading)
+        return parser.parse(*records)
 
-        for line, block in text.blocks(rows[start].number):
-            yield Job(len(block), functools.partial(runs, block, line))
+    for line, block in text.blocks(rows[start].number):
+        yield Task(len(block), functools.partial(parse, block, line))
 
 
 class _Text:
@@ -60,14 +58,14 @@ class _Text:
         mark, spaces = re.escape(dialect.delimiter), "" if dialect.delimiter == "\t" else " *"
         inside = f'[^"\n{mark}]*+' if dialect.may_be_unquoted else '[^"]*+'
         field = f'(?:"{inside}(?:""{inside})*"|(?!{spaces}")[^{mark}\n]*+)'
-        # Lines with no quote are passed over at one step.
+        # Any number of regular rows. The first alternative passes over all lines up to a quote at one step.
         self._regular_rows = re.compile(f'(?:[^"]*\n|{field}(?:{mark}{field})*\n)*'.encode())
 
     def first_rows(self) -> list[Row]:
-        """Those that are not blank."""
+        """The first rows that are not blank, which decide the header and the text column."""
         rows: list[Row] = []
         line = 1
-        while len(rows) < SAMPLE_RECORDS and (self._at < RUN_BYTES or len(rows) < 20) and self._has_more():
+        while len(rows) < SAMPLE_RECORDS and (self._at < BATCH_BYTES or len(rows) < 20) and self._has_more():
             start, row = self._at, self._row()
             rows += [Row(line, row)] if any(map(str.strip, row)) else []
             line += self._text.count(b"\n", start, self._at)

@@ -13,7 +13,7 @@ from gpuvec.reading.text_field import TEXT_NAMES
 
 # Prose seldom holds these, so files that are separated by them often quote nothing.
 _RARE_DELIMITERS = "\t|"
-_WAYS = [(mark, csv.QUOTE_MINIMAL) for mark in "\t;,|"] + [(mark, csv.QUOTE_NONE) for mark in _RARE_DELIMITERS]
+_CANDIDATES = [(mark, csv.QUOTE_MINIMAL) for mark in "\t;,|"] + [(mark, csv.QUOTE_NONE) for mark in _RARE_DELIMITERS]
 _TITLE_ROWS, _JUDGED_ROWS = 10, 100
 _NAME = re.compile(r"\S+( \S+){0,2}(?<![.!?])")
 
@@ -35,7 +35,7 @@ class Dialect(NamedTuple):
 def guess_dialect(sample: str, suffix: str) -> Dialect:
     """The separator is the one under which the first rows agree best with a header."""
     best, found = 0.3, Dialect("\t" if suffix == ".tsv" else ",", 1)
-    for delimiter, quoting in _WAYS:
+    for delimiter, quoting in _CANDIDATES:
         rows = _first_rows(sample, delimiter, quoting)
         widths = Counter(map(len, rows))
         # Under the wrong separator the header is one field, and prose splits at its commas. Names are short.
@@ -55,8 +55,8 @@ def guess_dialect(sample: str, suffix: str) -> Dialect:
 def is_table(sample: str) -> bool:
     """Whether text is a table with a column of text, as a spreadsheet saves it to a .txt file."""
     lines = sample.split("\n", _TITLE_ROWS)[:_TITLE_ROWS]
-    likely = {mark for mark, _ in _WAYS if any(_may_start_a_table(line, mark) for line in lines)}
-    return any(_form_a_table(_first_rows(sample, mark, quoting)) for mark, quoting in _WAYS if mark in likely)
+    likely = {mark for mark, _ in _CANDIDATES if any(_may_start_a_table(line, mark) for line in lines)}
+    return any(_form_a_table(_first_rows(sample, mark, quoting)) for mark, quoting in _CANDIDATES if mark in likely)
 
 
 def _may_start_a_table(line: str, delimiter: str) -> bool:

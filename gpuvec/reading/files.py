@@ -1,4 +1,4 @@
-"""A file of text, and opening it as bytes or as characters."""
+"""A file of text, what is known about it while it is read, and opening it as bytes or as characters."""
 
 import codecs
 import contextlib
@@ -6,17 +6,23 @@ import io
 import itertools
 import re
 import urllib.parse
+from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from gpuvec.artifacts import compression
 from gpuvec.errors import InputError
+from gpuvec.reading.text_batches import Facts
+from gpuvec.settings.ingest import IngestSettings
 
-# Called with the bytes of a file that were just read.
+# Reports progress. It is called with the number of bytes that were just read from disk.
 Advance = Callable[[float], None]
 
-DOCUMENT_SUFFIXES = {".pdf": "pdf", ".docx": "docx"} | dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "xlsx")
+SAMPLE_CHARACTERS = 1 << 16
+DOCUMENT_SUFFIXES = {".pdf": "pdf", ".docx": "docx", ".docm": "docx"}
+DOCUMENT_SUFFIXES |= dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "xlsx")
 _PARTITION = re.compile(r"[^=]+=[^=]*")
 # UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
 _BYTE_ORDER_MARKS = {
@@ -50,6 +56,20 @@ class TextFile(NamedTuple):
         return {name: value for name, value in reversed(pairs) if value != "__HIVE_DEFAULT_PARTITION__"}
 
 
+@dataclass
+class Reading:
+    """The corpus's file `number` while it is read. `sample` is its beginning, and `facts` are for the notes."""
+
+    file: TextFile
+    number: int
+    settings: IngestSettings
+    sample: str = ""
+    facts: Facts = field(default_factory=Counter)
+
+    def error(self, line: int, problem: str) -> InputError:
+        return InputError(f"{self.file.path}, line {line:,}: {problem}")
+
+
 class _Metered(io.FileIO):
     """Reports the bytes read from disk."""
 
@@ -76,25 +96,29 @@ def open_bytes(file: TextFile, advance: Advance = lambda _: None) -> Iterator[IO
 
 
 @contextlib.contextmanager
-def open_text(file: TextFile, encoding: str, advance: Advance = lambda _: None) -> Iterator[IO[str]]:
-    with open_bytes(file, advance) as content, as_text(content, file, encoding) as stream:
+def open_text(reading: Reading, advance: Advance = lambda _: None) -> Iterator[IO[str]]:
+    with open_bytes(reading.file, advance) as content, decoded(content, reading) as stream:
         yield stream
 
 
 @contextlib.contextmanager
-def as_text(content: IO[bytes], file: TextFile, encoding: str) -> Iterator[IO[str]]:
-    """The file's `content` decoded, with every line end as \\n."""
+def decoded(content: IO[bytes], reading: Reading) -> Iterator[IO[str]]:
+    """The file's `content` as text, with every line end as \\n."""
     try:
-        yield io.TextIOWrapper(content, _codec(encoding))
+        yield io.TextIOWrapper(content, _codec(reading.settings.encoding))
     except UnicodeError as error:
-        raise failing_line(file, encoding) from error
+        raise decoding_error(reading) from error
 
 
 @contextlib.contextmanager
-def open_utf8(file: TextFile, encoding: str, advance: Advance) -> Iterator[IO[bytes]]:
+def open_utf8(reading: Reading, advance: Advance) -> Iterator[IO[bytes]]:
     """The file's text as UTF-8. A file that is said to be UTF-8 is passed on as it is, and the caller checks it."""
-    with open_bytes(file, advance) if is_utf8(encoding) else open_text(file, encoding, advance) as stream:
-        yield stream if is_utf8(encoding) else io.BufferedReader(_Encoded(stream))  # type: ignore[arg-type, misc]
+    if is_utf8(reading.settings.encoding):
+        with open_bytes(reading.file, advance) as content:
+            yield content
+    else:
+        with open_text(reading, advance) as stream:
+            yield io.BufferedReader(_Encoded(stream))
 
 
 class _Encoded(io.RawIOBase):
@@ -125,27 +149,22 @@ def _codec(encoding: str) -> str:
     return "utf-8-sig" if is_utf8(encoding) else encoding
 
 
-def undecodable(file: TextFile, encoding: str, line: int, cause: str) -> InputError:
-    return InputError(
-        f"{file.path}, line {line:,}: this is not {encoding} text ({cause}). Give its encoding, such as "
-        "--encoding latin-1, cp1252 or utf-16, or remove the file if it is not text."
+def undecodable(reading: Reading, line: int, cause: str) -> InputError:
+    return reading.error(
+        line,
+        f"this is not {reading.settings.encoding} text ({cause}). Give its encoding, such as --encoding latin-1, "
+        "cp1252 or utf-16, or remove the file if it is not text.",
     )
 
 
-def failing_line(file: TextFile, encoding: str) -> InputError:
-    """The error for a file that does not decode."""
-    decoder, line, cause = codecs.getincrementaldecoder(_codec(encoding))(), 1, "it changed while it was read"
-    with open_bytes(file) as content:
+def decoding_error(reading: Reading) -> InputError:
+    """Read a file that does not decode once more, to name the line."""
+    decoder, line = codecs.getincrementaldecoder(_codec(reading.settings.encoding))(), 1
+    with open_bytes(reading.file) as content:
         try:
-            while piece := content.read(1 << 20):
-                state = decoder.getstate()
-                try:
-                    line += decoder.decode(piece).count("\n")
-                except UnicodeError:
-                    decoder.setstate(state)
-                    for part in piece.splitlines(keepends=True):
-                        line += decoder.decode(part).count("\n")
+            while part := content.readline(1 << 20):
+                line += decoder.decode(part).count("\n")
             decoder.decode(b"", final=True)
         except UnicodeError as error:
-            cause = getattr(error, "reason", str(error))
-    return undecodable(file, encoding, line, cause)
+            return undecodable(reading, line, getattr(error, "reason", str(error)))
+    return undecodable(reading, line, "it changed while it was read")

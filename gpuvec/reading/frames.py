@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from gpuvec.errors import InputError
-from gpuvec.reading import columns as cells
-from gpuvec.reading.columns import Columns
-from gpuvec.reading.records import Table, rows_in_a_run
-from gpuvec.reading.runs import RUN_BYTES, Job
+from gpuvec.reading import cells
+from gpuvec.reading.cells import Columns
+from gpuvec.reading.records import RecordParser, rows_in_a_batch
+from gpuvec.reading.text_batches import BATCH_BYTES, Facts, Task
 from gpuvec.reading.text_field import SAMPLE_RECORDS, TextField
 from gpuvec.runtime.batching import grouped
 from gpuvec.settings.ingest import IngestSettings
 
 
-def read_frame(frame: Any, settings: IngestSettings) -> Iterator[Job]:
+def read_frame(frame: Any, settings: IngestSettings) -> Iterator[Task]:
     """A DataFrame or Series of pandas, or any table that speaks Arrow. An index counts if it has a name."""
     if not hasattr(frame, "iloc"):
         import pyarrow
@@ -37,12 +37,12 @@ def read_frame(frame: Any, settings: IngestSettings) -> Iterator[Job]:
     if not names or not len(frame):
         return
     first = rows(0, SAMPLE_RECORDS)
-    table, step = Table(first, settings, "The table", "row"), rows_in_a_run(first)
-    facts = Counter([("format", "table"), ("text field", table.text.name)])
+    parser, step = RecordParser(first, settings, "The table", "row"), rows_in_a_batch(first)
+    facts = Counter([("format", "table"), ("text field", parser.text.name)])
     for start in range(0, len(frame), step):
         stop = min(start + step, len(frame))
-        job = table.job(rows(start, stop), np.arange(start, stop) + 1)
-        yield job if start else job.noting(facts)
+        task = parser.task(rows(start, stop), np.arange(start, stop) + 1)
+        yield task if start else task.reporting(facts)
 
 
 def _arrow_rows(frame: Any, start: int, stop: int) -> Columns:
@@ -58,29 +58,29 @@ def _pandas_rows(frame: Any, start: int, stop: int) -> Columns:
     return {str(name): values(column) for name, column in frame.iloc[start:stop].items()}
 
 
-def read_items(items: Iterator[Any], settings: IngestSettings) -> Iterator[Job]:
-    """Texts, or lists of tokens that are each a sentence; either alone, paired with its fields, or among them."""
+def read_items(items: Iterator[Any], settings: IngestSettings) -> Iterator[Task]:
+    """Each item is a text or a list of tokens; a pair of one of those and a dict of fields; or a record as a dict."""
     head = list(itertools.islice(items, 1))
     is_record = bool(head) and isinstance(head[0], Mapping)
     records = (_as_record(item, number, is_record) for number, item in enumerate(itertools.chain(head, items), 1))
-    table, start = None, 1
-    for group in grouped(records, _size, RUN_BYTES):
-        columns, facts = cells.of_records(group, "The list"), Counter[tuple[str, str]]()
-        if table is None:
+    parser, start = None, 1
+    for group in grouped(records, _size, BATCH_BYTES):
+        columns, facts = cells.of_records(group, "The list"), Facts()
+        if parser is None:
             given = settings if is_record else dataclasses.replace(settings, text_field="text")
-            table = Table(columns or {"text": [None]}, given, "The list", "item")
+            parser = RecordParser(columns or {"text": [None]}, given, "The list", "item")
             content = next(filter(cells.is_filled, columns.get("text", [])), "")
             if not is_record and not isinstance(content, str):
-                table.text = TextField("text", "tokens", "tokens")
-            kind = "token lists" if table.text.holds == "tokens" else "texts"
-            facts.update([("format", "records"), ("text field", table.text.name)] if is_record else [("format", kind)])
-        yield table.job(columns, np.arange(start, start + len(group))).noting(facts)
+                parser.text = TextField("text", "tokens", "tokens")
+            kind = "token lists" if parser.text.holds == "tokens" else "texts"
+            facts.update([("format", "records"), ("text field", parser.text.name)] if is_record else [("format", kind)])
+        yield parser.task(columns, np.arange(start, start + len(group))).reporting(facts)
         start += len(group)
 
 
 def _as_record(item: Any, number: int, is_record: bool) -> dict[str, Any]:
     """Lists are copied, since an iterator may fill the same one again."""
-    if (not isinstance(item, list | str) and isinstance(item, Mapping)) != is_record:
+    if (not isinstance(item, list | str) and isinstance(item, Mapping)) != is_record:  # Testing for Mapping is slow.
         raise InputError(f"Item {number:,} is a {type(item).__name__}, unlike the first. Give items of one kind.")
     if is_record:
         return {str(name): _copied(value) for name, value in item.items()}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gpuvec.errors import InputError
 from gpuvec.reading.text_field import TEXT_NAMES
 
-# In words.
+# The most words that a column's name has.
 LONGEST_NAME = 5
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/T Z+-]*")
 

@@ -25,8 +25,8 @@ def is_table(text: object) -> bool:
     return hasattr(text, "iloc") or (hasattr(text, "__arrow_c_stream__") and hasattr(text, "schema"))
 
 
-def settled(text: Text) -> Text:
-    """`text` in a form that shows its kind: a list only if it holds paths and corpora. An iterator loses no item."""
+def classified(text: Text) -> Text:
+    """`text` as a list if it holds paths and corpora, and else as a table, an iterable, or an iterator of all items."""
     if isinstance(text, str | os.PathLike | Corpus):
         return [text]
     if isinstance(text, _Items):
@@ -65,7 +65,7 @@ class _Items:
 
 
 def as_paths(text: Text) -> list[Path | Corpus] | None:
-    """The paths and corpora in a settled `text`, or None if it holds its text itself."""
+    """The paths and corpora in a classified `text`, or None if it holds its text itself."""
     if not isinstance(text, list):
         return None
     for number, item in enumerate(text, 1):

@@ -3,32 +3,30 @@
 import contextlib
 import json
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import IO, Any
 
+import msgspec
 import numpy as np
 
 from gpuvec.errors import InputError
-from gpuvec.reading import columns as cells
-from gpuvec.reading.blocks import Block, Parser
-from gpuvec.reading.columns import Columns
-from gpuvec.reading.files import Advance, open_text
-from gpuvec.reading.pieces import Reading
-from gpuvec.reading.records import Table
-from gpuvec.reading.runs import RUN_BYTES, Job, Run, nothing
+from gpuvec.reading import cells
+from gpuvec.reading.blocks import BlockParser, FileBlock, stream_blocks
+from gpuvec.reading.cells import Columns
+from gpuvec.reading.files import Advance, Reading, open_text
+from gpuvec.reading.records import RecordParser
+from gpuvec.reading.text_batches import BATCH_BYTES, Task, TextBatch
+from gpuvec.reading.utf8 import count_lines
 from gpuvec.runtime.batching import grouped
 
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda name: None if name == "NaN" else name)
 _NO_OBJECT = 'a record must be an object, such as {"text": "..."}.'
 _SPACE = re.compile(r"\s*")
-
-
-def _quick_decoder() -> Callable[[bytes | str], Any]:
-    """Several times faster than Python's. It refuses NaN and lone surrogates, and does not say on which line."""
-    import msgspec
-
-    return msgspec.json.Decoder(float_hook=str).decode
+# Below this size a block is not worth importing PyArrow for.
+_ARROW_BYTES = 1 << 18
+# Several times faster than Python's decoder. But it refuses NaN and lone surrogates, and does not say on which line.
+_QUICK_LINES = msgspec.json.Decoder(dict, float_hook=str).decode_lines
+_QUICK_ARRAY = msgspec.json.Decoder(list, float_hook=str).decode
 
 
 def _not_json(reading: Reading, line: int, cause: str) -> InputError:
@@ -38,52 +36,71 @@ def _not_json(reading: Reading, line: int, cause: str) -> InputError:
 def has_an_object_a_line(reading: Reading) -> bool:
     if not reading.sample.lstrip().startswith("{"):
         return False
-    with open_text(reading.file, reading.settings.encoding) as stream:
+    with open_text(reading) as stream:
         lines = filter(None, map(str.strip, stream))
         return next(lines).endswith("}") and next(lines, ",")[0] not in ",]}"
 
 
-@dataclass
-class JsonLines(Parser):
-    def learn(self, first: Callable[[], Block]) -> None:
-        columns, _ = self._records(first())
-        self._table = Table.of_file(columns, self.reading, "line") if columns else None
+class JsonLines(BlockParser):
+    def __init__(self, reading: Reading) -> None:
+        super().__init__(reading)
+        first, _ = self._by_python(next(stream_blocks(self, lambda _: None)).checked(reading))
+        self._records = RecordParser.of_file(first or {"text": [None]}, reading, "line")
+        self._types = {name: type(next(filter(cells.is_filled, column), "")) for name, column in first.items()}
 
-    def parse(self, block: Block) -> Run:
-        return self._table.runs(*self._records(block))[0] if self._table else nothing()
+    def parse(self, block: FileBlock) -> list[TextBatch]:
+        block = block.checked(self.reading)
+        return self._records.parse(*(self._by_arrow(block) or self._by_python(block)))
 
-    def _records(self, block: Block) -> tuple[Columns, np.ndarray]:
-        lines = block.data[: block.size].tobytes().rstrip().split(b"\n")
-        numbers = np.arange(block.line, block.line + len(lines))
-        if b"" in lines or any(map(bytes.isspace, lines)):
-            numbers, lines = numbers[[bool(line.strip()) for line in lines]], list(filter(bytes.strip, lines))
+    def _by_arrow(self, block: FileBlock) -> tuple[Columns, np.ndarray] | None:
+        """Without the GIL. None unless all values are strings, integers and booleans: Arrow would make 3.10 a float."""
+        if block.size < _ARROW_BYTES or block.data[0] != ord("{"):
+            return None
+        import pyarrow as pa
+        import pyarrow.json
+
+        text, types = block.data[: block.size], {int: pa.int64(), bool: pa.bool_()}
+        schema = pa.schema({name: types.get(kind, pa.large_string()) for name, kind in self._types.items()})
         try:
-            records = list(map(_quick_decoder(), lines))
-        except (ValueError, RecursionError):
-            records = list(map(self._record, lines, numbers.tolist()))
-        if set(map(type, records)) - {dict}:
-            raise self.reading.error(numbers[[type(record) is dict for record in records].index(False)], _NO_OBJECT)
-        return cells.of_records(records, self.reading.file.path), numbers
+            options = pa.json.ReadOptions(False, len(text) + 1), pa.json.ParseOptions(schema, False, "error")
+            (table := pa.json.read_json(pa.py_buffer(text), *options)).validate(full=True)
+        except pa.ArrowInvalid:
+            return None
+        columns = dict(zip(schema.names, table.columns, strict=True))
+        return (columns, block.line + np.arange(len(table))) if len(table) == count_lines(text[:-1]) + 1 else None
 
-    def _record(self, line: bytes, number: int) -> Any:
+    def _by_python(self, block: FileBlock) -> tuple[Columns, np.ndarray]:
+        """The records and their lines."""
+        text, path = block.data[: block.size], self.reading.file.path
+        with contextlib.suppress(ValueError, RecursionError):
+            if len(records := _QUICK_LINES(text.data)) == count_lines(text[:-1]) + 1:
+                return cells.of_records(records, path), block.line + np.arange(len(records))
+        lines = enumerate(str(text.data, "utf-8").split("\n"), block.line)
+        found = {number: self._record(line.strip(), number) for number, line in lines if line.strip()}
+        return cells.of_records(list(found.values()), path), np.fromiter(found, np.int64)
+
+    def _record(self, line: str, number: int) -> dict[str, Any]:
         try:
-            return _DECODER.decode(line.decode().strip().removeprefix("\ufeff") or "{}")
+            record = _DECODER.decode(line.removeprefix("\ufeff") or "{}")
         except (ValueError, RecursionError) as error:
             raise _not_json(self.reading, number, getattr(error, "msg", "nested too deeply")) from error
+        if not isinstance(record, dict):
+            raise self.reading.error(number, _NO_OBJECT)
+        return record
 
 
-def read_json(reading: Reading, advance: Advance) -> Iterator[Job]:
+def read_json(reading: Reading, advance: Advance) -> Iterator[Task]:
     """An array of objects, objects one after another, or one object that holds the records."""
-    with open_text(reading.file, reading.settings.encoding, advance) as stream:
-        table, start = None, 1
-        for group in grouped(_Values(stream, reading).records(), lambda sized: sized[1], RUN_BYTES):
+    with open_text(reading, advance) as stream:
+        parser, start = None, 1
+        for group in grouped(_Values(stream, reading).records(), lambda sized: sized[1], BATCH_BYTES):
             records = [record for some, _ in group for record in some]
             if set(map(type, records)) - {dict}:
                 number = start + [type(record) is dict for record in records].index(False)
                 raise InputError(f"{reading.file.path}, item {number:,}: {_NO_OBJECT}")
             if columns := cells.of_records(records, reading.file.path):
-                table = table or Table.of_file(columns, reading, "item")
-                yield table.job(columns, np.arange(start, start + len(records)), sum(size for _, size in group))
+                parser = parser or RecordParser.of_file(columns, reading, "item")
+                yield parser.task(columns, np.arange(start, start + len(records)), sum(size for _, size in group))
             start += len(records)
 
 
@@ -128,7 +145,7 @@ class _Values:
         stop = self._text.rfind(opening, start + 1)
         with contextlib.suppress(ValueError, RecursionError):
             if stop > 0 and (text := self._text[start:stop].rstrip()).endswith(","):
-                items, self._at = _quick_decoder()(f"[{text[:-1]}]"), stop
+                items, self._at = _QUICK_ARRAY(f"[{text[:-1]}]"), stop
                 return items, len(text)
         return [], 0
 
@@ -154,7 +171,7 @@ class _Values:
                 return self._text[self._at : self._at + 1]
 
     def _read_more(self) -> bool:
-        if more := self._stream.read(max(RUN_BYTES, 2 * (len(self._text) - self._at))):
+        if more := self._stream.read(max(BATCH_BYTES, 2 * (len(self._text) - self._at))):
             self._line += self._text.count("\n", 0, self._at)
             self._text, self._at = self._text[self._at :] + more, 0
         return bool(more)

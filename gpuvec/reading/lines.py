@@ -10,11 +10,11 @@ from gpuvec.tokens.segmenting import UNSPACED_LETTER
 
 _BROKEN_WORD = re.compile(r"[-‐¬\xad](?<=[^\W\d_]{2}.)[ \t]*\n\s*([^\W\d_])")
 _STOPS, _CLOSERS = tuple(".!?…。！？؟۔।"), "\"'”’»)]"
-# A pattern that starts with a set of characters is searched for many times faster.
+# The end of a sentence inside a line. It looks behind, since a leading set of characters is found many times faster.
 _INNER_END = re.compile(r"[.!?؟۔।](?<=\w\w.)[\"'”’»)\]]* +\S")
 _NARROWEST_WRAP, _WIDEST_WRAP = 16, 200
-# Lines are documents only if there are so many, or if they are so long. Paragraphs have empty lines between them more
-# often than documents do, so such lines must be longer still.
+# Lines of several sentences are documents if there are this many of them, or if they are this long. Empty lines
+# between them suggest paragraphs, so such lines must be longer still.
 ENOUGH_LINES, _LONG_LINE, _LONG_SPACED_LINE = 20, 2000, 5000
 # In bytes: the narrowest and the widest margin of a wrapped cell.
 _CELL_MARGINS = 25, 300
@@ -75,14 +75,14 @@ def _is_wrapped(lines: list[str], has_blanks: bool) -> bool:
     return by_program or (by_hand and sum(reach > 0.8 * margin for reach in reaches) >= 0.65 * len(inside))
 
 
-def wrapped_pieces(buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray, most_are: bool) -> np.ndarray:
+def wrapped_pieces(buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray, mostly_wrapped: bool) -> np.ndarray:
     """Which pieces of a padded buffer are wrapped prose: their lines stop inside sentences, at about one length.
 
-    If `most_are`, then so is any piece unless its lines are too short or too long for that.
+    In a column that is `mostly_wrapped`, every piece is, unless its lines are too short or too long for a margin.
     """
     line_ends = np.flatnonzero(buffer == ord("\n"))
     if not len(line_ends) or not len(begins):
-        return np.full(len(begins), most_are)
+        return np.full(len(begins), mostly_wrapped)
     pieces = np.maximum(np.searchsorted(begins, line_ends, "right") - 1, 0)
     lengths = line_ends - np.maximum(np.append(0, line_ends[:-1] + 1), begins[pieces])
     last = buffer[line_ends - 1 - (buffer[line_ends - 1] == ord("\r"))]
@@ -96,7 +96,7 @@ def wrapped_pieces(buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray, mos
 
     inside = total(is_inside)
     margins = total(lengths * is_inside) / np.maximum(inside, 1)
-    if most_are:
+    if mostly_wrapped:
         return (inside == 0) | ((margins >= _NARROWEST_WRAP) & (margins <= _CELL_MARGINS[1]))
     full = total(is_inside & (np.abs(lengths - margins[pieces]) <= 0.25 * margins[pieces]))
     has_margin = (margins >= _CELL_MARGINS[0]) & (margins <= _CELL_MARGINS[1]) & (full >= 0.65 * inside)

@@ -3,6 +3,7 @@
 import contextlib
 import email
 import email.policy
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,11 +11,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from gpuvec.reading import columns as cells
-from gpuvec.reading.files import Advance, open_bytes, undecodable
-from gpuvec.reading.pieces import Reading
-from gpuvec.reading.records import Table
-from gpuvec.reading.runs import RUN_BYTES, Job
+from gpuvec.reading import cells
+from gpuvec.reading.files import Advance, Reading, open_bytes, undecodable
+from gpuvec.reading.records import RecordParser
+from gpuvec.reading.text_batches import BATCH_BYTES, Task
 from gpuvec.runtime.batching import grouped
 
 _SEPARATOR = r"From \S[^\n]* \w{3} \w{3} +\d+ \d\d:\d\d"
@@ -23,30 +23,33 @@ _HEADER = r"[\w-]+:[^\n]*\n(?:[ \t][^\n]*\n)*"
 OPENING = re.compile(
     rf"(?:{_SEPARATOR}[^\n]*\n)?(?:{_HEADER})*?(?i:message-id|mime-version|content-transfer-encoding):|{_SEPARATOR}[^\n]*\n{_HEADER}"
 )
-_MBOX_SEPARATOR = re.compile(_SEPARATOR.encode())
+_MBOX_SEPARATOR = re.compile(_SEPARATOR)
 
 
-def read_mail(reading: Reading, advance: Advance) -> Iterator[Job]:
-    table, start = None, 1
+def read_mail(reading: Reading, advance: Advance) -> Iterator[Task]:
+    parser, start = None, 1
     with open_bytes(reading.file, advance) as content:
         records = (_record(message, line, reading) for line, message in _messages(content))
-        for group in grouped(records, lambda record: len(record["text"]) + 100, RUN_BYTES):
+        for group in grouped(records, lambda record: len(record["text"]) + 100, BATCH_BYTES):
             columns, settings = cells.of_records(group, reading.file.path), replace(reading.settings, text_field="text")
-            table = table or Table(columns, settings, reading.file.path, "message", reading.number)
-            yield table.job(columns, np.arange(start, start + len(group)), sum(map(len, columns["text"])))
+            parser = parser or RecordParser(columns, settings, reading.file.path, "message", reading.number)
+            yield parser.task(columns, np.arange(start, start + len(group)), sum(map(len, columns["text"])))
             start += len(group)
 
 
 def _messages(content: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Each one, and its first line. Python's mailbox module cannot read a compressed file."""
-    lines: list[bytes] = []
+    """Each message's first line and its bytes. Python's mailbox module cannot read a compressed file.
+
+    Line ends become LF, and lose the blanks before them: those would hide a soft break (RFC 2045, section 6.7).
+    """
+    lines: list[str] = []
     first = 1
-    for number, line in enumerate(content, 1):
+    for number, line in enumerate(io.TextIOWrapper(content, "latin-1"), 1):  # Latin-1 keeps every byte.
         if lines and _MBOX_SEPARATOR.match(line):
-            yield first, b"".join(lines)
+            yield first, "".join(lines).encode("latin-1")
             lines, first = [], number
-        lines.append(line)
-    yield first, b"".join(lines)
+        lines.append(line.rstrip(" \t\n") + "\n")
+    yield first, "".join(lines).encode("latin-1")
 
 
 def _record(content: bytes, line: int, reading: Reading) -> dict[str, Any]:
@@ -68,4 +71,4 @@ def _decoded(body: Any, line: int, reading: Reading) -> str:
     try:
         return content.decode(reading.settings.encoding)
     except UnicodeError as error:
-        raise undecodable(reading.file, reading.settings.encoding, line, "in the message that starts here") from error
+        raise undecodable(reading, line, "in the message that starts here") from error

@@ -1,30 +1,34 @@
 """Excel workbooks, Word documents and PDF files, by the libraries of the `documents` extra."""
 
 import contextlib
-import dataclasses
 import importlib
 import importlib.util
 import io
+import re
 import threading
+import zipfile
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import numpy as np
 
 from gpuvec.errors import InputError, ResourceError
-from gpuvec.reading import columns as cells
-from gpuvec.reading.columns import Columns
-from gpuvec.reading.files import DOCUMENT_SUFFIXES, Advance, TextFile, open_bytes
-from gpuvec.reading.header import Row, find_header
-from gpuvec.reading.markup import read_markup
-from gpuvec.reading.pieces import Piece, Reading, gathered
-from gpuvec.reading.records import Table, rows_in_a_run
-from gpuvec.reading.runs import Job
+from gpuvec.reading import cells
+from gpuvec.reading.cells import Columns
+from gpuvec.reading.files import DOCUMENT_SUFFIXES, Advance, Reading, TextFile, open_bytes
+from gpuvec.reading.header import Row, count_filled, find_header
+from gpuvec.reading.html_xml import read_markup
+from gpuvec.reading.records import RecordParser, rows_in_a_batch
+from gpuvec.reading.text_batches import Piece, Task, piece_tasks
 from gpuvec.reading.text_field import SAMPLE_RECORDS
 
 LIBRARIES = {"xlsx": "python_calamine", "docx": "mammoth", "pdf": "pypdfium2"}
 # PDFium is not safe to call from two threads, even on different files.
 _PDFIUM = threading.Lock()
+# mammoth drops these elements of a Word document with their text, such as a cross-reference or a citation.
+_WRAPPERS = re.compile(rb"</?w:(?:fldSimple|customXml|dir|bdo)\b[^>]*>")
+# What it writes for a footnote's number, and for the arrow back.
+_NOTE_MARK = re.compile(r'<a href="#(?:foot|end)note-[^<]*</a>')
 
 
 def can_read(format: str) -> bool:
@@ -59,13 +63,22 @@ def _opened(reading: Reading, format: str, advance: Advance) -> Iterator[tuple[A
         ) from error
 
 
-def read_docx(reading: Reading, advance: Advance) -> Iterator[Job]:
+def read_docx(reading: Reading, advance: Advance) -> Iterator[Task]:
     with _opened(reading, "docx", advance) as (mammoth, content):
-        page = mammoth.convert_to_html(content, convert_image=lambda _: []).value
-    return map(Job.of, gathered(read_markup(io.StringIO(page), reading, is_html=True), "wrapped", reading.number))
+        page = _NOTE_MARK.sub("", mammoth.convert_to_html(_unwrapped(content), convert_image=lambda _: []).value)
+    return piece_tasks(read_markup(io.StringIO(page), reading, is_html=True), "wrapped", reading.number)
 
 
-def read_pdf(reading: Reading, advance: Advance) -> Iterator[Job]:
+def _unwrapped(docx: IO[bytes]) -> IO[bytes]:
+    """A copy without the tags of _WRAPPERS, and without pictures."""
+    with zipfile.ZipFile(docx) as source, zipfile.ZipFile(copy := io.BytesIO(), "w") as target:
+        for name in source.namelist():
+            if name.endswith((".xml", ".rels")):
+                target.writestr(name, _WRAPPERS.sub(b"", source.read(name)))
+    return copy
+
+
+def read_pdf(reading: Reading, advance: Advance) -> Iterator[Task]:
     with (
         _opened(reading, "pdf", advance) as (pdfium, content),
         _PDFIUM,
@@ -74,55 +87,76 @@ def read_pdf(reading: Reading, advance: Advance) -> Iterator[Job]:
         text = "\n".join(page.get_textpage().get_text_range() for page in pages)
     if not text.strip():
         if not reading.file.in_folder:
-            raise InputError(f"{reading.file.path} has no text, and may be a scan. Run it through OCR first.")
+            raise InputError(f"{reading.file.path} has no text, and may be a scan. TextBatch it through OCR first.")
         reading.facts["scan", reading.file.name] += 1
-    return map(Job.of, gathered([Piece(text.replace("\r\n", "\n"))], "wrapped", reading.number))
+    return piece_tasks([Piece(text.replace("\r\n", "\n"))], "wrapped", reading.number)
 
 
-def read_workbook(reading: Reading, advance: Advance) -> Iterator[Job]:
+def read_workbook(reading: Reading, advance: Advance) -> Iterator[Task]:
     """The sheet that has the most text, and every other that has the same text column."""
     with _opened(reading, "xlsx", advance) as (calamine, content):
         book = calamine.load_workbook(content)
-        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
-        grids = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in loaded}
-    sheets = {name: rows for name, grid in grids.items() if (rows := _filled_rows(grid))}
-    if not sheets:
+        sheets = [sheet for name in book.sheet_names if (sheet := _Sheet(calamine, book, name, reading)).rows]
+    if not sheets or not (first := max(sheets, key=_Sheet.size).table(reading.settings.text_field)[0]):
         return
-    largest = max(sheets, key=lambda name: sum(len(cell) for row in sheets[name] for cell in row.cells))
-    if not (first := _sheet(largest, sheets[largest], reading)[0]):
-        return
-    table = Table.of_file(first, reading, "row")
-    reading = dataclasses.replace(reading, settings=dataclasses.replace(reading.settings, text_field=table.text.name))
-    found = {}
-    for name, rows in sheets.items():
+    parser, tables = RecordParser.of_file(first, reading, "row"), {}
+    for sheet in sheets:
         with contextlib.suppress(InputError):
-            columns, numbers = _sheet(name, rows, reading)
-            if table.text.name in columns:
-                found[name] = columns, numbers
-    reading.facts.update(("skipped", f"{reading.file.name} (sheet {name})") for name in sheets if name not in found)
-    for name, (columns, numbers) in found.items():
-        columns = ({"sheet": [name] * len(numbers)} if len(found) > 1 else {}) | columns
-        step = rows_in_a_run({key: column[:SAMPLE_RECORDS] for key, column in columns.items()})
+            if parser.text.name in (table := sheet.table(parser.text.name))[0]:
+                tables[sheet.name] = table
+    reading.facts.update(("skipped", f"{reading.file.name} (sheet {s.name})") for s in sheets if s.name not in tables)
+    for name, (columns, numbers) in tables.items():
+        columns = ({"sheet": [name] * len(numbers)} if len(tables) > 1 else {}) | columns
+        step = rows_in_a_batch({key: column[:SAMPLE_RECORDS] for key, column in columns.items()})
         for start in range(0, len(numbers), step):
             part = slice(start, start + step)
-            yield table.job({key: column[part] for key, column in columns.items()}, numbers[part])
+            yield parser.task({key: column[part] for key, column in columns.items()}, numbers[part])
 
 
-def _filled_rows(grid: list[list[Any]]) -> list[Row]:
-    """Without empty rows, and without empty columns at the left."""
-    rows = [Row(number, [cells.as_text(cell) or "" for cell in row]) for number, row in enumerate(grid, 1)]
-    rows = [row for row in rows if any(map(str.strip, row.cells))]
-    left = min((next(place for place, cell in enumerate(row.cells) if cell) for row in rows), default=0)
-    return [Row(row.number, row.cells[left:]) for row in rows]
+class _Sheet:
+    """`rows` leave out empty rows, and empty columns at the left."""
 
+    def __init__(self, calamine: Any, book: Any, name: str, reading: Reading) -> None:
+        try:
+            merged = (sheet := book.get_sheet_by_name(name, load_merged_cells=True)).merged_cell_ranges
+        except calamine.MergedCellsNotSupported:  # OpenDocument
+            merged, sheet = [], book.get_sheet_by_name(name, load_merged_cells=False)
+        grid = enumerate(sheet.to_python(skip_empty_area=False), 1)
+        rows = [Row(number, [cells.as_text(cell) or "" for cell in row]) for number, row in grid]
+        rows = [row for row in rows if count_filled(row.cells)]
+        margin = min((next(place for place, cell in enumerate(row.cells) if cell) for row in rows), default=0)
+        self.name, self._path, self.rows = name, reading.file.path, [Row(n, row[margin:]) for n, row in rows]
+        # For each merged cell, by its top row and left column: its bottom row and right column.
+        self._merged = {(top + 1, left - margin): (end + 1, right - margin) for (top, left), (end, right) in merged}
 
-def _sheet(name: str, rows: list[Row], reading: Reading) -> tuple[Columns, np.ndarray]:
-    """The columns under the header, and the numbers of their rows."""
+    def size(self) -> int:
+        return sum(len(cell) for row in self.rows for cell in row.cells)
 
-    def error(number: int, problem: str) -> InputError:
-        return InputError(f"{reading.file.path}, sheet {name}, row {number:,}: {problem}")
+    def table(self, text_field: str | None) -> tuple[Columns, np.ndarray]:
+        """The columns under the header, and their rows' numbers. A merged label is given to every row that it spans."""
+        names, body = self._header_and_body(self.rows, text_field)
+        numbers = np.array([row.number for row in body])
+        columns = {name: [row.cells[place] for row in body] for place, name in enumerate(names) if body}
+        for (top, left), (bottom, _) in self._merged.items():
+            first, stop = np.searchsorted(numbers, [top, bottom + 1])
+            if first < stop and numbers[first] == top and 0 <= left < len(names) and names[left] != text_field:
+                columns[names[left]][first:stop] = [body[first].cells[left]] * (stop - first)
+        return columns, numbers
 
-    names, start = find_header(rows[:SAMPLE_RECORDS], len(rows[0].cells), reading.settings.text_field, error)
-    body = rows[start:]
-    columns = {name: [row.cells[place] for row in body] for place, name in enumerate(names) if body}
-    return columns, np.array([row.number for row in body])
+    def _header_and_body(self, rows: list[Row], text_field: str | None) -> tuple[list[str], list[Row]]:
+        names, start = find_header(rows[:SAMPLE_RECORDS], len(rows[0].cells), text_field, self._error)
+        if 0 < start < len(rows) and self._continues_header(upper := rows[start - 1], lower := rows[start]):
+            both = Row(lower.number, [name or above for name, above in zip(lower.cells, upper.cells, strict=True)])
+            with contextlib.suppress(InputError):  # The lower row is data after all.
+                return self._header_and_body([both, *rows[start + 1 :]], text_field)
+        return names, rows[start:]
+
+    def _continues_header(self, upper: Row, lower: Row) -> bool:
+        """Whether a merged heading reaches into the lower row, or stands over several of its cells."""
+        merged = ((left, *ends) for (top, left), ends in self._merged.items() if top <= upper.number <= ends[0])
+        return any(
+            end >= lower.number or count_filled(lower.cells[left : right + 1]) > 1 for left, end, right in merged
+        )
+
+    def _error(self, number: int, problem: str) -> InputError:
+        return InputError(f"{self._path}, sheet {self.name}, row {number:,}: {problem}")

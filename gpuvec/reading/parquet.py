@@ -8,21 +8,20 @@ from typing import Any
 import numpy as np
 
 from gpuvec.errors import InputError
-from gpuvec.reading import columns as cells
-from gpuvec.reading.files import Advance
-from gpuvec.reading.pieces import Reading
-from gpuvec.reading.records import Table, rows_in_a_run
-from gpuvec.reading.runs import RUN_BYTES, Job, Run
+from gpuvec.reading import cells
+from gpuvec.reading.files import Advance, Reading
+from gpuvec.reading.records import RecordParser, rows_in_a_batch
+from gpuvec.reading.text_batches import BATCH_BYTES, Task, TextBatch
 from gpuvec.reading.text_field import SAMPLE_RECORDS
 
 
-def read_parquet(reading: Reading, advance: Advance) -> Iterator[Job]:
+def read_parquet(reading: Reading, advance: Advance) -> Iterator[Task]:
     file = Parquet(reading)
-    return file.jobs(range(len(file.group_sizes)), advance)
+    return file.tasks(list(range(len(file.group_sizes))), advance)
 
 
 class Parquet:
-    """Any thread or rank can read some of the file's groups of rows, which take `group_sizes` bytes."""
+    """Any thread or rank can read some of the file's row groups, which take `group_sizes` bytes."""
 
     def __init__(self, reading: Reading) -> None:
         self.reading, self._rows = reading, []
@@ -30,7 +29,7 @@ class Parquet:
             if file.metadata.num_rows:
                 self._rows = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
                 first = cells.of_arrow(next(file.iter_batches(SAMPLE_RECORDS, use_threads=False)))
-                self._table, self._step = Table.of_file(first, reading, "row"), rows_in_a_run(first)
+                self._records, self._step = RecordParser.of_file(first, reading, "row"), rows_in_a_batch(first)
             self.group_sizes = [reading.file.size * rows // file.metadata.num_rows for rows in self._rows]
 
     @contextlib.contextmanager
@@ -44,28 +43,31 @@ class Parquet:
                 raise
             cause = str(error).splitlines()[0]
             raise InputError(
-                f"{self.reading.file.path} is not a whole Parquet file ({cause}). Fetch it again."
+                f"{self.reading.file.path} is not a whole Parquet file ({cause}). Fetch it again, or unpack it."
             ) from error
 
     @contextlib.contextmanager
     def _opened(self) -> Iterator[Any]:
         from pyarrow.parquet import ParquetFile
 
-        # Without a buffer, a whole group of rows would be read at once.
+        # Without a buffer, a whole row group would be read at once.
         with (
             self._damage_reported(),
-            ParquetFile(self.reading.file.path, buffer_size=RUN_BYTES, pre_buffer=False) as file,
+            ParquetFile(self.reading.file.path, buffer_size=BATCH_BYTES, pre_buffer=False) as file,
         ):
             yield file
 
-    def jobs(self, groups: range, advance: Advance) -> Iterator[Job]:
-        row, share = 1 + sum(self._rows[: groups.start]), self.reading.file.size / max(sum(self._rows), 1)
+    def tasks(self, groups: list[int], advance: Advance) -> Iterator[Task]:
+        """The groups are consecutive."""
+        if not groups:
+            return
+        row, row_bytes = 1 + sum(self._rows[: groups[0]]), self.reading.file.size / sum(self._rows)
         with self._opened() as file:
-            for batch in file.iter_batches(self._step, list(groups), use_threads=False) if groups else ():
-                yield Job(batch.nbytes, functools.partial(self._runs, batch, row))
-                advance(share * len(batch))
+            for batch in file.iter_batches(self._step, groups, use_threads=False):
+                yield Task(batch.nbytes, functools.partial(self._parse, batch, row))
+                advance(row_bytes * len(batch))
                 row += len(batch)
 
-    def _runs(self, batch: Any, row: int) -> list[Run]:
+    def _parse(self, batch: Any, row: int) -> list[TextBatch]:
         with self._damage_reported():
-            return self._table.runs(cells.of_arrow(batch), np.arange(row, row + len(batch)))
+            return self._records.parse(cells.of_arrow(batch), np.arange(row, row + len(batch)))

@@ -9,11 +9,11 @@ import numpy as np
 from gpuvec.artifacts.metadata import NO_VALUE, no_values
 from gpuvec.artifacts.missing import MISSING_MARKS
 from gpuvec.errors import InputError
-from gpuvec.reading import columns as cells
-from gpuvec.reading.columns import Columns
+from gpuvec.reading import cells
+from gpuvec.reading.cells import Columns
+from gpuvec.reading.files import Reading
 from gpuvec.reading.lines import wrapped_pieces
-from gpuvec.reading.pieces import Reading
-from gpuvec.reading.runs import LINE_ENDS, RUN_BYTES, Job, Run, numbered_names
+from gpuvec.reading.text_batches import BATCH_BYTES, LINE_ENDS, Task, TextBatch, numbered_names
 from gpuvec.reading.text_field import SAMPLE_RECORDS, choose_text
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.tokens.strings import Strings
@@ -22,10 +22,10 @@ _CONTROLS = str.maketrans("\n\t\0", "   ")
 _LONGEST_MARK = max(map(len, MISSING_MARKS)) + 2
 
 
-class Table:
-    """Turns batches of a table's records into runs, by what its `first` records decide.
+class RecordParser:
+    """Turns a table's records into batches of text. Its `first` records decide which field holds the text.
 
-    A message calls the table `source`, and a record a `unit`, such as "row". Every record gets the `shared` fields.
+    Errors name the table as `source` and a record as `unit`, such as "row". Every record gets the `shared` fields.
     """
 
     def __init__(
@@ -42,35 +42,37 @@ class Table:
         self.text = choose_text({name: column[:SAMPLE_RECORDS] for name, column in first.items()}, settings, source)
 
     @classmethod
-    def of_file(cls, first: Columns, reading: Reading, unit: str) -> "Table":
+    def of_file(cls, first: Columns, reading: Reading, unit: str) -> "RecordParser":
         file = reading.file
-        table = cls(first, reading.settings, file.path, unit, reading.number, file.partition)
-        reading.facts["text field", table.text.name] = 1
-        return table
+        parser = cls(first, reading.settings, file.path, unit, reading.number, file.partition)
+        reading.facts["text field", parser.text.name] = 1
+        return parser
 
-    def job(self, columns: Columns, numbers: np.ndarray, size: int = RUN_BYTES) -> Job:
-        return Job(size, functools.partial(self.runs, columns, numbers))
+    def task(self, columns: Columns, numbers: np.ndarray, size: int = BATCH_BYTES) -> Task:
+        return Task(size, functools.partial(self.parse, columns, numbers))
 
-    def runs(self, columns: Columns, numbers: np.ndarray) -> list[Run]:
+    def parse(self, columns: Columns, numbers: np.ndarray) -> list[TextBatch]:
         """`numbers` say which line, row or item of its source each record is."""
         count = len(numbers)
         columns = dict(cells.with_members(columns, lambda name: self.text.name.startswith(f"{name}.")))
         buffer, begins, ends = cells.as_spans(self._texts(columns.pop(self.text.name, [None] * count), numbers))
         columns |= {name: [value] * count for name, value in self._shared.items() if name not in columns}
         fields = {name: cells.as_labels(column) for name, column in columns.items()}
-        kept = np.flatnonzero(self._has_text(buffer, begins, ends))
+        kept = np.flatnonzero(self._has_text(buffer, begins, ends, fields))
         if len(kept) < count:
             begins, ends, numbers = begins[kept], ends[kept], numbers[kept]
             fields = {name: labels.take(kept) for name, labels in fields.items()}
-        nothing = no_values(len(kept))
-        filled = {name: labels.data for name, labels in fields.items() if not np.array_equal(labels.data, nothing)}
-        run = Run.of(self.text.layout, self._file, buffer, begins, ends, self._names(fields, numbers), filled)
+        batch = TextBatch.of(self.text.layout, self._file, buffer, begins, ends, self._names(fields, numbers))
+        empty = no_values(len(kept))
+        batch.fields.update(
+            {name: labels.data for name, labels in fields.items() if not np.array_equal(labels.data, empty)}
+        )
         if self._guesses_lines and self.text.holds == "text":
-            is_wrapped = wrapped_pieces(buffer, begins, ends, most_are=self.text.layout == "wrapped")
-            run.line_ends[:] = np.where(is_wrapped, LINE_ENDS["wrapped"], LINE_ENDS["paragraph"])
+            is_wrapped = wrapped_pieces(buffer, begins, ends, mostly_wrapped=self.text.layout == "wrapped")
+            batch.line_ends[:] = np.where(is_wrapped, LINE_ENDS["wrapped"], LINE_ENDS["paragraph"])
         if len(kept) < count:
-            run.facts["records with no text", ""] = count - len(kept)
-        return [run]
+            batch.facts["records with no text", ""] = count - len(kept)
+        return [batch]
 
     def _texts(self, column: Any, numbers: np.ndarray) -> Any:
         """The text column, with each list made one string."""
@@ -107,14 +109,18 @@ class Table:
     def _error(self, number: int, problem: str) -> InputError:
         return InputError(f"{self._source}, {self._unit} {number:,}: {problem}")
 
-    def _has_text(self, buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """A mark for a missing value, such as NA, is no text."""
-        has_text = ends > begins
+    def _has_text(
+        self, buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray, fields: dict[str, Strings]
+    ) -> np.ndarray:
+        """A mark for a missing value, such as NA, is no text. Nor is a header that comes again in joined files."""
+        has_text, lengths, data = ends > begins, ends - begins, buffer.data
         if self.text.holds != "tokens":
-            short, data = np.flatnonzero(has_text & (ends - begins <= _LONGEST_MARK)), buffer.data
-            spans = zip(begins[short].tolist(), ends[short].tolist(), strict=True)
-            texts = (str(data[begin:end], "utf-8").strip() for begin, end in spans)
-            has_text[short] = [bool(text) and text not in MISSING_MARKS for text in texts]
+            name_length = len(self.text.name.encode("utf-8", "replace"))
+            short = np.flatnonzero(has_text & ((lengths <= _LONGEST_MARK) | (lengths == name_length)))
+            for k, begin, end in zip(short.tolist(), begins[short].tolist(), ends[short].tolist(), strict=True):
+                text = str(data[begin:end], "utf-8").strip()
+                is_header = text == self.text.name and any(labels[k] == name for name, labels in fields.items())
+                has_text[k] = bool(text) and text not in MISSING_MARKS and not is_header
         return has_text
 
     def _names(self, fields: dict[str, Strings], numbers: np.ndarray) -> np.ndarray:
@@ -124,8 +130,8 @@ class Table:
         return Strings.of([f"{self._unit} {n}" if title in ("", NO_VALUE) else title for title, n in titled]).data
 
 
-def rows_in_a_run(first: Columns) -> int:
-    """About how many records like these make one run."""
+def rows_in_a_batch(first: Columns) -> int:
+    """About how many records like these make one batch."""
     values = [cells.as_list(column) for column in first.values()]
     size = sum(len(str(value)) + 30 for column in values for value in column)
-    return max(1, RUN_BYTES * len(values[0]) // size)
+    return max(1, BATCH_BYTES * len(values[0]) // size)

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from gpuvec.reading.pieces import Piece, Reading
+from gpuvec.reading.files import Reading
+from gpuvec.reading.text_batches import Piece
 
 _TIME = r"(?:\d+:)?\d\d?:\d\d[.,]\d+"
 _TIMES = rf"{_TIME}(?: *--> *|,){_TIME}"

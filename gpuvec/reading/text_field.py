@@ -3,14 +3,14 @@
 from typing import Any, Literal, NamedTuple
 
 from gpuvec.errors import InputError
-from gpuvec.reading import columns as cells
-from gpuvec.reading.columns import Columns
+from gpuvec.reading import cells
+from gpuvec.reading.cells import Columns
 from gpuvec.reading.lines import count_words, guess_lines
 from gpuvec.settings.ingest import IngestSettings
 
 TEXT_NAMES = ("text", "body", "content", "contents", "document", "sentence", "message", "speech", "review", "comment")
 SAMPLE_RECORDS = 200
-# A field is prose if its values have this many words on average. So much of each value is looked at.
+# A field is prose if its values have this many words on average, within this many first characters.
 _PROSE_WORDS, _SAMPLE_CHARACTERS = 4, 8000
 
 
@@ -23,7 +23,7 @@ class TextField(NamedTuple):
 
 
 def choose_text(first: Columns, settings: IngestSettings, source: object) -> TextField:
-    """A message calls the table `source`."""
+    """`source` names the table in an error."""
     values = {name: cells.as_list(column) for name, column in cells.with_members(first, lambda _: True)}
     texts = {name: list(map(_readable, column)) for name, column in values.items()}
     nested = {name for name, column in values.items() if name not in first or any(map(cells.is_container, column))}
@@ -50,7 +50,7 @@ def _text_name(texts: dict[str, list[str]], nested: set[str], wanted: str | None
         found = [wanted] if wanted in names else [name for name in names if name.lower() == wanted.strip().lower()]
         problem = f"has no field {wanted!r}"
     else:
-        found = names if len(names) == 1 else _candidates({name: texts[name] for name in names}, nested)
+        found = names if len(texts) == 1 else _candidates({name: texts[name] for name in names}, nested)
         problem = "does not make clear which field holds the text"
     if len(found) != 1:
         raise InputError(f"{source} {problem}. Give --text-field, one of: {', '.join(names[:30])}.")

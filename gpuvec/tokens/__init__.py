@@ -13,12 +13,13 @@ from gpuvec.tokens.segmenting import UNSPACED_LANGUAGES, word_spans
 
 __all__ = ["Numbered", "Spans", "is_word", "numbered", "scan", "tokenize"]
 
-_BATCH_BYTES = 1 << 20
+_BATCH_CHARACTERS = 1 << 20
+# The kernels read up to this many bytes past a piece's end.
 _OVERREAD = 72
 
 
 class Spans(NamedTuple):
-    """Token i is buffer[starts[i]:stops[i]], and may `open` a sentence. Piece k has tokens firsts[k]:firsts[k + 1]."""
+    """Token i is buffer[starts[i]:stops[i]], and starts a sentence if opens[i]. Piece k has firsts[k]:firsts[k + 1]."""
 
     starts: np.ndarray
     stops: np.ndarray
@@ -73,14 +74,12 @@ def _segmented(buffer: np.ndarray, spans: Spans, language: str) -> Spans:
 def numbered(texts: Iterable[str], language: str) -> Iterator[Numbered]:
     """The tokens of the texts, a batch of whole texts at a time."""
     from gpuvec.tokens import scanning
-    from gpuvec.tokens.interning import PADDING, Interner
+    from gpuvec.tokens.interning import Interner, packed
 
-    encoded = (text.encode("utf-8", "replace") for text in texts)
-    for batch in grouped(encoded, lambda text: len(text) + 100, _BATCH_BYTES):
-        buffer = np.frombuffer(bytearray().join([*batch, bytes(PADDING)]), np.uint8)
-        bounds = np.cumsum([0, *map(len, batch)], dtype=np.int64)
+    for batch in grouped(texts, lambda text: len(text) + 100, _BATCH_CHARACTERS):
+        buffer, begins, ends = packed(batch)
         line_ends, continues = np.full(len(batch), scanning.PARAGRAPH), np.zeros(len(batch), np.bool_)
-        spans = scan(buffer, bounds[:-1], bounds[1:], line_ends, continues, language)
+        spans = scan(buffer, begins, ends, line_ends, continues, language)
         interner = Interner(min(1 << 18, 1 << (len(spans.starts) + 1).bit_length()))
         numbers = interner.add(buffer, spans.starts, spans.stops)
         yield Numbered(numbers, spans.firsts, interner.strings())

@@ -8,7 +8,7 @@ import numpy as np
 from gpuvec.runtime.intrinsics import helper
 from gpuvec.tokens.emoji import EMOJI_RANGES
 
-# The first four continue a word; a mark cannot start one.
+# The kinds are ordered: those up to MARK continue a word, and those up to DIGIT may start one.
 LOWER, UPPER, DIGIT, MARK, SPACE, NEWLINE, EMOJI, PERIOD, TERMINAL, CLOSER, PAUSE, SYMBOL = range(12)
 
 BLANK, LF, CR, DOT, COMMA, COLON, SEMICOLON, HYPHEN, UNDERSCORE, APOSTROPHE, QUOTE = b" \n\r.,:;-_'\""
@@ -91,7 +91,7 @@ def ends_line(buffer: np.ndarray, at: int) -> bool:
 
 @helper
 def is_letter(code: int) -> bool:
-    """In ASCII, as are the next two."""
+    """This test and the next two know only ASCII."""
     return 0x61 <= code | 0x20 <= 0x7A
 
 

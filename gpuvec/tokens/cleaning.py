@@ -1,7 +1,7 @@
 """Taking markup, ligatures and line-end hyphens out of text, in place.
 
-Each pass searches 64 bytes at a time for what it mends. Clean text is never longer than its source: after a change the
-text moves left as far as the next space, where more spaces fill the gap, and the search goes on.
+Each pass searches 64 bytes at a time for what it mends. Clean text is never longer than its source. So the rest of a
+changed word moves left, and spaces fill the gap after it. Bytes are read at `at` and written at `put`.
 """
 
 import numpy as np

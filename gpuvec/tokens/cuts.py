@@ -17,8 +17,8 @@ _LOOK_BACK = 12
 def next_cut(buffer: np.ndarray, at: int, stop: int, line_end: int) -> tuple[int, bool]:
     """A safe cut in [at, stop), or -1, and whether the piece after it continues a sentence.
 
-    It is the first between sentences, unless that is more than REACH past the first inside one. `buffer` holds REACH
-    bytes on either side of the range, or else starts or ends with the text or at a cut. It needs no padding.
+    A cut between sentences is preferred, if there is one within REACH of the first cut inside a sentence. `buffer`
+    holds REACH bytes on either side of the range, unless the text starts or ends sooner. It needs no padding.
     """
     return _next_cut(buffer, at, min(stop, len(buffer)), line_end, ch.character_kinds(), ls.table(""))
 

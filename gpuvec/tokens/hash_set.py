@@ -18,10 +18,10 @@ def slot_of(slots: np.ndarray, key: np.uint64) -> np.uint64:
 
 
 class HashSet:
-    """It never holds zero. Among 10^8 hashes, the chance that any two collide is 0.03%."""
+    """Zero marks an empty slot, and is never held. Among 10^8 hashes, the chance that any two collide is 0.03%."""
 
     def __init__(self, expected: int = 0) -> None:
-        """Once it is not small, it grows at one step to hold the `expected` number."""
+        """It starts small. Past _SMALL hashes, it grows at one step to hold the `expected` number."""
         self._slots, self._expected = np.zeros(1 << 12, np.uint64), expected
         self.count = 0
 

@@ -1,5 +1,6 @@
 """Numbering byte strings as they first occur, without making a Python object for each. A string holds no NUL."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,10 @@ _MIX, _OTHER_MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 _HALF, _LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
 # A string of up to this many bytes lies in its slot, so that finding it touches one cache line.
 _INLINE = 12
-# No UTF-8 string ends with the byte 0xFF.
+# Marks a longer string's slot. No string that lies in its slot looks so, since UTF-8 has no byte 0xFF.
 _LONG = np.uint64(0xFF000000)
 _MASKS = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
+# The slot of the string this many places ahead is prefetched.
 _AHEAD = 24
 
 
@@ -50,7 +52,7 @@ class Known(NamedTuple):
 
 
 class Interner:
-    """An open-addressing hash table. A slot is a string's first eight bytes, then four more and its number + 1."""
+    """An open-addressing hash table. A slot has 16 bytes: a string's first 12, and its number + 1 (0 if empty)."""
 
     def __init__(self, slots: int = 1 << 12) -> None:
         self.known = Known(*_table(slots), np.empty(4 * slots + PADDING, np.uint8), 0)
@@ -91,6 +93,13 @@ def _table(slots: int) -> tuple[np.ndarray, np.ndarray]:
 
 def padded(data: np.ndarray) -> np.ndarray:
     return np.concatenate([data, np.zeros(PADDING, np.uint8)])
+
+
+def packed(texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The texts end to end in UTF-8, as a padded and writable buffer, starts and stops."""
+    encoded = [text.encode("utf-8", "replace") for text in texts]
+    bounds = np.append(0, np.cumsum(np.fromiter(map(len, encoded), np.int64)))
+    return np.frombuffer(bytearray().join([*encoded, bytes(PADDING)]), np.uint8), bounds[:-1], bounds[1:]
 
 
 def terminated(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

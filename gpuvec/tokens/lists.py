@@ -13,16 +13,16 @@ import numpy as np
 from gpuvec.runtime.intrinsics import helper
 from gpuvec.tokens.hash_set import slot_of
 
-# The names of the lists. Each gives a word a value, which is 1 unless the values are named below.
+# The lists. Each maps its words to values: 1, unless other values are named below.
 ENTITY, TAG, DECLARATION, PLACEHOLDER, SWITCH, NAMESPACE, DOMAIN, CONJUNCTION = range(8)
-ABBREVIATION, CLOSING, ELISION, ENCLITIC, WHOLE, HABIT = range(8, 14)
+ABBREVIATION, CLOSING, ELISION, ENCLITIC, WHOLE, FLAGS = range(8, 14)
 # Values of TAG.
 INLINE, BLOCK, HIDDEN, OTHER = range(1, 5)
 # Values of CONJUNCTION.
 SURE, ALSO_SYLLABLE = 1, 2
 # Values of ABBREVIATION: when a full stop ends a sentence. It always does after a word that is not listed.
 ALWAYS, NEVER, BEFORE_CAPITAL, UNLESS_DIGIT = range(4)
-# HABIT has one entry, the empty word. Its value has a bit for each rule that the language follows.
+# FLAGS has one entry, the empty word. Its value has a bit for each rule that the language follows.
 ORDINALS, ELIDES_FREELY = 1, 2
 
 _SLOTS, _PRIME = 1 << 14, 0x100000001B3
@@ -32,7 +32,7 @@ _LONGEST = 32
 
 @functools.cache
 def table(language: str) -> np.ndarray:
-    """A row of the words' 64-bit hashes, and a row of their values."""
+    """Row 0 has the hash of each list and word, as `listed` computes it, and row 1 its value."""
     lists = np.zeros((2, _SLOTS), np.uint64)
     for name, word, value in _entries(language):
         key = name + 1
@@ -87,5 +87,5 @@ def _entries(language: str) -> Iterator[tuple[int, str, int]]:
     yield from ((PLACEHOLDER, word, 1) for word in lists["wiki"]["placeholders"].split())
     yield from ((ENTITY, name, ord(text[0])) for name, text in html.entities.html5.items() if name.endswith(";"))
     yield from ((ENTITY, name, ord(html.unescape(f"&{name};"))) for name in ("amp", "nbsp", "quot"))
-    habits = {"ordinals": ORDINALS, "elides_freely": ELIDES_FREELY}
-    yield HABIT, "", sum(bit for key, bit in habits.items() if own.get(key))
+    flags = {"ordinals": ORDINALS, "elides_freely": ELIDES_FREELY}
+    yield FLAGS, "", sum(bit for key, bit in flags.items() if own.get(key))

@@ -1,4 +1,4 @@
-"""Recognising what other programs leave in text: HTML, wikitext, Markdown's links, colour codes and escapes.
+"""Recognising stray markup in running text: HTML, wikitext, Markdown's links, colour codes and escapes.
 
 Nothing here writes, or reads past `end`. What is not clearly markup is text: `a < b`, `a<b and c>d`, `<unk>`, `AT&T`.
 """
@@ -44,7 +44,7 @@ def markup_at(buffer: np.ndarray, at: int, end: int, lists: np.ndarray) -> tuple
     elif first == ch.ESCAPE and second == ch.OPEN_SQUARE:
         stop = _terminal_code(buffer, at + 2, end)
     elif first == second == ch.UNDERSCORE:
-        name = _alphanumerics(buffer, at + 2, end)
+        name = _skip_alphanumerics(buffer, at + 2, end)
         if _doubled(buffer, name, end, ch.UNDERSCORE) and listed(lists, ls.SWITCH, buffer, at + 2, name):
             stop = name + 2
     elif first == ch.UNDERSCORE:
@@ -72,13 +72,13 @@ def _character(buffer: np.ndarray, at: int, end: int, lists: np.ndarray) -> tupl
 def _entity(buffer: np.ndarray, at: int, end: int, lists: np.ndarray) -> tuple[int, int]:
     """After an ampersand: the code point (0 if this is no entity), and where the entity ends."""
     if byte_at(buffer, at, end) != ch.HASH:
-        stop = _alphanumerics(buffer, at, end)
+        stop = _skip_alphanumerics(buffer, at, end)
         following = byte_at(buffer, stop, end)
         stop += following == ch.SEMICOLON
         return (0 if following == ch.EQUALS else listed(lists, ls.ENTITY, buffer, at, stop)), stop
     base = 16 if byte_at(buffer, at + 1, end) | 0x20 == _X else 10
     start = at + (2 if base == 16 else 1)
-    stop, code = _alphanumerics(buffer, start, end), 0
+    stop, code = _skip_alphanumerics(buffer, start, end), 0
     if not 0 < stop - start <= 8 or byte_at(buffer, stop, end) != ch.SEMICOLON:
         return 0, at
     for place in range(start, stop):
@@ -117,27 +117,28 @@ def _tag(buffer: np.ndarray, at: int, end: int, lists: np.ndarray) -> tuple[int,
     """After a <: where the tag ends (0 if this is text), its value in the list of tags, and whether it opens."""
     closes = byte_at(buffer, at, end) == ch.SLASH
     start = at + closes
-    at = _name(buffer, start, end)
+    at = _skip_name(buffer, start, end)
     if at == start:
         return 0, 0, False
     kind = listed(lists, ls.TAG, buffer, start, at)
+    # Whether any attribute has a value, has one in quotes, or has none. In `a<b and c>d` two have none.
     valued = quoted = bare = False
     while True:
-        at = _blanks(buffer, at, end)
+        at = _skip_blanks(buffer, at, end)
         slashed = byte_at(buffer, at, end) == ch.SLASH
-        code, after = _character(buffer, _blanks(buffer, at + slashed, end), end, lists)
+        code, after = _character(buffer, _skip_blanks(buffer, at + slashed, end), end, lists)
         if code == ch.GREATER:
             if quoted or (not bare and (kind > 0 or closes or slashed or valued)):
                 return after, kind, not (closes or slashed)
             return 0, 0, False
-        name = _name(buffer, at, end)
+        name = _skip_name(buffer, at, end)
         if name == at:
             return 0, 0, False
-        at = _blanks(buffer, name, end)
+        at = _skip_blanks(buffer, name, end)
         if byte_at(buffer, at, end) != ch.EQUALS:
             bare = True
             continue
-        at, in_quotes = _value(buffer, _blanks(buffer, at + 1, end), end, lists)
+        at, in_quotes = _value(buffer, _skip_blanks(buffer, at + 1, end), end, lists)
         if not at:
             return 0, 0, False
         valued, quoted = True, quoted or in_quotes
@@ -165,13 +166,13 @@ def _value(buffer: np.ndarray, at: int, end: int, lists: np.ndarray) -> tuple[in
 @helper
 def _declaration(buffer: np.ndarray, at: int, end: int, lists: np.ndarray) -> int:
     """After a <: where a comment, <!DOCTYPE ...>, <?xml ...?> or the opening of CDATA ends, or 0."""
-    same = 0
-    while same < len(_CDATA) and byte_at(buffer, at + same, end) == _CDATA[same]:
-        same += 1
-    if same == len(_CDATA):
-        return at + same
+    matched = 0
+    while matched < len(_CDATA) and byte_at(buffer, at + matched, end) == _CDATA[matched]:
+        matched += 1
+    if matched == len(_CDATA):
+        return at + matched
     is_comment = _opens_comment(buffer, at, end)
-    if not is_comment and not listed(lists, ls.DECLARATION, buffer, at + 1, _alphanumerics(buffer, at + 1, end)):
+    if not is_comment and not listed(lists, ls.DECLARATION, buffer, at + 1, _skip_alphanumerics(buffer, at + 1, end)):
         return 0
     while at < end:
         code, after = _character(buffer, at, end, lists)
@@ -191,7 +192,7 @@ def _opens_comment(buffer: np.ndarray, at: int, end: int) -> bool:
 @helper
 def _link(buffer: np.ndarray, at: int, end: int, lists: np.ndarray) -> int:
     """After [[: the end of the part that a reader does not see, or 0. That is all of a category or a picture."""
-    name = _alphanumerics(buffer, at, end)
+    name = _skip_alphanumerics(buffer, at, end)
     is_hidden = byte_at(buffer, name, end) == ch.COLON and listed(lists, ls.NAMESPACE, buffer, at, name) > 0
     if name == at:
         return 0
@@ -281,12 +282,15 @@ def _quoted_printable(buffer: np.ndarray, at: int, end: int) -> tuple[int, int]:
 
 @helper
 def _soft_line_end(buffer: np.ndarray, at: int, end: int) -> int:
-    """The end of an = and a line end before a small letter or an escape, or else `at`."""
-    stop = at + 1 + (byte_at(buffer, at + 1, end) == ch.CR)
+    """The end of an =, any spaces and a line end, if a small letter or an escape follows. Otherwise `at`."""
+    line_end = at + 1
+    while byte_at(buffer, line_end, end) == ch.BLANK:
+        line_end += 1
+    stop = line_end + (byte_at(buffer, line_end, end) == ch.CR)
     stop += byte_at(buffer, stop, end) == ch.LF
     following = byte_at(buffer, stop, end)
     goes_on = 0x61 <= following <= 0x7A or (following == ch.EQUALS and _hexadecimal(buffer, stop + 1, end) >= 0)
-    return stop if byte_at(buffer, at, end) == ch.EQUALS and stop > at + 1 and goes_on else at
+    return stop if byte_at(buffer, at, end) == ch.EQUALS and stop > line_end and goes_on else at
 
 
 @helper
@@ -308,24 +312,24 @@ def _doubled(buffer: np.ndarray, at: int, end: int, byte: int) -> bool:
 
 
 @helper
-def _alphanumerics(buffer: np.ndarray, at: int, end: int) -> int:
+def _skip_alphanumerics(buffer: np.ndarray, at: int, end: int) -> int:
     while is_alphanumeric(byte_at(buffer, at, end)):
         at += 1
     return at
 
 
 @helper
-def _name(buffer: np.ndarray, at: int, end: int) -> int:
+def _skip_name(buffer: np.ndarray, at: int, end: int) -> int:
     """The end of a tag's or an attribute's name."""
     if is_letter(byte_at(buffer, at, end)):
-        at = _alphanumerics(buffer, at, end)
+        at = _skip_alphanumerics(buffer, at, end)
         while byte_at(buffer, at, end) in (ch.HYPHEN, ch.COLON, ch.UNDERSCORE):
-            at = _alphanumerics(buffer, at + 1, end)
+            at = _skip_alphanumerics(buffer, at + 1, end)
     return at
 
 
 @helper
-def _blanks(buffer: np.ndarray, at: int, end: int) -> int:
+def _skip_blanks(buffer: np.ndarray, at: int, end: int) -> int:
     while at < end and buffer[at] <= ch.BLANK:
         at += 1
     return at

@@ -3,21 +3,20 @@
 import numpy as np
 
 from gpuvec.runtime.intrinsics import kernel
-from gpuvec.tokens import Spans
+from gpuvec.tokens.characters import BLANK, LF, is_digit
 
-
-def scan_rows(buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray, continues: np.ndarray, skipped: int) -> Spans:
-    """A token a line, and an empty line after each sentence. The token is the three tab-separated columns after the
-    `skipped` first ones. A skipped column must be a whole number, which leaves out CoNLL-U's comments, ranges and
-    empty nodes. The rest is as in `scan`.
-    """
-    return Spans(*_scan(buffer, begins, ends, continues, skipped))
+_TAB = ord("\t")
 
 
 @kernel
-def _scan(
+def scan_rows(
     buffer: np.ndarray, begins: np.ndarray, ends: np.ndarray, continues: np.ndarray, skipped: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """As `scan`, for a token a line and an empty line after each sentence.
+
+    A token is the three tab-separated columns after the `skipped` first ones. A skipped column must be a whole number,
+    which leaves out CoNLL-U's comments, ranges and empty nodes.
+    """
     most = len(buffer) // 2 + len(begins)
     starts, stops, opens = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most, np.bool_)
     firsts, count = np.empty(len(begins) + 1, np.int64), 0
@@ -27,15 +26,15 @@ def _scan(
         while at < ends[piece]:
             line = start = at
             stop, tabs, wanted = -1, 0, True
-            while at < ends[piece] and buffer[at] != 0x0A:
-                if buffer[at] == 0x09:
+            while at < ends[piece] and buffer[at] != LF:
+                if buffer[at] == _TAB:
                     tabs += 1
                     start = at + 1 if tabs == skipped else start
                     stop = at if tabs == skipped + 3 else stop
-                elif tabs < skipped and not 0x30 <= buffer[at] <= 0x39:
+                elif tabs < skipped and not is_digit(buffer[at]):
                     wanted = False
                 elif buffer[at] == 0:
-                    buffer[at] = 0x20
+                    buffer[at] = BLANK
                 at += 1
             if at == line:
                 opening = True

@@ -34,13 +34,13 @@ def scan_text(
     firsts: np.ndarray,
 ) -> None:
     """Fill the last four arrays, as `Spans` describes them."""
-    habits = listed(lists, ls.HABIT, buffer, 0, 0)
+    flags = listed(lists, ls.FLAGS, buffer, 0, 0)
     firsts[0] = 0
     for piece in range(len(begins)):
         end = ends[piece]
         following, buffer[end] = buffer[end], 0
         place = begins[piece], end, line_ends[piece], continues[piece]
-        firsts[piece + 1] = _scan_piece(buffer, place, kinds, lists, habits, starts, stops, opens, firsts[piece])
+        firsts[piece + 1] = _scan_piece(buffer, place, kinds, lists, flags, starts, stops, opens, firsts[piece])
         buffer[end] = following
 
 
@@ -50,7 +50,7 @@ def _scan_piece(
     place: tuple[int, int, int, bool],
     kinds: np.ndarray,
     lists: np.ndarray,
-    habits: int,
+    flags: int,
     starts: np.ndarray,
     stops: np.ndarray,
     opens: np.ndarray,
@@ -60,7 +60,8 @@ def _scan_piece(
     at, end, line_end, continues = place
     break_after = 2 if line_end == WRAPPED else 1
     newlines = 0 if continues else 2
-    # Whether the punctuation just read ends a sentence, the token before, and the next part of "z. B.".
+    # `ending` says when the punctuation just read ends a sentence, and `previous` is the kind of the last token.
+    # `next_part` is where an abbreviation such as "z. B." goes on.
     ending, previous, previous_stop, next_part = NEVER, LOWER, -1, -1
     while at < end:
         code, width, kind = read(buffer, at, kinds)
@@ -74,14 +75,14 @@ def _scan_piece(
         if opens[count]:
             ending, previous = NEVER, LOWER
         if kind <= DIGIT:
-            at = word_end(buffer, start, kinds, lists, habits)
+            at = word_end(buffer, start, kinds, lists, flags)
         elif kind == EMOJI:
             at = emoji_end(buffer, start, kinds)
         if kind == PERIOD:
             if touches and previous <= DIGIT and code == ch.DOT:
                 word = starts[count - 1]
                 is_part = word == next_part
-                ending = _period_ending(buffer, word, start, is_part, kinds, lists, habits)
+                ending = _period_ending(buffer, word, start, is_part, kinds, lists, flags)
                 is_closed = is_part and ending == BEFORE_CAPITAL
                 next_part = -1 if is_closed else _next_part(buffer, word, start, end, break_after, kinds)
                 if next_part >= 0:
@@ -145,13 +146,13 @@ def _plain_words(
 
 @helper
 def _period_ending(
-    buffer: np.ndarray, start: int, stop: int, is_part: bool, kinds: np.ndarray, lists: np.ndarray, habits: int
+    buffer: np.ndarray, start: int, stop: int, is_part: bool, kinds: np.ndarray, lists: np.ndarray, flags: int
 ) -> int:
     """What a full stop means right after the word buffer[start:stop], which may be a later part of "z. B."."""
     last = ch.step_back(buffer, stop, start)
     kind = read(buffer, last, kinds)[2]
     if kind == DIGIT:
-        return NEVER if habits & ls.ORDINALS and stop - start <= 2 else ALWAYS
+        return NEVER if flags & ls.ORDINALS and stop - start <= 2 else ALWAYS
     if last == start and kind == UPPER:  # J. Smith
         return NEVER
     if is_part if last == start else buffer[last - 1] == ch.DOT:  # d. h. and U.S. Army

@@ -9,7 +9,7 @@ import numpy as np
 
 from gpuvec.errors import InputError
 
-# For each language, a length in letters that its words stay below on average.
+# Text whose words average more letters than this has no spaces between them.
 _MEAN_WORD_LIMITS = {"ja": 3.5, "zh": 3.5, "th": 9, "lo": 9, "km": 9, "my": 9}
 UNSPACED_LANGUAGES = frozenset(_MEAN_WORD_LIMITS)
 # Thai, Lao, Burmese, Khmer, kana and Han.
@@ -29,7 +29,7 @@ def mecab(options: str = "") -> Any:
 
 @functools.cache
 def segmenter(language: str) -> Callable[[str], str] | None:
-    """What puts spaces between a text's words. None without the extra."""
+    """A function that puts spaces between a text's words, or None without the `segment` extra."""
     try:
         if language == "ja":
             return mecab("-Owakati").parse  # It holds the GIL, so threads can share it.

@@ -20,7 +20,7 @@ _LONGEST_MAILBOX, _MOST_ENCLITICS = 64, 3
 
 
 @helper
-def word_end(buffer: np.ndarray, start: int, kinds: np.ndarray, lists: np.ndarray, habits: int) -> int:
+def word_end(buffer: np.ndarray, start: int, kinds: np.ndarray, lists: np.ndarray, flags: int) -> int:
     """The end of the word or address at `start`."""
     at, before, letters = start, MARK, 0
     while True:
@@ -32,7 +32,7 @@ def word_end(buffer: np.ndarray, start: int, kinds: np.ndarray, lists: np.ndarra
             return at
         if not _joins(buffer, at + width, code, before, letters, kinds):
             break
-        if code in _APOSTROPHES and _is_elided(buffer, start, at, lists, habits):
+        if code in _APOSTROPHES and _is_elided(buffer, start, at, lists, flags):
             return at + width
         if (code in _APOSTROPHES or code in _HYPHENS) and _has_enclitics(buffer, start, at, kinds, lists):
             break
@@ -56,8 +56,8 @@ def _joins(buffer: np.ndarray, at: int, code: int, before: int, letters: int, ki
 
 
 @helper
-def _is_elided(buffer: np.ndarray, start: int, stop: int, lists: np.ndarray, habits: int) -> bool:
-    if habits & ls.ELIDES_FREELY:
+def _is_elided(buffer: np.ndarray, start: int, stop: int, lists: np.ndarray, flags: int) -> bool:
+    if flags & ls.ELIDES_FREELY:
         return not (stop == start + 1 and buffer[start] == 0x4F)  # O'Brien
     return listed(lists, ls.ELISION, buffer, start, stop) > 0
 

@@ -28,18 +28,15 @@ class Strings:
         return len(self.offsets) - 1
 
     def __getitem__(self, index: int) -> str:
-        return self.slice(index, index + 1)[0]
+        return Strings(self.part(index, index + 1)).tolist()[0]
 
     def __iter__(self) -> Iterator[str]:
         for start in range(0, len(self), _SLICE):
-            yield from self.slice(start, start + _SLICE)
+            yield from Strings(self.part(start, start + _SLICE)).tolist()
 
     def part(self, start: int, stop: int) -> np.ndarray:
         """The data of the strings from `start` to `stop`."""
         return self.data[self.offsets[start] : self.offsets[min(stop, len(self))]]
-
-    def slice(self, start: int, stop: int) -> list[str]:
-        return Strings(self.part(start, stop)).tolist()
 
     def tolist(self) -> list[str]:
         return str(self.data.data, "utf-8").split("\0")[:-1]

@@ -130,6 +130,14 @@ def test_a_mediawiki_dump_gives_its_articles_without_markup(ingest):
         ingest(dump, "dump.xml")
 
 
+def test_a_mediawiki_dump_in_any_language_gives_each_articles_last_text(read):
+    text = "[[Datei:a.jpg|mini|Eine Katze]]\nWenn a &lt; b und c &gt; d.\n[[Kategorie:Tier|Katze]]"
+    dump = f"""<mediawiki><siteinfo><namespace key="14">Kategorie</namespace></siteinfo>
+    <page><ns>0</ns><revision><text>Alt</text></revision><revision><text>{text}</text></revision></page>
+    <page><ns>0</ns><redirect title="A"/><revision><text>#WEITERLEITUNG [[A]]</text></revision></page></mediawiki>"""
+    assert read(dump, "dump.xml") == [["eine", "katze"], ["wenn", "a", "b", "und", "c", "d"]]
+
+
 ROWS = [("Dogs", "dog", "NNS"), ("ran", "run", "VVD"), ("off", "off", "RP"), ("<", "<", "SYM"), (".", ".", "SENT")]
 
 

@@ -96,6 +96,21 @@ def test_one_object_may_be_one_record(ingest):
     assert list(corpus) == WORDS[:1]
 
 
+def test_parquet_may_have_any_name_and_hold_its_strings_as_bytes(tmp_path):
+    table = pd.DataFrame({"id": [1, 2, 3], "said": [text.encode() for text in PROSE], "picture": [b"\xff\xd8"] * 3})
+    table.to_parquet(tmp_path / "000000_0")
+    corpus = gpuvec.ingest(tmp_path / "000000_0", normalize="lower")
+    assert (list(corpus), corpus.field_names) == (WORDS, ["id"])
+    with pytest.raises(InputError, match="which field holds the text"):
+        gpuvec.ingest(table[["id", "picture"]])
+
+
+def test_a_header_that_comes_again_is_no_document(ingest):
+    header = "party", "statement text"
+    corpus = ingest(as_csv([header, ("A", PROSE[0]), header, ("B", PROSE[1])]), "a.csv")
+    assert (list(corpus), corpus.field("party")) == (WORDS[:2], ["A", "B"])
+
+
 def test_partitions_are_fields(tmp_path):
     table = pd.DataFrame({"text": PROSE, "party": ["A/B", "C", None], "year": [1999, 2000, 2001]})
     table.to_parquet(tmp_path / "table", partition_cols=["year", "party"])
@@ -193,6 +208,11 @@ def message(text, **options):
 def test_a_mail_gives_its_decoded_body(ingest, name, options):
     corpus = ingest(message(" ".join(PROSE), **options), name)
     assert (list(corpus), corpus.metadata(0)) == (WORDS, {"title": "Café", "date": "2024-01-02 10:30:00"})
+
+
+@pytest.mark.parametrize("line_end", [b"\r", b"\r\n", b" \t\n"])
+def test_a_mails_line_ends_change_nothing(read, line_end):
+    assert read(message(" ".join(PROSE), cte="quoted-printable").replace(b"\n", line_end), "a.eml") == WORDS
 
 
 def test_each_mail_of_an_mbox_is_a_document(ingest):

@@ -22,12 +22,15 @@ def corpus_of(path):
 
 def write_docx(path):
     runs = "<w:r><w:t>{}</w:t></w:r><w:del><w:r><w:delText>cut</w:delText></w:r></w:del>"
-    runs += "<w:ins><w:r><w:t>{}</w:t></w:r></w:ins>"
+    runs += '<w:ins><w:fldSimple w:instr="REF a"><w:r><w:t>{}</w:t></w:r></w:fldSimple></w:ins>'
     first, second, third = (f"<w:p>{runs.format(text[:6], text[6:])}</w:p>" for text in PROSE)
-    body = f"<w:body>{first}<w:tbl><w:tr><w:tc>{second}</w:tc></w:tr></w:tbl>{third}</w:body>"
+    first = first.replace("<w:del>", '<w:r><w:footnoteReference w:id="2"/></w:r><w:del>')
+    body = f"<w:body>{first}<w:tbl><w:tr><w:tc>{second}</w:tc></w:tr></w:tbl></w:body>"
+    notes = f'<w:footnote w:id="2">{third}</w:footnote>'
     namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
     with zipfile.ZipFile(path, "w") as file:
         file.writestr("word/document.xml", f'<w:document xmlns:w="{namespace}">{body}</w:document>')
+        file.writestr("word/footnotes.xml", f'<w:footnotes xmlns:w="{namespace}">{notes}</w:footnotes>')
 
 
 def write_pdf(path, pages):
@@ -60,7 +63,25 @@ def test_a_workbook_gives_the_rows_of_the_sheets_that_have_the_text(tmp_path):
     assert any("(sheet Sheet)" in note for note in corpus.history[0].notes)
 
 
-def test_a_word_document_gives_its_paragraphs_tables_and_insertions(tmp_path):
+@pytest.mark.parametrize(
+    ("above", "merged"),
+    [
+        ([["id", "party", "speech"]], []),
+        ([["Speeches"], [], ["id", "party", "speech"]], ["A1:C2"]),
+        ([["Speaker", None, "Content"], ["id", "party", "speech"]], ["A1:B1"]),
+        ([["Speaker", None, "speech"], ["id", "party"]], ["A1:B1", "C1:C2"]),
+    ],
+)
+def test_a_merged_label_belongs_to_every_row_and_a_merged_text_to_one(tmp_path, above, merged):
+    book, top = openpyxl.Workbook(), len(above) + 1
+    list(map(book.active.append, [*above, [1, "A", PROSE[0]], [2, None, PROSE[1]], [3, "B", PROSE[2]], [4]]))
+    list(map(book.active.merge_cells, [*merged, f"B{top}:B{top + 1}", f"C{top + 2}:C{top + 3}"]))
+    book.save(tmp_path / "a.xlsx")
+    corpus = corpus_of(tmp_path / "a.xlsx")
+    assert (list(corpus), corpus.field("party"), corpus.field("id")) == (WORDS, list("AAB"), list("123"))
+
+
+def test_a_word_document_gives_its_paragraphs_tables_footnotes_fields_and_insertions(tmp_path):
     write_docx(tmp_path / "a.docx")
     assert list(corpus_of(tmp_path / "a.docx")) == WORDS
 
@@ -69,6 +90,7 @@ def test_a_pdfs_sentences_run_over_lines_and_pages(tmp_path):
     lines = textwrap.fill(" ".join(PROSE), 50).replace("evening", "eve-\nning").split("\n")
     write_pdf(tmp_path / "a.pdf", [lines[:4], lines[4:]])
     assert list(corpus_of(tmp_path / "a.pdf")) == WORDS
+    assert list(corpus_of((tmp_path / "a.pdf").rename(tmp_path / "download"))) == WORDS
     write_pdf(tmp_path / "scan.pdf", [[]])
     with pytest.raises(InputError, match="OCR"):
         corpus_of(tmp_path / "scan.pdf")

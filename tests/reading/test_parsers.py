@@ -10,6 +10,7 @@ import pytest
 
 from gpuvec import InputError
 from gpuvec.reading import blocks, delimited, formats, json_records, utf8
+from gpuvec.reading.files import Reading
 from gpuvec.reading.folders import find_files
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.tokens.interning import padded
@@ -45,11 +46,13 @@ def test_utf8_and_line_ends_are_judged_as_python_judges_them():
 def records(path, content):
     """The name, the text and the label of each record."""
     path.write_text(content)
-    jobs = formats.read_file(find_files([path])[0][0], 0, IngestSettings(text_field="text"), lambda _: None)
+    tasks = formats.read_file(Reading(find_files([path])[0][0], 0, IngestSettings(text_field="text")), lambda _: None)
     found = []
-    for run in (run for job in jobs for run in job.runs() if len(run.begins)):
-        texts = [run.buffer[begin:end].tobytes().decode() for begin, end in zip(run.begins, run.ends, strict=True)]
-        found += zip(Strings(run.names).tolist(), texts, Strings(run.fields["label"]).tolist(), strict=True)
+    for batch in (batch for task in tasks for batch in task.parse() if len(batch.begins)):
+        texts = [
+            batch.buffer[begin:end].tobytes().decode() for begin, end in zip(batch.begins, batch.ends, strict=True)
+        ]
+        found += zip(Strings(batch.names).tolist(), texts, Strings(batch.fields["label"]).tolist(), strict=True)
     return found
 
 
@@ -75,7 +78,7 @@ def test_csv_rows_and_faults_are_those_of_the_csv_module(tmp_path, monkeypatch):
         monkeypatch.setattr(blocks, name, 2)
     good = ["a", "é b", "", " ", '5" disk', '"x"', '"a""b"', '""', '"c\n{0}d"', ' "e{0}f"']
     for _ in range(ROUNDS):
-        monkeypatch.setattr(blocks, "RUN_BYTES", draw.choice([1, 30, 1000]))
+        monkeypatch.setattr(blocks, "BATCH_BYTES", draw.choice([1, 30, 1000]))
         mark = draw.choice(",;")
         rows = [draw.choices(good, k=2) for _ in range(8)]
         rows[draw.randrange(8)] = draw.choice([[], ["", "", ""], ["a", "b", ""], ["a"], ['"a', "b"], ['"a"b', "c"]])
@@ -90,12 +93,32 @@ def test_csv_rows_and_faults_are_those_of_the_csv_module(tmp_path, monkeypatch):
     assert 0.1 < faults / ROUNDS < 0.9
 
 
+@pytest.mark.parametrize(
+    "odd",
+    [
+        '{"label": 7, "text": "usual"}',
+        '{"label": 3.10, "text": "a"}',
+        '{"label": "x", "text": "a"}',
+        '{"label": 123456789012345678901234, "text": "a"}',
+        '{"text": "2020-01-02", "label": 1, "more": [1]}',
+        '{"label": 1, "text": "\\ud83d \\ude00 \\u0000"}',
+        " ",
+    ],
+)
+def test_json_lines_are_those_of_the_json_module_whichever_parser_takes_them(tmp_path, monkeypatch, odd):
+    monkeypatch.setattr(json_records, "_ARROW_BYTES", 0)
+    lines = ['{"label": -1, "text": "caf\\u00e9\\n\\ud83d\\ude00"}', odd, '{"text": "b", "label": 2}']
+    parsed = {n: json.loads(line, parse_float=str) for n, line in enumerate(lines, 1) if line.strip()}
+    expected = [(f"line {n}", r["text"].encode(errors="replace").decode(), str(r["label"])) for n, r in parsed.items()]
+    assert records(tmp_path / "a.jsonl", "\n".join(lines)) == expected
+
+
 def test_an_array_gives_its_items_wherever_its_reads_end(tmp_path, monkeypatch):
     draw = random.Random(3)
     parts = ["a", "é", "😀", '"', "\\", "\n", '}, {"label": ', "]", "long " * 14]
     others = [None, float("nan"), True, -1e-9, [{"label": 1}, {"label": 2}], {}]
     for _ in range(ROUNDS // 2):
-        monkeypatch.setattr(json_records, "RUN_BYTES", draw.choice([1, 50, 300, 10_000]))
+        monkeypatch.setattr(json_records, "BATCH_BYTES", draw.choice([1, 50, 300, 10_000]))
         items = [
             {"label": n, "text": "x" + "".join(draw.choices(parts, k=3)), "other": draw.choice(others)}
             for n in range(1, draw.randrange(2, 12))

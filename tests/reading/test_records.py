@@ -129,7 +129,7 @@ def test_a_table_in_many_parts_gives_what_its_csv_gives(ingest, of, tmp_path, mo
     expected = everything(ingest(table.to_csv(index=False), "a.csv"))
     pq.write_table(pa.table(table), tmp_path / "a.parquet", row_group_size=90)
     for module in (frames, records, shares):
-        monkeypatch.setattr(module, "RUN_BYTES", 1 << 12)
+        monkeypatch.setattr(module, "BATCH_BYTES", 1 << 12)
     for given in (table, tmp_path / "a.parquet", table.to_dict("records")):
         corpus = of(given, threads=2)
         assert corpus.document_name(999)[1].endswith(" 1000")

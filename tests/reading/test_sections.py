@@ -54,10 +54,10 @@ WRITERS = {
 
 
 @pytest.fixture
-def small_runs(monkeypatch):
+def small_batches(monkeypatch):
     def shrink():
         for module in (blocks, delimited, json_records, shares):
-            monkeypatch.setattr(module, "RUN_BYTES", SMALL)
+            monkeypatch.setattr(module, "BATCH_BYTES", SMALL)
         monkeypatch.setattr(blocks, "WINDOW", SMALL // 2)
 
     return shrink
@@ -70,18 +70,18 @@ def everything(corpus):
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_sections_and_streams_give_what_one_block_gives(ingest, small_runs, monkeypatch, name):
+def test_sections_and_streams_give_what_one_block_gives(ingest, small_batches, monkeypatch, name):
     content = WRITERS[name](paragraphs(1500)).encode()
     monkeypatch.setattr(repeats, "REPORTED_SENTENCES", 1000)
     whole = {dedupe: everything(ingest(content, name, dedupe=dedupe)) for dedupe in (False, True)}
-    small_runs()
+    small_batches()
     np.testing.assert_equal(everything(ingest(content, name, threads=3)), whole[False])
     np.testing.assert_equal(everything(ingest(gzip.compress(content, 1), f"{name}.gz", dedupe=True)), whole[True])
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
-def test_records_keep_their_fields_and_lines_in_any_section(ingest, small_runs, name):
-    small_runs()
+def test_records_keep_their_fields_and_lines_in_any_section(ingest, small_batches, name):
+    small_batches()
     texts = paragraphs(1500)
     corpus = ingest(WRITERS[name](texts), name)
     assert corpus.field("id") == list(map(str, range(1500)))
@@ -100,8 +100,8 @@ def test_records_keep_their_fields_and_lines_in_any_section(ingest, small_runs, 
         ("sentences.txt", b"caf\xe9\n", "this is not utf-8"),
     ],
 )
-def test_a_fault_far_into_a_file_is_named_by_its_line(ingest, small_runs, name, damage, message):
-    small_runs()
+def test_a_fault_far_into_a_file_is_named_by_its_line(ingest, small_batches, name, damage, message):
+    small_batches()
     before, after = (WRITERS[name](paragraphs(count)).encode().rstrip() + b"\n" for count in (1000, 400))
     line = before.count(b"\n") + 1
     with pytest.raises(InputError, match=f"line {line:,}: {message}"):
@@ -114,8 +114,8 @@ def test_text_with_no_space_is_refused_before_it_fills_the_memory(ingest):
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz"])
-def test_a_run_that_was_stopped_goes_on_where_it_was(tmp_path, small_runs, monkeypatch, name):
-    small_runs()
+def test_a_run_that_was_stopped_goes_on_where_it_was(tmp_path, small_batches, monkeypatch, name):
+    small_batches()
     content = WRITERS["a.jsonl"](paragraphs(1500)).encode()
     (tmp_path / "in").mkdir()
     for copy in "12":
@@ -138,19 +138,19 @@ def test_a_run_that_was_stopped_goes_on_where_it_was(tmp_path, small_runs, monke
         monkeypatch.setattr(ingestion, "_first_guess", lambda _: gpuvec.words.normalizer.Normalizer("lemma", "en"))
         return everything(ingestion.ingest(source, tmp_path / "corpus.h5", runtime, resume=tmp_path / "parts"))
 
-    whole, jobs = ingest(1, None), len(calls)
+    whole, tasks = ingest(1, None), len(calls)
     with pytest.raises(KeyboardInterrupt):
-        ingest(1, jobs - 3)
+        ingest(1, tasks - 3)
     damaged = sorted((tmp_path / "parts").iterdir(), key=lambda path: path.stat().st_size)[-1]
     damaged.write_bytes(damaged.read_bytes()[:999])
     np.testing.assert_equal(ingest(2, None), whole)
-    assert (jobs > 20, len(calls), (tmp_path / "parts").exists()) == (True, 4, False)
+    assert (tasks > 20, len(calls), (tmp_path / "parts").exists()) == (True, 4, False)
 
 
-_SMALL_RUNS = (
+_SMALL_BATCHES = (
     "import gpuvec.cli; from gpuvec.ingestion import repeats; from gpuvec.reading import blocks, shares;"
-    f"blocks.RUN_BYTES = shares.RUN_BYTES = {SMALL}; blocks.WINDOW = {SMALL // 2}; repeats.REPORTED_SENTENCES = 60_000;"
-    "gpuvec.cli.main()"
+    f"blocks.BATCH_BYTES = shares.BATCH_BYTES = {SMALL}; blocks.WINDOW = {SMALL // 2};"
+    "repeats.REPORTED_SENTENCES = 60_000; gpuvec.cli.main()"
 )
 
 
@@ -166,7 +166,7 @@ def test_ranks_share_a_file_and_give_the_same_corpus(tmp_path, monkeypatch, rank
     monkeypatch.setattr(repeats, "REPORTED_SENTENCES", 60_000)
     alone = gpuvec.ingest(tmp_path / "in", tmp_path / "alone.h5", dedupe=dedupe, normalize="lower")
     options = "-o", tmp_path / "ranks.h5", "--normalize=lower", "--memory", memory, *(["--dedupe"] if dedupe else [])
-    result = run(sys.executable, "-c", _SMALL_RUNS, "ingest", tmp_path / "in", *options, ranks=ranks)
+    result = run(sys.executable, "-c", _SMALL_BATCHES, "ingest", tmp_path / "in", *options, ranks=ranks)
     assert result.returncode == 0, result.stderr
     assert alone.token_count > 2 << 18
     np.testing.assert_equal(everything(gpuvec.load(tmp_path / "ranks.h5")), everything(alone))

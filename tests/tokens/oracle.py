@@ -57,7 +57,7 @@ def without_markup(text):
         r"<!--(?:(?!<!--).)*?-->|<style>(?:(?!<style>).)*?</style>|(?P<entity>&#?[A-Za-z0-9]+;)"
         rf"|</?(?P<name>(?>{name}))(?P<attributes>(?:{attribute})*+)\s*/?\s*>"
     )
-    text = re.sub(r"=(?:\r\n|\r|\n)(?=[a-z])", "", text)
+    text = re.sub(r"= *(?:\r\n|\r|\n)(?=[a-z])", "", text)
     text = re.sub(pattern, replaced, text, flags=re.DOTALL | re.ASCII)
     return re.sub("[ﬀ-ﬆ]", lambda match: unicodedata.normalize("NFKC", match[0]), re.sub("[\ufeff\ufe0f]", "", text))
 

@@ -60,7 +60,7 @@ def test_text_from_a_pdf_is_mended(text, expected):
     ("[[Category:Cats]] [[Big cat|lions]] {{cite web|url=x}} {{name}}", "lions ] ] { { name } }"),
     ('[a](https://x.org/b_(c)) ![b](img/c.png "A title") [c](#top)', "[ a ] ! [ b ] [ c ]"),
     ("[1]: https://x.org/a\n[sic](1990) [Al]: and/or", "[ 1 ] [ sic ] ( 1990 ) [ Al ] : and / or"),
-    ("caf=C3=A9 it=E2=80=\r\n=99s gov=\nern n=20 A=EF == B ==\nC", "café it’s govern n = 20 A = EF = = B = = C"),
+    ("caf=C3=A9 it=E2=80=\r\n=99s gov= \nern n=20 A=EF == B ==\nC", "café it’s govern n = 20 A = EF = = B = = C"),
     ("one_x000D_\ntwo_x000D_three_x0009_four a_x1234_b", "one two three four a_x1234_b"),
 )
 def test_markup_goes_and_text_stays(text, expected):

@@ -6,12 +6,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
-from gpuvec.reading.pieces import PIECE_CHARACTERS, Piece, Reading
-from gpuvec.reading.runs import DOCUMENTS, INSIDE, SENTENCES
+from gpuvec.reading.files import Reading
+from gpuvec.reading.text_batches import DOCUMENTS, INSIDE, PIECE_CHARACTERS, SENTENCES, Piece
 from gpuvec.tokens.lists import tags
 
-# Marks in the text that is being gathered, which no parser lets through: a block's edge, an unknown element's edge,
-# and a line end inside a word.
+# Marks for a block's edge, an unknown element's edge, and a line end inside a word. lxml never gives these as text.
 _BLOCK, _EDGE, _GLUE = "\0", "\1", "\2"
 _FED_CHARACTERS = 1 << 16
 _GLUED = re.compile(rf"-?\s*{_GLUE}\s*")
@@ -23,7 +22,7 @@ _ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(\w+;)")
 _DECLARED = re.compile(rb"""<(?:\?xml[^>]*\bencoding|meta[^>]*\bcharset)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
 
-class _Vocabulary(NamedTuple):
+class _Elements(NamedTuple):
     """Elements by their local names, in lower case."""
 
     marks: dict[str, str]
@@ -31,7 +30,7 @@ class _Vocabulary(NamedTuple):
     documents: frozenset[str]
 
 
-def _vocabulary(is_html: bool) -> _Vocabulary:
+def _elements(is_html: bool) -> _Elements:
     """In XML, the elements of HTML, TEI and JATS are known."""
     inline, block, hidden = tags("inline"), tags("block"), tags("hidden")
     if is_html:
@@ -40,14 +39,14 @@ def _vocabulary(is_html: bool) -> _Vocabulary:
         inline = inline - {"s", "u", "q", "time", "code"} | tags("xml_inline")
         block, hidden = block - {"title"} | tags("xml_block"), hidden | tags("xml_hidden")
     marks = dict.fromkeys(inline, "") | dict.fromkeys(block, _BLOCK) | dict.fromkeys(tags("xml_lines"), "\n")
-    return _Vocabulary(marks, hidden, frozenset() if is_html else tags("xml_documents"))
+    return _Elements(marks, hidden, frozenset() if is_html else tags("xml_documents"))
 
 
 class _Gatherer:
     """Collects text from lxml's events. In its pieces a line end is a space, and an empty line ends a block."""
 
     def __init__(self, is_html: bool) -> None:
-        self._vocabulary = _vocabulary(is_html)
+        self._elements = _elements(is_html)
         self._pieces: list[Piece] = []
         self._texts: list[str] = []
         self._path: list[str] = []
@@ -66,12 +65,12 @@ class _Gatherer:
             self._title_from = len(self._path)
         if self._hidden_from is not None:
             return
-        if name in self._vocabulary.documents:
+        if name in self._elements.documents:
             self._flush(DOCUMENTS)
             self._title = ""
         # Of TEI's alternatives, the corrected one is read.
         is_replaced = parent == "choice" and name in ("sic", "orig", "abbr")
-        if name in self._vocabulary.hidden or is_replaced or attributes.get("hidden") in ("", "hidden"):
+        if name in self._elements.hidden or is_replaced or attributes.get("hidden") in ("", "hidden"):
             self._hidden_from = len(self._path)
         else:
             self._glued = attributes.get("break") == "no"
@@ -111,7 +110,7 @@ class _Gatherer:
         return pieces
 
     def _mark(self, name: str) -> str:
-        return self._vocabulary.marks.get(name, " " if self._is_html else _EDGE)
+        return self._elements.marks.get(name, " " if self._is_html else _EDGE)
 
     def _cut(self) -> None:
         """Make a piece of the text up to the last block, or else up to the last element or space."""
@@ -157,7 +156,7 @@ def read_markup(stream: IO[str], reading: Reading, is_html: bool) -> Iterator[Pi
     parser = etree.HTMLParser(**options) if is_html else etree.XMLParser(resolve_entities="internal", **options)
     blocks, fed = iter(lambda: stream.read(_FED_CHARACTERS), ""), False
     try:
-        for block in blocks if is_html else _with_characters(blocks):
+        for block in blocks if is_html else _with_entities_escaped(blocks):
             if block := block if fed else block.lstrip():
                 parser.feed(block.encode("utf-8", "replace"))
                 fed = True
@@ -173,7 +172,7 @@ def read_markup(stream: IO[str], reading: Reading, is_html: bool) -> Iterator[Pi
     yield from gatherer.pieces()
 
 
-def _with_characters(blocks: Iterable[str]) -> Iterator[str]:
+def _with_entities_escaped(blocks: Iterable[str]) -> Iterator[str]:
     """XML often uses HTML's entities, such as &eacute;, from a DTD that is not at hand. The tokeniser reads those."""
 
     def escaped(match: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ import pytest
 
 import gpuvec
 from gpuvec import InputError
-from gpuvec.reading import markup
+from gpuvec.reading import html_xml
 
 PAGE = """<!DOCTYPE html><HTML><head><title>A &amp;
  B</title><style>p { color: red }</style><script>if (a < b) document.write("<p>no</p>")</script></head>
@@ -41,8 +41,8 @@ def documents(ingest):
 
 @pytest.fixture(params=[1, 7, 1000])
 def any_blocks(request, monkeypatch):
-    monkeypatch.setattr(markup, "_FED_CHARACTERS", request.param)
-    monkeypatch.setattr(markup, "PIECE_CHARACTERS", request.param)
+    monkeypatch.setattr(html_xml, "_FED_CHARACTERS", request.param)
+    monkeypatch.setattr(html_xml, "PIECE_CHARACTERS", request.param)
 
 
 @pytest.mark.parametrize("name", ["page.HTML", "page.htm", "saved.txt"])
@@ -69,7 +69,7 @@ def test_fields_with_the_names_of_inline_elements_stay_apart(documents):
 
 def test_one_long_element_comes_in_pieces():
     content = "<pre>" + "go on " * 400_000
-    pieces = list(markup.read_markup(io.StringIO(content), None, is_html=True))
+    pieces = list(html_xml.read_markup(io.StringIO(content), None, is_html=True))
     assert max(len(piece.text) for piece in pieces) < len(content) / 3
     assert [word for piece in pieces for word in piece.text.split()] == ["go", "on"] * 400_000
 
@@ -111,4 +111,4 @@ def test_a_folder_gives_its_texts_and_pages_and_not_what_describes_them(tmp_path
     ],
 )
 def test_a_file_may_name_its_encoding(beginning, expected):
-    assert markup.declared_encoding(beginning) == expected
+    assert html_xml.declared_encoding(beginning) == expected

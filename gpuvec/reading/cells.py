@@ -4,6 +4,7 @@ PyArrow imports pandas as soon as it is handed a Python value or asked for a Num
 arrays are read through their buffers.
 """
 
+import contextlib
 import datetime
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,11 +14,11 @@ import numpy as np
 
 from gpuvec.artifacts.metadata import NO_VALUE
 from gpuvec.errors import InputError
-from gpuvec.tokens.interning import PADDING, padded
+from gpuvec.tokens.interning import packed, padded
 from gpuvec.tokens.strings import Strings
 
 # A longer value is no label that anyone would filter by.
-LONGEST_LABEL = 200
+_LONGEST_LABEL = 200
 _MOST_FIELDS, _DEEPEST = 2000, 8
 _SEQUENCES = (list, tuple, np.ndarray)
 _CONTAINERS = (*_SEQUENCES, set, dict, bytes)
@@ -26,7 +27,7 @@ Columns = dict[str, Any]
 
 
 def of_records(records: Sequence[Mapping[str, Any]], source: object) -> Columns:
-    """A message calls the records `source`."""
+    """The records as columns. `source` names them in an error."""
     names = dict.fromkeys(itertools.chain.from_iterable(records))
     if len(names) > _MOST_FIELDS:
         raise InputError(f"{source} has over {_MOST_FIELDS:,} different keys. Give each record the same few keys.")
@@ -34,9 +35,16 @@ def of_records(records: Sequence[Mapping[str, Any]], source: object) -> Columns:
 
 
 def of_arrow(table: Any) -> Columns:
-    """All but the index that pandas stores."""
+    """The columns of an Arrow table, without the unnamed index that pandas stores."""
     named = zip(table.schema.names, table.columns, strict=True)
-    return {name: column for name, column in named if not name.startswith("__index_level_")}
+    return {name: _decoded(column) for name, column in named if not name.startswith("__index_level_")}
+
+
+def _decoded(array: Any) -> Any:
+    """Hive and Impala write strings as bytes."""
+    with contextlib.suppress(ValueError):  # They are not UTF-8.
+        return array.cast("large_string") if str(array.type) in ("binary", "large_binary") else array
+    return array
 
 
 def as_list(column: Any) -> list[Any]:
@@ -56,7 +64,7 @@ def with_members(columns: Columns, is_wanted: Callable[[str], bool]) -> Iterator
 
 
 def _member(value: Any, key: str) -> Any:
-    """Of an object, or as one list of all the objects in a list."""
+    """The member of an object. For a list of objects, the members of all of them in one list."""
     if not isinstance(value, list):
         return value.get(key) if isinstance(value, dict) else None
     found = (item[key] for item in value if isinstance(item, dict) and item.get(key) is not None)
@@ -84,7 +92,7 @@ def is_nested(array: Any) -> bool:
 
 
 def as_text(value: object) -> str | None:
-    """A value as a CSV file would best hold it. A missing one makes pandas turn whole numbers into floats."""
+    """A value as a CSV file would hold it. 1999.0 is 1999, since pandas makes floats of a column that has a gap."""
     if isinstance(value, str):
         return value
     if not is_filled(value) or is_container(value):
@@ -99,21 +107,17 @@ def as_text(value: object) -> str | None:
 def as_spans(column: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A padded buffer of the column's text, and where each value begins and ends there. A missing one is empty."""
     if isinstance(column, list):
-        encoded = [text.encode("utf-8", "replace") for text in _list_texts(column, "")]
-        lengths = np.fromiter(map(len, encoded), np.int64)
-        buffer = np.frombuffer(bytearray().join([*encoded, bytes(PADDING)]), np.uint8)
-    else:
-        data, lengths, _ = _arrow_text(column)
-        buffer = padded(data)
+        return packed(_list_texts(column, ""))
+    data, lengths, _ = _arrow_text(column)
     ends = np.cumsum(lengths)
-    return buffer, ends - lengths, ends
+    return padded(data), ends - lengths, ends
 
 
 def as_labels(column: Any) -> Strings:
     """The values without white space at their ends. Those that are missing, nested or long are NO_VALUE."""
     if isinstance(column, list):
         labels = Strings.of(texts := _list_texts(column, NO_VALUE))
-        if len(labels) > len(texts):
+        if len(labels) > len(texts):  # Some hold a NUL.
             labels = Strings.of(text.replace("\0", " ") for text in texts)
     elif is_nested(column):
         return Strings.of([NO_VALUE] * len(column))
@@ -124,25 +128,25 @@ def as_labels(column: Any) -> Strings:
         marks = np.zeros(len(places), np.uint8)
         marks[np.cumsum(1 + is_missing)[is_missing] - 2] = ord(NO_VALUE)
         labels = Strings(np.insert(np.where(data, data, ord(" ")), places, marks))
-    if _are_tidy(labels):
+    if _need_no_trimming(labels):
         return labels
     stripped = (label if label == NO_VALUE else label.strip() for label in labels.tolist())
-    return Strings.of([label if len(label) <= LONGEST_LABEL else NO_VALUE for label in stripped])
+    return Strings.of([label if len(label) <= _LONGEST_LABEL else NO_VALUE for label in stripped])
 
 
-def _are_tidy(labels: Strings) -> bool:
+def _need_no_trimming(labels: Strings) -> bool:
     """Whether all are short, and start and end with a visible ASCII character. Most columns are."""
     begins, ends = labels.offsets[:-1], labels.offsets[1:] - 1
     edges = labels.data[np.stack([begins, ends - 1])]
     is_visible = ((edges > ord(" ")) & (edges < 0x80)).all(axis=0)
     is_blank = (ends == begins) | ((ends == begins + 1) & (edges[0] == ord(NO_VALUE)))
-    return bool((is_blank | (is_visible & (ends - begins <= LONGEST_LABEL))).all())
+    return bool((is_blank | (is_visible & (ends - begins <= _LONGEST_LABEL))).all())
 
 
 def _list_texts(values: list[Any], missing: str) -> list[str]:
     kinds = set(map(type, values))
     if kinds in ({str}, {int}):
-        return list(map(str, values))
+        return values if str in kinds else list(map(str, values))
     return [missing if text is None else text for text in map(as_text, values)]
 
 
