@@ -27,6 +27,8 @@ USE_BYTES = 240
 
 _REACH = 100
 _BLOCK = 2 * CHUNK
+# Words are split into this many tasks, in which their copies are found.
+_COPY_TASKS = 16
 #: A context word with this share of all contexts counts half (Arora, Liang and Ma 2017).
 COMMON = 1e-3
 # The linear map is fitted on about this many uses of each of the commonest words, from a sample of blocks.
@@ -105,10 +107,14 @@ class Contexts:
         blocks = [start for start in range(0, self.corpus.token_count, _BLOCK) if has_chosen(start)]
         found = self._runtime.map(lambda start: self._block(start, finder, chosen, window, chances), blocks)
         numbers, starts, documents, rows, sentences = map(np.concatenate, zip(*found, strict=True))
-        order = np.argsort(self._precedence[documents], kind="stable")
-        copied = np.empty(len(order), bool)
-        nearest = rows[order, window - WINDOW : window + WINDOW]
-        copied[order] = copies.repeats(numbers[order], sentences[order], nearest, self.weights)
+        order, copied = np.argsort(self._precedence[documents], kind="stable"), np.zeros(len(numbers), bool)
+        nearest, owners = rows[:, window - WINDOW : window + WINDOW], numbers[order] % _COPY_TASKS
+
+        def mark_copies(task: int) -> None:
+            own = order[owners == task]
+            copied[own] = copies.repeats(numbers[own], sentences[own], nearest[own], self.weights)
+
+        list(self._runtime.map(mark_copies, range(min(len(targets), _COPY_TASKS))))
         firsts, stops = bounds[documents], bounds[documents + 1]
         for distances in (starts - firsts, stops - 1 - starts):
             copied |= copies.bylines(numbers, distances, stops - firsts)

@@ -9,9 +9,8 @@ import numpy as np
 
 from gpuvec.analysis.contexts import Contexts
 from gpuvec.analysis.design import Design
-from gpuvec.analysis.findings import Finding
+from gpuvec.analysis.findings import Finding, NearerWord, nearer_words, sure_in_prose, sureness
 from gpuvec.analysis.grouping import for_all_documents
-from gpuvec.analysis.nearer import NearerWord, nearer_words, sure_in_prose, sureness
 from gpuvec.analysis.plans import GroupPlan, SlopePlan, describe_groups
 from gpuvec.analysis.quotes import Quote, typical
 from gpuvec.analysis.regression import Fit, quantile
@@ -22,7 +21,6 @@ from gpuvec.analysis.uses import Cells, Uses
 from gpuvec.artifacts.results import Table
 from gpuvec.errors import InputError
 from gpuvec.linalg.lengths import normalize
-from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.study import GroupSettings
 
@@ -58,20 +56,14 @@ class DimensionDifference:
 class _Differences:
     """A fit's differences on named dimensions. Of several groups, it takes the pair that is most surely far apart.
 
-    The fit's groups are `names`. Those that are not `compared` have too few uses.
+    The fit's groups are `names`, and `compared` are the places of those with enough uses.
     """
 
     def __init__(
-        self,
-        fit: Fit,
-        meanings: np.ndarray,
-        names: list[str],
-        compared: np.ndarray,
-        model: Model,
-        ends: tuple[float, float] | None,
+        self, contexts: Contexts, fit: Fit, names: list[str], compared: np.ndarray, ends: tuple[float, float] | None
     ) -> None:
-        self.groups, self.meanings = [names[place] for place in compared.tolist()], meanings[compared]
-        self._model, self._ends = model, ends
+        self._groups, self._meanings = [names[place] for place in compared], fit.means[compared] + contexts.centre
+        self._model, self._ends = contexts.model, ends
         self._pairs = np.triu_indices(len(compared), 1)
         first, second = (compared[side] for side in self._pairs)
         self._differences = fit.effects[second] - fit.effects[first]
@@ -81,7 +73,7 @@ class _Differences:
         self._sureness = sureness(np.abs(self._differences), self._errors * widths)
 
     def largest(self, top: int) -> list[DimensionDifference]:
-        """They are picked from all dimensions for their size, so their intervals must hold for all at once."""
+        """The dimensions that differ most. Being picked for their size, they get intervals that hold for all."""
         columns = np.argsort(-self._sureness.max(axis=0), kind="stable")[:top]
         found = [self._on(column, self._differences.size) for column in columns.tolist()]
         return sorted(found, key=lambda row: row.low * row.high <= 0)
@@ -96,8 +88,8 @@ class _Differences:
         return DimensionDifference(
             self._model.dimensions[column],
             self._model.labels[column],
-            dict(zip(self.groups, self.meanings[:, column].tolist(), strict=True)),
-            (self.groups[self._pairs[0][pair]], self.groups[self._pairs[1][pair]]),
+            dict(zip(self._groups, self._meanings[:, column].tolist(), strict=True)),
+            (self._groups[self._pairs[0][pair]], self._groups[self._pairs[1][pair]]),
             difference,
             error,
             difference - margin,
@@ -188,18 +180,16 @@ class GroupComparison(Study[WordDifference]):
 
     def _subject(self) -> str:
         groups, are_joined = self._descriptions, bool(self.cluster or self.blocks)
+
+        def in_units(units: int) -> str:
+            return f" in {units:,} unit{'s' if units > 1 else ''}" if are_joined else ""
+
         if self.ends:
             documents, units = (sum(group[name] for group in groups) for name in ("documents", "units"))
-            return (
-                f"A slope along {self.by}, over {documents:,} documents{f' in {units:,} units' if are_joined else ''}. "
-                f"Low is {self.ends[0]:g} and high is {self.ends[1]:g}."
-            )
-
-        def described(title: str, documents: int, units: int, **_: str) -> str:
-            joined = f" in {units:,} unit{'s' if units > 1 else ''}" if are_joined else ""
-            return f"{title} ({documents:,}{joined})"
-
-        return f"Documents by {self.by}: {', '.join(described(**group) for group in groups)}."
+            ends = f"Low is {self.ends[0]:g} and high is {self.ends[1]:g}."
+            return f"A slope along {self.by}, over {documents:,} documents{in_units(units)}. {ends}"
+        sizes = (f"{group['title']} ({group['documents']:,}{in_units(group['units'])})" for group in groups)
+        return f"Documents by {self.by}: {', '.join(sizes)}."
 
     def _title(self, group: int) -> str:
         return self.titles[group]
@@ -207,7 +197,7 @@ class GroupComparison(Study[WordDifference]):
     def _counts(self, uses: Uses) -> np.ndarray:
         return np.bincount(self._of_document[uses.documents], minlength=len(self.groups))
 
-    def _described(self, uses: Uses) -> np.ndarray:
+    def _has_meaning(self, uses: Uses) -> np.ndarray:
         """The mask of the groups with enough uses, in enough units, to have a meaning of their own."""
         counts, design = self._counts(uses), self._plan.designs[0]
         units = np.bincount(design.labels[np.unique(design.units[uses.documents])], minlength=len(counts))
@@ -217,7 +207,7 @@ class GroupComparison(Study[WordDifference]):
     def _columns(self, uses: Uses, fit: Fit | None) -> dict[str, Any]:
         higher = dict.fromkeys(self.groups, "")
         if fit:
-            described, effects = self._described(uses), zip(fit.present, fit.effects, strict=True)
+            described, effects = self._has_meaning(uses), zip(fit.present, fit.effects, strict=True)
             higher |= {
                 self.groups[group]: self._highest_dimensions(values) for group, values in effects if described[group]
             }
@@ -231,9 +221,9 @@ class GroupComparison(Study[WordDifference]):
         cells = uses.cells(design.units)
         fit = design.fit(uses, cells)
         names, meanings = [self.groups[group] for group in fit.present], fit.means + self._contexts.centre
-        described = np.flatnonzero(self._described(uses)[fit.present])
+        described = np.flatnonzero(self._has_meaning(uses)[fit.present])
         compared = described if len(described) > 1 else np.arange(len(names))
-        differences = _Differences(fit, meanings, names, compared, self.model, self.ends)
+        differences = _Differences(self._contexts, fit, names, compared, self.ends)
         nearest = self._contexts.nearest(meanings[described], target, _NEAREST) if len(described) else []
         found = dataclasses.replace(
             found,

@@ -10,9 +10,8 @@ import numpy as np
 from gpuvec.analysis.breakdown import pool_span
 from gpuvec.analysis.contexts import Contexts
 from gpuvec.analysis.design import Design
-from gpuvec.analysis.findings import Finding, json_ready
+from gpuvec.analysis.findings import Finding, NearerWord, json_ready, nearer_words, sure_in_prose
 from gpuvec.analysis.grouping import crossed, for_all_documents, last_by, means_by, quantile_bins
-from gpuvec.analysis.nearer import NearerWord, nearer_words, sure_in_prose
 from gpuvec.analysis.periods import cut, on_axis, time_label
 from gpuvec.analysis.plans import TimePlan
 from gpuvec.analysis.regression import Fit, null_adjustment, quantile
@@ -118,11 +117,6 @@ class Trend(Study[WordTrend]):
         self._moment_starts = np.full(moments.max() + 1, np.inf)
         np.minimum.at(self._moment_starts, moments, plan.times)
         self._periods, self._moments = for_all_documents(plan.chosen, periods), for_all_documents(plan.chosen, moments)
-        first = plan.designs[0]
-        eras = first.labels[first.units[plan.chosen]]
-        spans = (plan.times[eras == era] for era in range(len(first.sizes)))
-        ends = ([time_label(end, plan.is_date) for end in (span.min(), span.max())] for span in spans)
-        self._eras = [range_title("..".join(dict.fromkeys(pair))) for pair in ends]
         super().__init__(contexts, plan, words, settings, runtime)
 
     def plot(self, dimensions: Sequence[str] | None = None) -> "Figure":
@@ -145,7 +139,10 @@ class Trend(Study[WordTrend]):
         return f"{len(self._times):,} documents{units}, in {len(self.periods)} periods from {first} to {last}."
 
     def _title(self, group: int) -> str:
-        return self._eras[group]
+        design = self._plan.designs[0]
+        times = self._times[design.labels[design.units[self._plan.chosen]] == group]
+        ends = (time_label(time, self._is_date) for time in (times.min(), times.max()))
+        return range_title("..".join(dict.fromkeys(ends)))
 
     def _turn(self, uses: Uses) -> tuple[float, np.ndarray]:
         """The time that best cuts the uses in two, and each dimension's change there."""

@@ -80,10 +80,9 @@ class Subcorpus:
 class Excerpt(Corpus):
     """Some documents of a corpus, end to end, as a corpus. `numbers` are their numbers in the whole."""
 
-    def __init__(self, part: Subcorpus, runtime: Runtime) -> None:
-        self._whole, self._part, self._runtime = part.corpus, part, runtime
-        self.numbers = np.flatnonzero(part.documents)
-        bounds = part.corpus.document_bounds.astype(np.int64)
+    def __init__(self, whole: Corpus, numbers: np.ndarray, runtime: Runtime) -> None:
+        self._whole, self.numbers, self._runtime = whole, numbers, runtime
+        bounds = whole.document_bounds.astype(np.int64)
         self.document_bounds = np.concatenate([[0], np.cumsum(np.diff(bounds)[self.numbers])])
         self.token_count, self.document_count = int(self.document_bounds[-1]), len(self.numbers)
         self._shifts = bounds[self.numbers] - self.document_bounds[:-1]
@@ -93,7 +92,10 @@ class Excerpt(Corpus):
 
     @functools.cached_property
     def table(self) -> WordTable:
-        return dataclasses.replace(self._whole.table, form_counts=self._part.form_counts(self._runtime))
+        counts, starts = np.zeros_like(self._whole.table.form_counts), range(0, self.token_count, CHUNK)
+        for forms in self._runtime.map(lambda start: self.tokens(start, start + CHUNK) & FORM_MASK, starts):
+            np.add.at(counts, forms, 1)
+        return dataclasses.replace(self._whole.table, form_counts=counts)
 
     def _read(self, start: int, out: np.ndarray) -> None:
         stop = start + len(out)
@@ -102,6 +104,7 @@ class Excerpt(Corpus):
         first, last = np.searchsorted(self.document_bounds, [start, stop - 1], "right") - 1
         lengths = np.diff(self.document_bounds[first : last + 2].clip(start, stop))
         positions = np.arange(start, stop) + np.repeat(self._shifts[first : last + 1], lengths)
+        # One read for each chunk of the whole, however many short documents lie in it.
         runs = np.split(positions, np.flatnonzero(np.diff(positions // CHUNK)) + 1)
         np.concatenate([self._whole.tokens(int(run[0]), int(run[-1]) + 1)[run - run[0]] for run in runs], out=out)
 
@@ -118,4 +121,4 @@ class Excerpt(Corpus):
 
 def picked(corpus: Corpus, where: Sequence[str], runtime: Runtime) -> Corpus:
     """The documents that meet the conditions, as a corpus."""
-    return Excerpt(Subcorpus(corpus, where), runtime) if where else corpus
+    return Excerpt(corpus, np.flatnonzero(matching(corpus, where)), runtime) if where else corpus

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from gpuvec.cli import display
 
 if TYPE_CHECKING:
+    from gpuvec.analysis.findings import NearerWord
     from gpuvec.analysis.groups import GroupComparison, WordDifference
-    from gpuvec.analysis.nearer import NearerWord
     from gpuvec.analysis.placement import Placement
     from gpuvec.analysis.quotes import Quote
     from gpuvec.analysis.senses import Senses
