@@ -86,6 +86,14 @@ def test_another_tool_s_file_is_read_by_the_corpus_s_rules(base, text, tmp_path)
     assert model.own_share(INTRUDER) > 0.9
 
 
+def test_a_base_in_no_order_of_frequency_still_adds_its_common_words(base, text, rng):
+    common = ["house", "water", "music", "garden"]
+    words = sorted([*base.words, *common, *(f"a{number}x" for number in range(3000))])
+    vectors = np.array([base[word] if word in base else rng.normal(size=40) for word in words])
+    model = gpuvec.build(text, base=gpuvec.as_model(vectors, words), vocabulary=len(base) + 100, **OPTIONS)
+    assert set(common) <= set(model.words)
+
+
 @pytest.mark.parametrize(
     ("options", "width", "first"),
     [({"dims": 10}, 10, None), ({"dims": 45}, 45, None), ({"basis": [UNUSED, UNKNOWN]}, 2, [UNUSED, UNKNOWN])],

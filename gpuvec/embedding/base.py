@@ -23,6 +23,7 @@ from gpuvec.linalg.tall import Tall
 from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.embed import MAX_ANCHORED_DIMS
+from gpuvec.words.commonness import is_by_frequency, likely_order
 from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.listing import first_few
 
@@ -66,6 +67,7 @@ def join(own: Model, corpus: Corpus, base: Model, most_words: int, dims: int | N
     """`own` is the model of `corpus` alone. The space is as wide as the wider model, or as `dims` if that is more."""
     width = max(len(base.dimensions), len(own.dimensions), dims or 0)
     advance, tall = runtime.track("Joining the base", 2), Tall(runtime, width)
+    base = _commonest_first(base, own.lexicon.normalizer.language)
     union = unite(own.lexicon, privacy.shareable(base.lexicon, base.history)[0], most_words)
     known, content = np.diff(union.matches.indptr) > 0, ~own.lexicon.stop & ~own.lexicon.phrase
     shared = known & content
@@ -143,6 +145,14 @@ def _take_base_lengths(vectors: np.ndarray, joined: Joined) -> None:
     matches, lengths = joined.union.matches, 1 / joined.base.inverse_norms
     wanted = np.concatenate([matches @ lengths / np.maximum(matches.sum(axis=1), 1), lengths[joined.union.added]])
     vectors *= np.where(wanted > 0, wanted / np.sqrt(np.vecdot(vectors, vectors)), 1)[:, None]
+
+
+def _commonest_first(base: Model, language: str) -> Model:
+    """Only a base's first words are added, so another tool's vectors in any other order are sorted by an estimate."""
+    if base.lexicon.counts.any() or is_by_frequency(base.words, language):
+        return base
+    order = likely_order(base.words, base.vectors, language)
+    return Model(base.lexicon.take(order), base.dimensions, base.vectors[order], base.history)
 
 
 def _widened(vectors: np.ndarray, width: int) -> np.ndarray:
