@@ -8,6 +8,7 @@ import numpy as np
 
 from gpuvec.linalg import sparse_product
 from gpuvec.linalg.blocks import Block
+from gpuvec.linalg.narrow import scale_of
 from gpuvec.linalg.sparse_product import Packed
 from gpuvec.runtime.device import Array, Device
 from gpuvec.runtime.resources import Runtime
@@ -69,8 +70,9 @@ class Bands:
         bands = list(self._runtime.map(transpose, self._first(height), self._threads))
 
         def transposed_times(dense: Array, sums: Array) -> Array:
+            scale = None if self._device.is_gpu else scale_of(dense, self._runtime)
             for rows, packed in self._streamed(bands):
-                sparse_product.multiplier(dense[rows], 0, self._device, self._runtime)(packed, sums)
+                sparse_product.multiplier(dense[rows], 0, self._device, self._runtime, scale)(packed, sums)
             return sums
 
         return transposed_times

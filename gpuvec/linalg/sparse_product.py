@@ -11,7 +11,7 @@ import numpy as np
 
 from gpuvec.linalg import strips
 from gpuvec.linalg.blocks import Block, stacked
-from gpuvec.linalg.narrow import HALF_PANEL, PANEL, add_half_rows, add_rows, narrowed
+from gpuvec.linalg.narrow import HALF_PANEL, PANEL, add_half_rows, add_rows, narrowed, scale_of
 from gpuvec.linalg.strips import STRIP, Strips, first_at_least
 from gpuvec.runtime.cuda import Kernel
 from gpuvec.runtime.device import Array, Device
@@ -47,15 +47,21 @@ def transposed(band: Packed, width: int, device: Device) -> Packed:
     return starts, xp.searchsorted(offsets[1:], order, side="right").astype(np.int32), values[order]
 
 
-def multiplier(dense: Array, first: int, device: Device, runtime: Runtime) -> Callable[[Packed, Array], None]:
-    """A function of a band and its sums: sums += band[:, first : first + len(dense)] @ dense."""
+def multiplier(
+    dense: Array, first: int, device: Device, runtime: Runtime, scale: np.float32 | None = None
+) -> Callable[[Packed, Array], None]:
+    """A function of a band and its sums: sums += band[:, first : first + len(dense)] @ dense.
+
+    If `dense` is part of a matrix, give the `narrow.scale_of` the whole, so that no bit depends on where it was cut.
+    """
     width = dense.shape[1]
     if device.is_gpu:
         return lambda band, sums: _sparse_product(
             (len(sums), width // LANES), (LANES // 4, 8), *band, dense, first, len(dense), sums
         )
     low, high = first // STRIP, -(-(first + len(dense)) // STRIP)
-    cells, scales = narrowed(dense, first - low * STRIP, (high - low) * STRIP, runtime)
+    scale = scale or scale_of(dense, runtime)
+    cells = narrowed(dense, scale, first - low * STRIP, (high - low) * STRIP, runtime)
 
     def add_share(band: Strips, sums: np.ndarray, thread: int) -> None:
         """A thread takes its share of the dense columns: some whole panels, and some rows of others."""
@@ -64,7 +70,7 @@ def multiplier(dense: Array, first: int, device: Device, runtime: Runtime) -> Ca
             lane, lanes = panel * PANEL, min(width - panel * PANEL, PANEL)
             shares = max(start - lane, Fraction(0)) / lanes, min((stop - lane) / lanes, Fraction(1))
             rows = np.searchsorted(band.offsets, [int(len(band.values) * share) for share in shares])
-            _add_panel(band.firsts[low : high + 1], *band[2:], cells[panel], scales[panel], sums, lane, *rows)
+            _add_panel(band.firsts[low : high + 1], *band[2:], cells[panel], scale, sums, lane, *rows)
 
     def add(band: Packed, sums: np.ndarray) -> None:
         list(runtime.map(lambda thread: add_share(Strips(*band), sums, thread), range(runtime.threads)))
@@ -85,7 +91,7 @@ def _add_panel(
     places: np.ndarray,
     values: np.ndarray,
     cells: np.ndarray,
-    scales: np.ndarray,
+    scale: np.float32,
     sums: np.ndarray,
     lane: int,
     start: int,
@@ -96,15 +102,15 @@ def _add_panel(
     for strip in range(len(firsts) - 1):
         begin = first_at_least(rows, firsts[strip], firsts[strip + 1], start)
         end = first_at_least(rows, begin, firsts[strip + 1], stop)
-        own_cells, own_scales = cells[strip * STRIP :], scales[strip * STRIP :]
+        own_cells = cells[strip * STRIP :]
         for run in range(begin, end):
             for line in range(0, PANEL + 1, 16):
                 prefetch(sums, rows[min(run + 2, end - 1)] * width + lane + line)
             at, low, high = rows[run] * width + lane, bounds[run], bounds[run + 1]
             if lane + PANEL <= width:
-                add_rows(sums, at, own_cells, own_scales, places, values, low, high)
+                add_rows(sums, at, own_cells, scale, places, values, low, high)
             else:
-                add_half_rows(sums, at, own_cells, own_scales, places, values, low, high)
+                add_half_rows(sums, at, own_cells, scale, places, values, low, high)
 
 
 @kernel

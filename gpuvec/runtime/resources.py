@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import functools
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -132,8 +133,12 @@ class Runtime:
         return future.result
 
     def blas(self, threads: int | None = None) -> contextlib.AbstractContextManager[Any]:
-        """A context in which BLAS uses this runtime's threads, or `threads`. The old setting returns afterwards."""
-        return _blas_libraries().limit(limits=threads or self.threads, user_api="blas")
+        """A context in which BLAS uses this runtime's threads, or `threads`. The old setting returns afterwards.
+
+        It does not reach a library that is first imported within it.
+        """
+        libraries = _blas_libraries("scipy.linalg" in sys.modules)
+        return libraries.limit(limits=threads or self.threads, user_api="blas")
 
     def track(self, label: str, total: float) -> Callable[[float], None]:
         """Start a progress bar. Call the result, from any thread, with each amount of work done."""
@@ -151,8 +156,8 @@ class Runtime:
 
 
 @functools.cache
-def _blas_libraries() -> Any:
-    import scipy.linalg  # noqa: F401  (SciPy has a BLAS of its own, which is found only once it is loaded.)
+def _blas_libraries(has_scipy: bool) -> Any:
+    """Those that are loaded. The search is slow, and is made again only when SciPy has brought a BLAS of its own."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
