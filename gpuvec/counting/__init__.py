@@ -9,7 +9,7 @@ import numpy as np
 from gpuvec.artifacts import storage
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Origin
-from gpuvec.artifacts.subcorpus import Subcorpus, picked
+from gpuvec.artifacts.subcorpus import picked
 from gpuvec.artifacts.tables import read_words
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.counting.counts import Counts
@@ -46,8 +46,8 @@ def count(
     What outgrows memory goes to `scratch`.
     """
     ranks, checkpoints = runtime.ranks, checkpoints or Workspace()
-    part, text = Subcorpus(corpus, settings.where), picked(corpus, settings.where, runtime)
-    form_counts = ranks.on_root(lambda: part.form_counts(runtime.alone()))
+    text = picked(corpus, settings.where, runtime)
+    form_counts = ranks.on_root(lambda: text.table.form_counts)
     listed = read_words(settings.keep) if settings.keep else []
     table = table_to_count(corpus, listed, runtime)
     form_counts, withheld = without_identifiers(text, table, form_counts, settings.min_count, [*listed, *keep], runtime)
