@@ -37,7 +37,7 @@ function studyLinks(word) {
 function headline({ kind, found, tested, untested, search, words }) {
   const others = untested ? ` ${counted(untested, `${tested ? "other " : ""}word`)} could not be tested.` : "";
   if (!tested) return others.trim() || "No word could be tested.";
-  const among = `${counted(tested, "word")} ${search ? "that are common enough to test" : "chosen beforehand"}`;
+  const among = `${counted(tested, "word")} ${search ? "that are common enough to test" : `chosen beforehand${untested ? " and tested" : ""}`}`;
   if (!found) return `No clear ${kind === "trend" ? "change" : "difference"} was found in the ${among}.${others}`;
   const verb = (kind === "trend" ? "change" : "differ") + (found === 1 ? "s" : "");
   const first = words.filter((one) => one.significant).slice(0, 3).map(({ word }) => named(word));
@@ -95,7 +95,8 @@ function testedCard(study, index) {
     lines.length ? [table("findings", headings, lines), note(`${DISTANCE} ${chanceMeaning(study)}`)] : [],
     study.unnamed ? note(`Not named here, as too rare or too personal to share: ${counted(study.unnamed, "word")}.`) : [],
     study.search && exclusive.length
-      ? paragraph(`Not tested, because they are used almost only ${study.kind === "trend" ? "at one time" : "by one group"}: `, listed(exclusive), `${more}.`)
+      ? paragraph(`Not tested, because they are used almost only ${study.kind === "trend" ? "at one time" : "by one group"}: `, listed(exclusive),
+        `${more}. Some words would be in such a list by chance.`)
       : [],
     basis(study));
 }
