@@ -70,13 +70,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     for home, names in _HOMES.items():
         if name in names:
-            from gpuvec.artifacts.signatures import type_checked
-
-            found = getattr(importlib.import_module(f"gpuvec.{home}"), name)
-            if not isinstance(found, type):
-                found = type_checked(found)
-                found.__module__ = __name__  # Where pickle will look for it.
-            globals()[name] = found
+            globals()[name] = found = getattr(importlib.import_module(f"gpuvec.{home}"), name)
             return found
     raise AttributeError(f"module 'gpuvec' has no attribute {name!r}")
 

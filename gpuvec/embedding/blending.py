@@ -1,10 +1,10 @@
 """Blending what a corpus says of each word with a base's vector, by how far the two disagree. See docs/base.md."""
 
 import numpy as np
-from scipy.linalg import polar
 from scipy.special import expit
 
 from gpuvec.linalg.lengths import normalize
+from gpuvec.linalg.procrustes import best_rotation
 from gpuvec.linalg.tall import Tall
 
 # The constants are those of the table in docs/base.md.
@@ -52,7 +52,7 @@ def blend(
     shares = moved + (1 - moved) * _usual_share(np.vecdot(uses, general), counts, shared)
 
     # One rotation for all words keeps the corpus's own cosines.
-    uses = normalize(own @ polar((own.T * (weights * (1 - moved))) @ general)[0] + contexts)
+    uses = normalize(own @ best_rotation((own.T * (weights * (1 - moved))) @ general) + contexts)
     mixed = normalize(np.sqrt(1 - shares)[:, None] * general + np.sqrt(shares)[:, None] * uses)
     return normalize(centre + lengths[:, None] * mixed), shares
 
@@ -66,7 +66,7 @@ def _held_out_alignment(own: np.ndarray, general: np.ndarray, weights: np.ndarra
     products = [(own[fold].T * weights[fold]) @ general[fold] for fold in folds]
     aligned = np.empty_like(general)
     for fold, product in zip(folds, products, strict=True):
-        aligned[fold] = own[fold] @ polar(sum(products) - product)[0]
+        aligned[fold] = own[fold] @ best_rotation(sum(products) - product)
     return aligned
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import polar
 
 from gpuvec.artifacts.storage import Step
 from gpuvec.embedding.embedded import Embedded
 from gpuvec.embedding.naming import axis_labels
 from gpuvec.linalg.lengths import unit_rows
+from gpuvec.linalg.procrustes import best_rotation
 from gpuvec.linalg.tall import Tall
 from gpuvec.model.model import Model
 from gpuvec.runtime.resources import Runtime
@@ -64,7 +64,7 @@ def aligned(model: Model, old: Model, runtime: Runtime) -> Model:
         products[:, columns] = model.vectors[rows].T @ old_values
         typical = np.linalg.norm(products) / np.sqrt(count)
         products += (_IDENTITY_WEIGHT * (1 - agreement(model.vectors)) + 1e-3) * typical * np.eye(count)
-        rotation = polar(products)[0].astype(np.float32)
+        rotation = best_rotation(products).astype(np.float32)
         vectors = tall.fill(np.empty_like(model.vectors), lambda block: block @ rotation, model.vectors)
         label_rows = axis_labels(vectors, lexicon, names.tolist(), tall)
     labels = [[model.words[row] for row in label] for label in label_rows]

@@ -7,6 +7,7 @@ import numpy as np
 from gpuvec.artifacts.checks import check_type, one_word
 from gpuvec.artifacts.results import Result, Table
 from gpuvec.errors import InputError, UnknownWordError
+from gpuvec.linalg.procrustes import best_rotation
 from gpuvec.model.model import TOP, Model
 from gpuvec.model.ranking import best
 from gpuvec.words.absence import Absence, why_absent
@@ -121,8 +122,7 @@ class Comparison(Result):
                 "them. Build both with the same --basis."
             )
         rows = self._rows[:, usable[np.argsort(-self._counts[:, usable].min(axis=0), kind="stable")[:_ALIGNING_WORDS]]]
-        left, _, right = np.linalg.svd(b.unit_vectors(rows[1]).T @ a.unit_vectors(rows[0]), full_matrices=False)
-        return left @ right
+        return best_rotation(b.unit_vectors(rows[1]).T @ a.unit_vectors(rows[0]))
 
     def _table(self) -> Table:
         order = np.argsort(self._typical - self._distances, kind="stable")

@@ -10,7 +10,7 @@ import numpy as np
 
 from gpuvec.artifacts.corpus import Corpus
 from gpuvec.artifacts.matrix import Matrix
-from gpuvec.artifacts.subcorpus import Subcorpus
+from gpuvec.artifacts.subcorpus import picked
 from gpuvec.artifacts.workspace import Workspace, fingerprint
 from gpuvec.errors import InputError
 from gpuvec.interchange.foreign import as_model
@@ -45,15 +45,14 @@ class Sentences:
     `form_rows` gives each form's place among the words, or -1. `advance` is called with the tokens read.
     """
 
-    text: Subcorpus
+    text: Corpus
     words: list[str]
     form_rows: np.ndarray
     advance: Callable[[float], None] = lambda tokens: None
 
     def __iter__(self) -> Iterator[list[str]]:
         spellings = np.array(self.words, object)
-        for position, block in self.text.corpus.sentence_blocks():
-            tokens = self.text.tokens(position, position + len(block))
+        for _, tokens in self.text.sentence_blocks():
             token_rows = self.form_rows[tokens & FORM_MASK]
             kept = token_rows >= 0
             words = spellings[token_rows[kept]].tolist()
@@ -61,22 +60,22 @@ class Sentences:
             for start, stop in itertools.pairwise([*starts, len(words)]):
                 for first in range(start, stop, SENTENCE_LIMIT):
                     yield words[first : min(first + SENTENCE_LIMIT, stop)]
-            self.advance(len(block))
+            self.advance(len(tokens))
 
 
 def train(model: Any, matrix: Matrix, corpus: Corpus, runtime: Runtime) -> np.ndarray:
     """Train a new gensim Word2Vec or FastText on the matrix's words in its documents, and return their vectors."""
-    text = Subcorpus(corpus, matrix.origin.where)
+    text = picked(corpus, matrix.origin.where, runtime)
     form_rows = matrix.lexicon.form_table_rows(corpus.table)
-    found = np.bincount(form_rows + 1, text.form_counts(runtime), len(matrix.words) + 1)[1:].astype(np.int64)
+    found = np.bincount(form_rows + 1, text.table.form_counts, len(matrix.words) + 1)[1:].astype(np.int64)
     if len(lacking := np.flatnonzero((found == 0) & ~matrix.lexicon.phrase)):
         raise InputError(f"{corpus.name} lacks the matrix's word {matrix.words[lacking[0]]!r}. {_REMEDY}")
     counts = dict(zip(matrix.words, np.maximum(found, 1).tolist(), strict=True))
     # gensim reads in a thread of its own, and would wait for ever if that failed: a damaged file must fail here.
-    for _ in corpus.sentence_blocks():
+    for _ in text.sentence_blocks():
         pass
     model.build_vocab_from_freq(counts)
-    advance = runtime.track(type(model).__name__, model.epochs * corpus.token_count)
+    advance = runtime.track(type(model).__name__, model.epochs * text.token_count)
     sentences = Sentences(text, matrix.words, form_rows, advance)
     with runtime.blas(1):
         model.train(sentences, total_words=sum(counts.values()), epochs=model.epochs)

@@ -49,7 +49,7 @@ def test_a_sweep_scores_each_setting_as_evaluate_does(run, corpus, tmp_path):
     pairs = topics.write_pairs(tmp_path / "pairs.txt")
     rows = run("sweep", "sweep-reach", corpus.path, pairs, "--tables", "reach", "--quick")
     (score,) = gpuvec.evaluate(gpuvec.build(corpus, method="spectral", dims=150), pairs)
-    assert [row["setting"] for row in rows] == ["--reach 2", "--reach 0"]
+    assert [row["setting"].lstrip("'") for row in rows] == ["--reach 2", "--reach 0"]
     assert float(rows[0]["pairs.txt"].split()[0]) == pytest.approx(score.value, abs=1)
 
 

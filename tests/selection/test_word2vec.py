@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gpuvec
-from gpuvec.artifacts.subcorpus import Subcorpus
+from gpuvec.artifacts.subcorpus import picked
 from gpuvec.artifacts.workspace import Workspace
 from gpuvec.runtime.resources import Runtime
 from gpuvec.selection import word2vec
@@ -48,7 +48,7 @@ def test_gensim_gets_every_word_of_the_chosen_documents(tmp_path, monkeypatch):
     corpus = gpuvec.ingest(tmp_path / "text.csv", tmp_path / "corpus.h5", normalize="lower")
     words = ["owl", "bee", "cat"]
     form_rows = np.array([words.index(form) if form in words else -1 for form in map(str.lower, corpus.table.forms)])
-    sentences = word2vec.Sentences(Subcorpus(corpus, ["year=1"]), words, form_rows)
+    sentences = word2vec.Sentences(picked(corpus, ["year=1"], Runtime()), words, form_rows)
     assert list(sentences) == [["owl", "bee"], ["cat", "cat", "owl"], ["bee", "owl"], ["cat", "owl"]]
 
 
