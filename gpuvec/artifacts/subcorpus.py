@@ -48,35 +48,6 @@ def matching(corpus: Corpus, where: Sequence[str], other_fields: Sequence[str] =
     return chosen
 
 
-class Subcorpus:
-    """The `documents` that meet the conditions, as a mask. Tokens keep their positions in the whole corpus."""
-
-    def __init__(self, corpus: Corpus, where: Sequence[str]) -> None:
-        self.corpus = corpus
-        self.documents = matching(corpus, where)
-        self._is_whole = bool(self.documents.all())
-
-    def tokens(self, start: int, stop: int) -> np.ndarray:
-        """Those of the corpus's tokens `start` to `stop` that lie in the chosen documents."""
-        tokens = self.corpus.tokens(start, stop)
-        if self._is_whole:
-            return tokens
-        bounds = self.corpus.document_bounds
-        first, last = np.searchsorted(bounds, [start, start + len(tokens) - 1], "right") - 1
-        lengths = np.diff(bounds[first : last + 2].clip(start, start + len(tokens)))
-        return tokens[np.repeat(self.documents[first : last + 1], lengths)]
-
-    def form_counts(self, runtime: Runtime) -> np.ndarray:
-        counts = self.corpus.table.form_counts
-        if self._is_whole:
-            return counts
-        counts = np.zeros_like(counts)
-        starts = range(0, self.corpus.token_count, CHUNK)
-        for forms in runtime.map(lambda start: self.tokens(start, start + CHUNK) & FORM_MASK, starts):
-            np.add.at(counts, forms, 1)
-        return counts
-
-
 class Excerpt(Corpus):
     """Some documents of a corpus, end to end, as a corpus. `numbers` are their numbers in the whole."""
 
