@@ -58,8 +58,7 @@ def _meanings(table: WordTable, typed: Sequence[str]) -> list[list[int]]:
     meanings = [[] if number is None else [number] for number in table.find(typed)]
     for word, numbers in zip(typed, meanings, strict=True):
         if table.tagged and numbers and not tags.split(word)[1]:
-            bare = tags.split(table.words[numbers[0]])[0]
-            numbers += table.tagged_words(bare)
+            numbers += table.tagged_words(tags.split(table.words[numbers[0]])[0])
     return meanings
 
 

@@ -1,6 +1,5 @@
 """Counting each way in which a corpus spells some sequences of words."""
 
-import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ _MOST_PENDING = 64
 class Tally(NamedTuple):
     """A row of `spellings` is a sequence's number and then its forms, in the order in which they first occur.
 
-    `neighbours` has 64 bits for each sequence, and each pair of tokens that it stands between sets one.
+    `neighbours` is a 64-bit sketch for each sequence: each pair of tokens that it stands between sets one bit.
     """
 
     spellings: np.ndarray
@@ -43,9 +42,7 @@ def merged_tallies(tallies: Iterable[Tally]) -> Tally:
 
     def merged(some: list[Tally]) -> Tally:
         rows, counts, neighbours = zip(*some, strict=True)
-        return Tally(
-            *_distinct(np.concatenate(rows), np.concatenate(counts)), functools.reduce(np.bitwise_or, neighbours)
-        )
+        return Tally(*_distinct(np.concatenate(rows), np.concatenate(counts)), np.bitwise_or.reduce(neighbours))
 
     pending: list[Tally] = []
     for tally in tallies:

@@ -37,15 +37,8 @@ def choose_vocabulary(
 ) -> Vocabulary:
     wanted = [*(read_words(settings.keep) if settings.keep else []), *also_keep]
     kept, _, keep_notes = find_listed(table, wanted, counts)
-    stop, chosen = stop_mask(table, settings.stopwords) & ~kept, kept.copy()
-    eligible = ~stop & (counts >= settings.min_count)
-    if table.tagged:
-        word_tags = table.word_tags()
-        for tag, places in tags.quotas(settings.vocabulary, ROW_SHARES).items():
-            chosen[table.most_frequent(counts, np.flatnonzero(eligible & (word_tags == ord(tag))), places)] = True
-    # In a tagged corpus, this gives the places that a part of speech cannot fill to the others.
-    places = settings.vocabulary - int((chosen & ~kept).sum()) if table.tagged else settings.vocabulary
-    chosen[table.most_frequent(counts, np.flatnonzero(eligible & ~(chosen & table.tagged)), places)] = True
+    stop, is_common = stop_mask(table, settings.stopwords) & ~kept, counts >= settings.min_count
+    chosen = _content_words(table, counts, is_common & ~stop, kept, settings.vocabulary)
     if not chosen.any():
         raise InputError(
             f"No word is left to count: each is a stop word or occurs under {settings.min_count} times. "
@@ -54,11 +47,11 @@ def choose_vocabulary(
     numbers = table.most_frequent(counts, np.flatnonzero(chosen), int(chosen.sum()))
     context_rows = np.flatnonzero((np.arange(len(numbers)) < settings.contexts) | kept[numbers])
 
-    passive = np.zeros(0, np.int64)
+    functional = np.zeros(0, np.int64)
     if settings.function_words and settings.stopwords == "auto":
-        passive = np.flatnonzero(stop & (counts >= settings.min_count) & ~number_mask(table))
-        passive = table.most_frequent(counts, passive, len(passive))
-        chosen[passive] = True
+        functional = np.flatnonzero(stop & is_common & ~number_mask(table))
+        functional = table.most_frequent(counts, functional, len(functional))
+        chosen[functional] = True
 
     total, left_out = counts.sum(), (counts > 0) & ~chosen
     notes = [
@@ -68,12 +61,27 @@ def choose_vocabulary(
         f"({counts[left_out & stop].sum() / total:.0%} of the text) and {(left_out & ~stop).sum():,} rarer words "
         f"({counts[left_out & ~stop].sum() / total:.0%}).",
     ]
-    if len(passive):
-        notes.append(f"{len(passive):,} function words get a vector, but are no contexts and name no dimension.")
+    if len(functional):
+        notes.append(f"{len(functional):,} function words get a vector, but are no contexts and name no dimension.")
     if settings.stopwords == "auto" and not function_words(language := table.normalizer.language):
         found = private(first_few(sorted(table.normalizer.grammar_words), 8) or "none")
         notes.append(
             f"There is no stop list for the language {language}, so function words were found in the text: {found}. "
             "--stopwords FILE gives others."
         )
-    return Vocabulary(np.concatenate([numbers, passive]), len(numbers), context_rows, stop, notes + keep_notes)
+    return Vocabulary(np.concatenate([numbers, functional]), len(numbers), context_rows, stop, notes + keep_notes)
+
+
+def _content_words(
+    table: WordTable, counts: np.ndarray, eligible: np.ndarray, kept: np.ndarray, size: int
+) -> np.ndarray:
+    """A mask of the `kept` words and the `size` commonest `eligible` ones."""
+    chosen = kept.copy()
+    if table.tagged:
+        word_tags = table.word_tags()
+        for tag, places in tags.quotas(size, ROW_SHARES).items():
+            chosen[table.most_frequent(counts, np.flatnonzero(eligible & (word_tags == ord(tag))), places)] = True
+        # The places that a part of speech cannot fill go to the others.
+        size, eligible = size - int((chosen & ~kept).sum()), eligible & ~chosen
+    chosen[table.most_frequent(counts, np.flatnonzero(eligible), size)] = True
+    return chosen

@@ -14,13 +14,14 @@ from gpuvec.runtime.device import Array, Device, to_host
 from gpuvec.words.lexicon import Lexicon
 
 # Names come from this many of the commonest words, and are chosen to explain this many.
-CANDIDATES, COVERED_WORDS = 5000, 8000
-# A prior times a cosine that is below this explains nothing.
+CANDIDATES, COVERED_WORDS = 6000, 8000
+# A candidate covers a word by its prior times their cosine. Below this, that counts as no cover.
 _FLOOR = 0.1
 # How much more an axis that the user named pulls on the rotation. Where most are named, the rest would get too little.
 _PINNED_PULL = 4
-# How far an axis leans from its name towards the name's neighbours.
-_NEIGHBOURS_PULL = 0.5
+# What is added to the variance of every direction when names are chosen, in mean variances. With less, names hold
+# better from one build to the next, but are vaguer.
+_SHRINKAGE = 0.5
 _LABEL_CHOICES = 16
 # A word that begins as another does, up to this many letters, is taken for its variant: compose and composition.
 _STEM_LETTERS = 5
@@ -72,13 +73,12 @@ def choose_axes(
     priors[judged], weights[judged] = merits(lexicon, judged)
 
     words, word_weights = take(common), xp.asarray(weights[common, None])
-    view = _view(words, word_weights, tall, xp)
-    seen, names = view(words), pinned
+    stretch = _stretching(words, word_weights, tall, xp)
+    stretched, names = stretch(words), pinned
     if count > len(pinned):
         offered = np.concatenate([pinned, others])
         scales = LEVELS * np.concatenate([np.ones(len(pinned), np.float32), priors[others]])
-        scaled = view(take(offered)) * xp.asarray(scales[:, None])
-        levels = _levels(seen, scaled, tall, xp)
+        levels = _levels(stretched, stretch(take(offered)) * xp.asarray(scales[:, None]), tall, xp)
         # A name does not explain itself.
         _, word_places, name_places = np.intersect1d(common, offered, assume_unique=True, return_indices=True)
         levels[xp.asarray(word_places), xp.asarray(name_places)] = 0
@@ -88,7 +88,7 @@ def choose_axes(
         names = np.concatenate([names, np.sort(offered[to_host(picks)[len(pinned) :]])])
 
     named = take(names)
-    targets = named + np.float32(_NEIGHBOURS_PULL) * _neighbours(view(named), seen, words * word_weights, tall, xp)
+    targets = named + _neighbours(stretch(named), stretched, words * word_weights, tall, xp)
     targets[: len(pinned)] *= 1 + _PINNED_PULL * (1 - len(pinned) / count)
     axes = _nearest_orthonormal(targets.T, xp)
     leaders = _leaders(words[:CANDIDATES] * xp.asarray(priors[common[:CANDIDATES], None]), axes, tall, xp)
@@ -119,10 +119,10 @@ def familiarity(lexicon: Lexicon) -> np.ndarray:
     return np.sqrt(counts / (counts + half)).astype(np.float32)
 
 
-def _view(words: Array, weights: Array, tall: Tall, xp: Any) -> Callable[[Array], Array]:
-    """The map to the unit rows by which names are chosen: less the mean of `words`, and stretched by their spread.
+def _stretching(words: Array, weights: Array, tall: Tall, xp: Any) -> Callable[[Array], Array]:
+    """The map to the unit rows by which names are chosen: less the mean of `words`, times a root of their covariance.
 
-    What all words share says nothing of any. The directions in which they vary least change most between builds.
+    It plays down the directions in which words vary least, because those change most between builds.
     """
     mean = words.mean(axis=0)
 
@@ -134,9 +134,9 @@ def _view(words: Array, weights: Array, tall: Tall, xp: Any) -> Callable[[Array]
         return scaled.T @ scaled
 
     covariance = tall.sum(spread, words, weights).astype(np.float64)
-    ridge = (1e-5 * covariance.trace() + 1e-12) * xp.eye(len(covariance))  # Rounding must not take it below zero.
-    stretch = xp.linalg.cholesky(covariance + ridge).astype(np.float32)
-    return lambda rows: tall.fill(xp.empty_like(rows), lambda block: normalize(centred(block) @ stretch, xp), rows)
+    ridge = (_SHRINKAGE * covariance.trace() / len(covariance) + 1e-12) * xp.eye(len(covariance))
+    root = xp.linalg.cholesky(covariance + ridge).astype(np.float32)
+    return lambda rows: tall.fill(xp.empty_like(rows), lambda block: normalize(centred(block) @ root, xp), rows)
 
 
 def _levels(words: Array, offered: Array, tall: Tall, xp: Any) -> Array:

@@ -20,8 +20,8 @@ class Association(Result):
     """Whether two lists lie apart on a scale.
 
     `difference` is the first list's mean position less the second's, and `effect` is that in standard deviations of
-    all the positions. `p` is two-sided, from dealing the words to the lists anew; `p_higher` is its one-sided form, for
-    the first lying higher. `p_poles` is two-sided, from dealing the poles' words anew. `missing` had no vector.
+    all the positions. `p` is two-sided, from permuting the words between the lists. `p_higher` is its one-sided form,
+    for the first lying higher. `p_poles` is two-sided, from permuting the poles' words. `missing` had no vector.
     """
 
     first: Ranking

@@ -4,7 +4,7 @@ import itertools
 import math
 import weakref
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from gpuvec.model.model import Model
+
+T = TypeVar("T")
 
 #: Stop words are half of any text and say little about it.
 STOP_WEIGHT = 0.25
@@ -42,12 +44,6 @@ class Bags(NamedTuple):
     weights: np.ndarray
     bounds: np.ndarray
     coverage: np.ndarray
-
-    def sparse(self, values: np.ndarray, width: int) -> "csr_array":
-        """Texts x words, float32, from a value for each entry."""
-        from scipy.sparse import csr_array
-
-        return csr_array((values.astype(np.float32), self.rows.copy(), self.bounds.copy()), (len(self.coverage), width))
 
 
 def checked(texts: Iterable[str]) -> list[str]:
@@ -79,26 +75,22 @@ def text_vectors(model: "Model", texts: Iterable[str], opposed: bool = False) ->
 
 
 def text_coverage(model: "Model", texts: Iterable[str]) -> np.ndarray:
-    texts = checked(texts)
-    coverage = np.zeros(len(texts))
-    _read(model, texts, lambda part, bags: np.copyto(coverage[part], bags.coverage))
-    return coverage
+    return np.concatenate([np.zeros(0), *_read(model, checked(texts), lambda _, bags: bags.coverage)])
 
 
 def text_bags(model: "Model", texts: list[str]) -> Bags:
-    """All the texts' entries."""
-    whole, weights = np.zeros(0, np.int32), np.zeros(0, np.float32)
-    parts = {-1: Bags(whole, whole, whole, weights, np.zeros(1, np.int64), np.zeros(0))}
-    _read(model, texts, lambda part, bags: parts.update({part.start: bags}))
-    ordered = [parts[start]._replace(bounds=np.diff(parts[start].bounds)) for start in sorted(parts)]
-    joined = Bags(*map(np.concatenate, zip(*ordered, strict=True)))
+    """The entries of one or more texts."""
+    parts = _read(model, texts, lambda _, bags: bags._replace(bounds=np.diff(bags.bounds)))
+    joined = Bags(*map(np.concatenate, zip(*parts, strict=True)))
     return joined._replace(bounds=np.append(0, np.cumsum(joined.bounds)))
 
 
 def text_weights(model: "Model", texts: list[str]) -> "csr_array":
     """Texts x words, float32: what each word's unit vector counts in each text."""
+    from scipy.sparse import csr_array
+
     bags = text_bags(model, texts)
-    return bags.sparse(bags.weights, len(model))
+    return csr_array((bags.weights, bags.rows, bags.bounds), (len(texts), len(model)))
 
 
 def text_terms(model: "Model", text: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -132,23 +124,28 @@ class _Counter:
 
 
 def _read(
-    model: "Model", texts: list[str], take: Callable[[slice, Bags], None], negated_weight: float = NEGATED_WEIGHT
-) -> None:
-    """Give each run of texts and its bags to `take`, in threads. Python sees a distinct spelling once, and no token."""
+    model: "Model", texts: list[str], take: Callable[[slice, Bags], T], negated_weight: float = NEGATED_WEIGHT
+) -> list[T]:
+    """What `take` makes of each slice of the texts and its bags, in order. It runs in threads.
+
+    Python sees a distinct spelling once, and no token.
+    """
     lexicon = model.lexicon
     if model not in _COUNTERS:
         _COUNTERS[model] = _Counter(lexicon)
     counter = _COUNTERS[model]
     spellings = SpellingKeys(lexicon, counter.phrases.rowless)
 
-    def read(run: tuple[int, int]) -> None:
-        start = run[0]
-        for numbers, firsts, forms in numbered(texts[slice(*run)], lexicon.normalizer.language):
+    def read(batch: tuple[int, int]) -> list[T]:
+        start, taken = batch[0], []
+        for numbers, firsts, forms in numbered(texts[slice(*batch)], lexicon.normalizer.language):
             keys, roles = spellings.read(forms)
             bags = counter.bags(keys[numbers], roles[numbers], firsts, negated_weight)
-            take(slice(start, start := start + len(bags.coverage)), bags)
+            taken.append(take(slice(start, start + len(bags.coverage)), bags))
+            start += len(bags.coverage)
+        return taken
 
     sizes = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + _TEXT_CHARACTERS)
     starts = np.flatnonzero(np.diff(sizes // _RUN_CHARACTERS, prepend=-1)).tolist()
-    runs = list(itertools.pairwise([*starts, len(texts)]))
-    list(map(read, runs) if len(runs) < 2 else Runtime().map(read, runs))
+    batches = list(itertools.pairwise([*starts, len(texts)]))
+    return list(itertools.chain(*(map(read, batches) if len(batches) < 2 else Runtime().map(read, batches))))

@@ -7,19 +7,19 @@ import numpy as np
 
 from gpuvec.errors import UnknownWordError
 from gpuvec.words import tags
+from gpuvec.words.ngrams import END, START, ngram_weights, ngrams_of
 from gpuvec.words.normalizer import clean
-from gpuvec.words.runs import END, START, run_weights, runs_of
 
 if TYPE_CHECKING:
     from gpuvec.model.model import Model
 
-# With nothing else to go by, shorter runs help too.
-RUN_LENGTHS = 4, 5, 6, 7
+# With nothing else to go by, shorter n-grams help too.
+NGRAM_LENGTHS = 4, 5, 6, 7
 _LONGEST_WORD = 200
 
 
 class Spellings:
-    """A model's words in one text, in which to search for runs of letters."""
+    """A model's words in one text, in which to search for n-grams."""
 
     def __init__(self, model: "Model") -> None:
         self._model, lexicon = model, model.lexicon
@@ -34,11 +34,11 @@ class Spellings:
     def vector(self, word: str) -> np.ndarray:
         """Of length 1."""
         total = np.zeros(len(self._model.dimensions), np.float32)
-        for run in sorted(runs_of(self._folded(clean(word.strip()))[:_LONGEST_WORD], RUN_LENGTHS)):
-            if places := [found.start() for found in re.finditer(re.escape(run), self._text)]:
+        for ngram in sorted(ngrams_of(self._folded(clean(word.strip()))[:_LONGEST_WORD], NGRAM_LENGTHS)):
+            if places := [found.start() for found in re.finditer(re.escape(ngram), self._text)]:
                 rows = self._rows[np.unique(np.searchsorted(self._ends, places, "right"))]
                 shared = self._model.inverse_norms[rows] @ self._model.vectors[rows]
-                total += shared * run_weights(shared @ shared, len(rows))
+                total += shared * ngram_weights(shared @ shared, len(rows))
         if not total.any():
             raise UnknownWordError(f"{word!r} is unknown, and no word of the model is spelt like it.")
         return total / np.linalg.norm(total)

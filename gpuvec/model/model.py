@@ -137,7 +137,8 @@ class Model:
     @functools.cached_property
     def _top_labels(self) -> list[tuple[str, ...]]:
         columns = self.vectors[:_LABEL_CANDIDATES].T
-        blocks = (columns[start : start + 16].copy() for start in range(0, len(columns), 16))  # A cache line a row.
+        # 16 values of a word fill a cache line, so these blocks transpose quickly.
+        blocks = (columns[start : start + 16].copy() for start in range(0, len(columns), 16))
         found = (ranking for block in blocks for ranking in rankings(block, self.words, LABEL_WORDS + 1, above=0))
         return FrozenList(
             tuple(word for word, _ in ranking if word != name)[:LABEL_WORDS]
@@ -263,7 +264,7 @@ class Model:
         rows = [self.row(word) for word in (a, b, c)]
         if method == "add":
             target = np.array([-1, 1, 1], np.float32) @ self.unit_vectors(rows)
-            scores = self.vectors @ (target / np.linalg.norm(target)) * self.inverse_norms
+            scores = self.cosines_with(target / np.linalg.norm(target))
         elif method == "mul":
             shifted = (self.cosines(rows) + 1) / 2
             scores = shifted[1] * shifted[2] / (shifted[0] + COSMUL_EPSILON)

@@ -14,7 +14,7 @@ _GROUPS = 1024
 
 
 class Best(NamedTuple):
-    """Cells by row and then from the highest. `places` count from 0 in each row."""
+    """The cells that `best` found: by row, and highest first in each. `places` are their ranks in the row, from 0."""
 
     rows: np.ndarray
     columns: np.ndarray

@@ -10,7 +10,7 @@ import numpy as np
 from gpuvec.artifacts.basis import Basis
 from gpuvec.artifacts.columns import find_rows
 from gpuvec.artifacts.output import PathLike, check_output
-from gpuvec.artifacts.storage import Step, is_hdf5
+from gpuvec.artifacts.storage import History, Step, is_hdf5
 from gpuvec.embedding.naming import name_space
 from gpuvec.errors import InputError
 from gpuvec.ingestion.language import language_of_vocabulary
@@ -27,6 +27,7 @@ from gpuvec.words.commonness import is_alphabetical, is_by_frequency, likely_ord
 from gpuvec.words.function_words import function_words
 from gpuvec.words.lexicon import Lexicon
 from gpuvec.words.listing import first_few
+from gpuvec.words.normalizer import Normalizer
 
 # The commonest word's count where rank stands for frequency, by Zipf's law.
 _ZIPF_COUNT = 1 << 40
@@ -54,18 +55,7 @@ def name(
         check_output(output, [path for path in (vectors, settings.basis) if isinstance(path, str | os.PathLike)])
 
     advance = runtime.track("Naming", 2)
-    if isinstance(vectors, str | os.PathLike) and is_hdf5(vectors):
-        vectors = Model.load(vectors)
-    if isinstance(vectors, Model) and vectors.lexicon.counts.any():
-        lexicon, space, history, notes = vectors.lexicon, vectors.vectors.copy(), vectors.history, list[str]()
-        ranked = lexicon
-    else:
-        if isinstance(vectors, Model):
-            vectors, words = vectors.vectors, vectors.words
-        spellings, space = read_vectors(vectors, words, copy=True)
-        lexicon, space, notes = _by_frequency(spellings, space, settings.language)
-        history = ()
-        ranked = dataclasses.replace(lexicon, counts=_ZIPF_COUNT // np.arange(1, len(lexicon) + 1))
+    lexicon, space, history, notes = _read(vectors, words, settings.language)
     advance(1)
 
     # Fewer words than dimensions span only as many axes as there are words.
@@ -76,9 +66,11 @@ def name(
     if len(pinned) > count:
         raise InputError(f"The basis has {len(pinned):,} words, and the vectors {count:,} dimensions. List fewer.")
     notes += unfound
+    zipf_counts = _ZIPF_COUNT // np.arange(1, len(lexicon) + 1)
+    counted = lexicon if lexicon.counts.any() else dataclasses.replace(lexicon, counts=zipf_counts)
     tall = Tall(runtime, count)
     with tall.blas():
-        axes, space = name_space(tall.fill(space, unit_rows, space), ranked, count, pinned, tall)
+        axes, space = name_space(tall.fill(space, unit_rows, space), counted, count, pinned, tall)
     dimensions = [lexicon.words[row] for row in axes.rows]
     notes.insert(0, f"{len(lexicon):,} words by {count:,} dimensions: {first_few(dimensions, 6, '.')}")
     notes.append("Every cosine is as it was. A vector's length now says how common its word is.")
@@ -88,6 +80,20 @@ def name(
         model.save(output)
     advance(1)
     return model
+
+
+def _read(
+    source: Any, words: Sequence[str] | None, language: str | None
+) -> tuple[Lexicon, np.ndarray, History, list[str]]:
+    """The words, commonest first, a copy of their vectors, any history, and notes."""
+    if isinstance(source, str | os.PathLike) and is_hdf5(source):
+        source = Model.load(source)
+    if isinstance(source, Model):
+        if source.lexicon.counts.any():
+            return source.lexicon, source.vectors.copy(), source.history, []
+        source, words = source.vectors, source.words
+    lexicon, vectors, notes = _by_frequency(*read_vectors(source, words, copy=True), language)
+    return lexicon, vectors, (), notes
 
 
 def _by_frequency(words: list[str], vectors: np.ndarray, language: str | None) -> tuple[Lexicon, np.ndarray, list[str]]:
@@ -109,13 +115,12 @@ def _by_frequency(words: list[str], vectors: np.ndarray, language: str | None) -
 
 def _lexicon_of(words: list[str], language: str) -> Lexicon:
     """Function words, numbers and punctuation are its stop words."""
-    lexicon = Lexicon.of_words(words)
-    normalizer = dataclasses.replace(lexicon.normalizer, language=language)
-    listed = function_words(normalizer.language)
+    listed = function_words(language)
 
     def is_stop(word: str) -> bool:
         if word.lower() in listed:
             return len(word) == 1 or not word.isupper()  # US and WHO are not us and who.
         return word.isascii() and not any(map(str.isalpha, word))
 
-    return dataclasses.replace(lexicon, normalizer=normalizer, stop=np.fromiter(map(is_stop, words), bool))
+    stop = np.fromiter(map(is_stop, words), bool)
+    return dataclasses.replace(Lexicon.of_words(words), normalizer=Normalizer("lower", language), stop=stop)

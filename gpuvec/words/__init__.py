@@ -1,6 +1,7 @@
-"""Which word is this? All of that question is answered here.
+"""From a form, which is a token as it is written, to the word that it is counted as.
 
-`normalizer.Normalizer` is the one function from a spelling to its word. Its rules come from `lemmas` and `letters`, and
-`veto.settled` adds what a corpus shows, with `usage`, `merging`, `renaming` and `grammar_words`. `lookup.readings`
-lists what a typed query may mean. A corpus answers it from its `word_table`, and a model from its `lexicon`.
+- `normalizer.Normalizer` is the one function that does this. Its rules come from `lemmas` and `letters`.
+- `veto.settled` checks the rules against a corpus, with `usage`, `merging`, `renaming` and `grammar_words`.
+- A corpus keeps the result in a `word_table.WordTable`, which `normalizing` builds, and a model in a `lexicon.Lexicon`.
+- `lookup.readings` lists what a typed query may mean, for both.
 """

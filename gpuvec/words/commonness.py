@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 
 from gpuvec.words.function_words import function_words
-from gpuvec.words.lemmas import lemmas
+from gpuvec.words.lemmas import dictionary_entries
 
 # With fewer words there is too little to judge an order by, and every word is a candidate for a name anyway.
 _LEAST_WORDS, _LEAST_FUNCTION_WORDS = 2000, 20
@@ -15,7 +15,7 @@ _LEAST_WORDS, _LEAST_FUNCTION_WORDS = 2000, 20
 _EARLY_SHARE, _EARLY_WORDS = 0.1, 1000
 _SAMPLED_WORDS = 100
 _JOINER = re.compile("[-_ ]")
-# In standard deviations of the other evidence: for plain letters, again for being in the dictionary, and for a lemma.
+# Bonuses, in standard deviations: _LISTED for plain letters and again for a dictionary entry, and _LEMMA for a lemma.
 _LISTED, _LEMMA = 3.0, 1.0
 # Length says less than the other evidence, and nothing under this many letters.
 _LENGTH_WEIGHT, _SHORT = 0.3, 4
@@ -29,7 +29,7 @@ def is_alphabetical(words: list[str]) -> bool:
 
 
 def is_by_frequency(words: list[str], language: str) -> bool:
-    """If so, function words come early. Where those were left out, short words still do."""
+    """Whether the commonest come first: then function words come early or, if they were left out, short words do."""
     if len(words) < _LEAST_WORDS:
         return True
     if is_alphabetical(words):
@@ -47,27 +47,23 @@ def likely_order(words: list[str], vectors: np.ndarray, language: str) -> np.nda
 
     A common word is in the dictionary, is part of many compounds, and has a vector near those of the function words.
     """
-    listed = function_words(language)
-    is_function = np.fromiter(map(listed.__contains__, words), bool, len(words))
-    try:
-        entries = lemmas(language).entries
-    except KeyError:
-        entries = {}
+    listed, entries = function_words(language), dictionary_entries(language)
+    is_function = np.array([word in listed for word in words])
     is_plain = np.array([word.isalpha() and word[1:] == word[1:].lower() for word in words])
-    is_listed = is_plain & np.fromiter(map(entries.__contains__, words), bool, len(words))
+    is_listed = is_plain & np.array([word in entries for word in words])
     is_lemma = is_listed & np.array([entries.get(word) == word for word in words])
-    judged = is_listed if is_listed.sum() > 1 else is_plain if is_plain.sum() > 1 else np.ones(len(words), bool)
+    usual = is_listed if is_listed.sum() > 1 else is_plain if is_plain.sum() > 1 else np.ones(len(words), bool)
 
     parts = Counter(part for word in words if len(split := _JOINER.split(word)) > 1 for part in split)
 
     def standardised(values: np.ndarray) -> np.ndarray:
-        return (values - values[judged].mean()) / (values[judged].std() or 1)
+        return (values - values[usual].mean()) / (values[usual].std() or 1)
 
     scores = _LISTED * (is_plain + is_listed.astype(float)) + _LEMMA * is_lemma
     scores += standardised(np.log1p([parts[word] for word in words]))
     scores -= _LENGTH_WEIGHT * standardised(np.log([max(len(word), _SHORT) for word in words]))
     if is_function.any():
-        scores += standardised(_nearness(vectors, is_function, judged))
+        scores += standardised(_nearness(vectors, is_function, usual))
     return np.lexsort([-scores, ~is_function])
 
 

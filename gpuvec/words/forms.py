@@ -1,4 +1,4 @@
-"""Questions about the forms of a table that may have millions."""
+"""Finding and listing the forms of a WordTable in bulk: it may have millions."""
 
 import numpy as np
 
@@ -15,12 +15,12 @@ class FormIndex:
     def __init__(self, table: WordTable) -> None:
         forms, self._counts = table.forms, np.append(table.form_counts, 0)
         interner = Interner(2 << len(forms).bit_length())
-        # Cleaning changes no letter of ASCII, Latin or Cyrillic, whose lead bytes are below CA, or are D0 and D1.
-        odd = np.flatnonzero((forms.data >= 0xCA) & (forms.data >> 1 != 0xD0 >> 1) | (forms.data == 0xC2))
-        odd = np.unique(np.searchsorted(forms.offsets, odd, "right") - 1)
+        # Cleaning changes no ASCII, Latin or Cyrillic letter, so a form's UTF-8 lead bytes show whether it may change.
+        is_cyrillic = (forms.data == 0xD0) | (forms.data == 0xD1)
+        unclean = forms_at(table, np.flatnonzero((forms.data >= 0xCA) & ~is_cyrillic | (forms.data == 0xC2)))
         spellings = interner.add_terminated(forms.data)
-        spellings[odd] = interner.add_terminated(Strings.of(map(clean, forms.take(odd))).data)
-        ranks = np.zeros(interner.count + 1, np.int64)  # A count, then a form's number + 1.
+        spellings[unclean] = interner.add_terminated(Strings.of(map(clean, forms.take(unclean))).data)
+        ranks = np.zeros(interner.count + 1, np.int64)  # A count in the high bits, and a form's number + 1 in the low.
         np.maximum.at(ranks, spellings, table.form_counts.astype(np.int64) << 31 | np.arange(1, len(forms) + 1))
         self._known, self._forms = interner.known, (ranks & (1 << 31) - 1).astype(np.int32) - 1
 
@@ -55,6 +55,11 @@ def _differ(
     return differ
 
 
+def forms_at(table: WordTable, positions: np.ndarray) -> np.ndarray:
+    """The numbers of the forms that hold the bytes at these positions of `table.forms.data`."""
+    return np.unique(np.searchsorted(table.forms.offsets, positions, "right") - 1)
+
+
 def forms_of(table: WordTable, words: np.ndarray | list[int]) -> np.ndarray:
     """The numbers of the forms that count as any of these words."""
     wanted = np.zeros(len(table.words) + 1, bool)  # The extra place is punctuation's.
@@ -63,6 +68,7 @@ def forms_of(table: WordTable, words: np.ndarray | list[int]) -> np.ndarray:
 
 
 def commonest_forms(table: WordTable, words: list[int]) -> dict[int, str]:
+    """The commonest spelling of each of these words, by its number."""
     forms = forms_of(table, words)
     forms = forms[np.argsort(table.form_counts[forms], kind="stable")]
     spellings = (clean(form).strip() for form in table.forms.take(forms))

@@ -1,13 +1,13 @@
 """Whether a hyphen at a line end belongs to its word: govern-ment, but well-known."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable
 
-from gpuvec.words.lemmas import lemmas
+from gpuvec.words.lemmas import dictionary_entries
 
 # The tokeniser leaves this where a line end broke a word between two letters.
 BREAK = "\xad"
-# These write compounds solid, so two words that meet at a line end are no sign of a hyphen.
+# These languages write compounds as one word, so two words that meet at a line end are no sign of a hyphen.
 _SOLID = {"da", "de", "et", "fi", "hu", "is", "lb", "nb", "nl", "nn", "sv"}
 _SHORTEST_HALF = 3
 # A token with more breaks is no word, but a list of prefixes or the like.
@@ -26,13 +26,13 @@ def mended(form: str, language: str, count: Callable[[str], int]) -> str:
 
 
 def _is_compound(before: str, after: str, language: str, count: Callable[[str], int]) -> bool:
-    """The corpus decides where it has the word unbroken; then capitals; then the dictionary."""
+    """Whether the break is a hyphen: by the corpus if it has the word unbroken, else by capitals or the dictionary."""
 
     def occurrences(word: str) -> int:
         return sum(map(count, _spellings(word)))
 
     def is_listed(word: str) -> bool:
-        return any(spelling in _dictionary(language) for spelling in _spellings(word))
+        return any(spelling in dictionary_entries(language) for spelling in _spellings(word))
 
     left, right = _LETTERS.findall(before[::-1])[0][::-1], _LETTERS.findall(after)[0]
     for one, other in (before, after), (left, right):
@@ -52,10 +52,3 @@ def _is_compound(before: str, after: str, language: str, count: Callable[[str], 
 
 def _spellings(word: str) -> set[str]:
     return {word, word.lower(), word.capitalize()}
-
-
-def _dictionary(language: str) -> Container[str]:
-    try:
-        return lemmas(language)
-    except KeyError:
-        return ()

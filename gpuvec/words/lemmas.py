@@ -4,6 +4,7 @@ import functools
 import re
 import threading
 from collections import Counter
+from collections.abc import Mapping
 from importlib import resources
 from typing import TYPE_CHECKING
 
@@ -33,15 +34,15 @@ class Lemmas:
         self._corrections = _english_corrections() if language == "en" else _LACKING.get(language, {})
         # How many other forms each lemma has. The dictionaries have stray entries, such as запястье for руки, so
         # only a form that starts as its lemma does is counted.
-        self._paradigms = Counter(
+        self._inflections = Counter(
             lemma for form, lemma in self.entries.items() if form[:2] == lemma[:2] and form != lemma
         )
 
     @functools.cached_property
     def inflected(self) -> set[str] | None:
-        """In lower case, every form that may have a lemma other than itself; None if that is any form.
+        """In lower case, every form that may have a lemma other than itself; None if any form may.
 
-        English words that the dictionary lacks are mostly names, and most distinct forms are such words.
+        No lemma is guessed in English, where the forms that the dictionary lacks are mostly names.
         """
         if self.language != "en":
             return None
@@ -56,9 +57,6 @@ class Lemmas:
         from simplemma.strategies import DefaultStrategy
 
         return DefaultStrategy(dictionary_factory=self)
-
-    def __contains__(self, form: object) -> bool:
-        return form in self.entries
 
     def lemma(self, form: str, lower: str, tag: str = "") -> str:
         """The lemma of `form`, in the dictionary's letter case, or else `lower`, which is the form in lower case."""
@@ -79,9 +77,13 @@ class Lemmas:
             plain, plain_lower = (without_optional(spelling, self.language) for spelling in (form, lower))
             is_listed = plain != form and (plain in self.entries or plain_lower in self.entries)
             return self.lemma(plain, plain_lower, tag) if is_listed else self._guess(form, lower)
-        if lemma not in self._paradigms and self.entries.get(lemma, lemma) != lemma and lemma.lower()[:2] != lower[:2]:
+        if (
+            lemma not in self._inflections
+            and self.entries.get(lemma, lemma) != lemma
+            and lemma.lower()[:2] != lower[:2]
+        ):
             return lower  # A stray entry, which leads to some other word's form.
-        # The German dictionary has respelt some lemmas by rote: außehen for aussah.
+        # The German dictionary has ß in place of ss in some lemmas: außehen for aussah.
         start, sharp_s, end = lemma.partition("ß")
         if sharp_s and entry.startswith(f"{start}ss") and f"{start}ss{end}" in self.entries:
             lemma = f"{start}ss{end}"
@@ -89,7 +91,7 @@ class Lemmas:
 
     def withheld_lemma(self, form: str) -> str | None:
         """The dictionary's lemma for a form that does not get it only because it has inflections of its own."""
-        if form not in self._paradigms or (lower := form.lower()) in self._function_words:
+        if form not in self._inflections or (lower := form.lower()) in self._function_words:
             return None
         lemma = self.entries.get(form, form)
         is_other = lemma.lower() != lower and lemma.lower() not in self._function_words
@@ -98,7 +100,7 @@ class Lemmas:
     def is_richly_inflected(self, word: str) -> bool:
         """As a Russian noun or a German verb is, and no English word. A lemma that is also another's form is not."""
         is_ambiguous = self.entries.get(word, word) != word
-        return self.language != "en" and self._paradigms[word] >= _MANY_FORMS and not is_ambiguous
+        return self.language != "en" and self._inflections[word] >= _MANY_FORMS and not is_ambiguous
 
     def _guess(self, form: str, lower: str) -> str:
         """Compounds, clitics and regular endings. A guess may change only the end of a word."""
@@ -113,9 +115,10 @@ class Lemmas:
         """A form with inflections of its own is a word in its own right: operas, spans, étés."""
         # The dictionary gives a plural to almost every English gerund, and a tag says which of two words is meant.
         is_exempt = tag == "v" or (self.language == "en" and lower.endswith("ing")) or lower in self._function_words
-        return entry in self._paradigms and not is_exempt
+        return entry in self._inflections and not is_exempt
 
     def _is_sound(self, lower: str, lemma: str) -> bool:
+        """Whether the form can be an inflection of the lemma that the dictionary gives."""
         if lower in self._function_words:
             return lemma in self._function_words  # Spanish para is not the verb parar.
         if len(lower) > 3 and lemma.find(lower) > 0:
@@ -172,6 +175,14 @@ def lemmas(language: str) -> Lemmas:
         raise KeyError(language) from error
     spellings = list(stored)
     return Lemmas(language, dict(zip(spellings, map(stored.__getitem__, spellings), strict=True)))
+
+
+def dictionary_entries(language: str) -> Mapping[str, str]:
+    """From each listed form to its lemma; empty for a language with no dictionary."""
+    try:
+        return lemmas(language).entries
+    except KeyError:
+        return {}
 
 
 def _english_corrections() -> dict[str, str]:

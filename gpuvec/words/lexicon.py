@@ -5,7 +5,7 @@ import functools
 import hashlib
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,11 +20,8 @@ from gpuvec.words.word_table import PUNCTUATION, WordTable, written
 NO_ROW = -1
 _OF_ROWS = "counts", "stop", "phrase", "capitals"
 
-K = TypeVar("K")
-V = TypeVar("V")
 
-
-def _none(dtype: type) -> Callable[[], np.ndarray]:
+def _empty(dtype: type) -> Callable[[], np.ndarray]:
     return lambda: np.zeros(0, dtype)
 
 
@@ -48,13 +45,13 @@ class Lexicon:
     tagged: bool = False
     least: int = 0
     forms: Strings = dataclasses.field(default_factory=lambda: Strings.of([]))
-    form_rows: np.ndarray = dataclasses.field(default_factory=_none(np.int32))
-    form_counts: np.ndarray = dataclasses.field(default_factory=_none(np.int64))
+    form_rows: np.ndarray = dataclasses.field(default_factory=_empty(np.int32))
+    form_counts: np.ndarray = dataclasses.field(default_factory=_empty(np.int64))
     absent: Strings = dataclasses.field(default_factory=lambda: Strings.of([]))
-    absent_counts: np.ndarray = dataclasses.field(default_factory=_none(np.int64))
-    absent_reasons: np.ndarray = dataclasses.field(default_factory=_none(np.uint8))
-    digests: np.ndarray = dataclasses.field(default_factory=_none(np.uint64))
-    digest_rows: np.ndarray = dataclasses.field(default_factory=_none(np.int32))
+    absent_counts: np.ndarray = dataclasses.field(default_factory=_empty(np.int64))
+    absent_reasons: np.ndarray = dataclasses.field(default_factory=_empty(np.uint8))
+    digests: np.ndarray = dataclasses.field(default_factory=_empty(np.uint64))
+    digest_rows: np.ndarray = dataclasses.field(default_factory=_empty(np.int32))
 
     @classmethod
     def of_words(cls, words: list[str]) -> "Lexicon":
@@ -72,7 +69,7 @@ class Lexicon:
 
     @functools.cached_property
     def _form_rows(self) -> dict[str, int]:
-        """Another tool's words stand in for forms, so that paris finds Paris."""
+        """The row of each form. Another tool's words have none, so their lower case stands in: paris finds Paris."""
         if self.least or len(self.forms):
             spelt = np.flatnonzero(self.form_counts)
             forms = self.forms if len(spelt) == len(self.forms) else self.forms.take(spelt)
@@ -82,22 +79,24 @@ class Lexicon:
         return _first_wins(list(map(self.normalizer.lower, self.words)), range(len(self))) | self.rows
 
     @functools.cached_property
-    def _other_names(self) -> dict[str, int]:
+    def _aliases(self) -> dict[str, int]:
+        """The row of each stem, and of each phrase's key."""
         names = np.flatnonzero(self.form_counts == 0)
         return _first_wins(self.forms.take(names).tolist(), self.form_rows[names].tolist())
 
     @functools.cached_property
     def _bare_rows(self) -> dict[str, int]:
-        names = self._other_names
+        """The commonest row of each word without its tag."""
+        names = self._aliases
         return _first_wins(
             [tags.split(word)[0] for word in (*self.words, *names)], [*range(len(self)), *names.values()]
         )
 
-    def _held(self, kind: Kind, text: str) -> int | None:
+    def _row_of_reading(self, kind: Kind, text: str) -> int | None:
         if kind is Kind.BARE:
             return self._bare_rows.get(text)
         if kind is Kind.WORD or (not self.least and not len(self.forms) and text in self.rows):
-            return self.rows[text] if text in self.rows else self._other_names.get(text)
+            return self.rows[text] if text in self.rows else self._aliases.get(text)
         row = self._form_rows.get(text)
         if row is None and len(self.digests):
             row = int(self._rows_of_forms([text])[0])
@@ -123,7 +122,7 @@ class Lexicon:
     def find(self, query: str) -> int | None:
         """The row that `query` means: the one that counted this spelling, or would have."""
         for reading in readings(query, self.normalizer, self.tagged):
-            if (row := self._held(*reading)) is not None:
+            if (row := self._row_of_reading(*reading)) is not None:
                 return row
         return None
 
@@ -143,7 +142,7 @@ class Lexicon:
 
     @functools.cached_property
     def _word_rows(self) -> dict[str, int]:
-        return self._other_names | self.rows if self._other_names else self.rows
+        return self._aliases | self.rows if self._aliases else self.rows
 
     @functools.cached_property
     def _exact_rows(self) -> dict[str, int]:
@@ -183,7 +182,7 @@ class Lexicon:
         is_from_version_1 = len(self.digests) and not own.verdicts
         if not (self.least and table.is_settled) or is_from_version_1:
             return False
-        # This normaliser has lost its decisions on rare words. Any other that it lacks must be one of those.
+        # A lexicon drops its corpus's decisions on rare words. So it may lack some of the table's, but none on a row.
         lacking = other.verdicts.keys() - own.verdicts.keys(), set(other.names.values()) - set(own.names.values())
         is_subset = own.verdicts.items() <= other.verdicts.items() and own.names.items() <= other.names.items()
         return is_subset and not any(spelling in self._exact_rows for spelling in itertools.chain(*lacking))
@@ -314,7 +313,7 @@ def _rows_in(rows: dict[str, int], texts: list[str]) -> np.ndarray:
     return np.fromiter(map(rows.get, texts, itertools.repeat(NO_ROW)), np.int32, len(texts))
 
 
-def _first_wins(keys: Sequence[K], values: Sequence[V]) -> dict[K, V]:
+def _first_wins(keys: Sequence[str], values: Sequence[int]) -> dict[str, int]:
     return dict(zip(reversed(keys), reversed(values), strict=True))
 
 
@@ -323,5 +322,6 @@ def _joined(first: Strings, second: Strings) -> Strings:
 
 
 def digests_of(spellings: Iterable[str]) -> np.ndarray:
+    """A 64-bit hash of each."""
     hashes = (hashlib.blake2b(spelling.encode(errors="replace"), digest_size=8).digest() for spelling in spellings)
     return np.frombuffer(b"".join(hashes), "<u8")

@@ -9,21 +9,21 @@ import numpy as np
 
 from gpuvec.runtime.resources import Runtime
 from gpuvec.tokens.strings import Strings
-from gpuvec.words.forms import FormIndex, forms_of
+from gpuvec.words.forms import FormIndex, forms_at, forms_of
 from gpuvec.words.function_words import function_words
 from gpuvec.words.letters import without_accents, without_optional
 from gpuvec.words.normalizer import clean
-from gpuvec.words.usage import LEAST_USES, LOWER, MOST_WATCHED, UNKNOWN, Sample, Usage
+from gpuvec.words.usage import LEAST_USES, MOST_WATCHED, UNKNOWN, Sample, Usage
 from gpuvec.words.word_table import PUNCTUATION, WordTable, has_capital, positions
 
 # Languages in which every noun has a capital.
 _CAPITAL_NOUNS = ("de", "lb")
-# Lower-case uses under this share of a noun's are the noun's own, as in "heute nacht". A noun with under this share of
-# a verb's uses is the verb's own, as in "das Plaudern".
+# A noun and its twin in lower case stay one word if the twin has under this share of the noun's uses ("heute nacht"),
+# or the noun has under this share of the twin's ("das Plaudern").
 _SLIPS, _NOMINALISED = 0.1, 0.02
 # Inflections under this share of a form's own uses do not make it a word in its own right.
 _FEW_INFLECTIONS = 0.1
-# To join a lemma against the dictionary's doubt, a form's contexts must be this much like the lemma's.
+# A form that the rules keep apart joins its lemma if their contexts have this likeness.
 _JOINING_LIKENESS = 0.8
 
 
@@ -46,8 +46,7 @@ def nouns_apart(table: WordTable, sample: Sample, runtime: Runtime) -> dict[str,
     if not len(doubtful):
         return {}
     # The dictionary has a noun for every verb, but most of these have a capital only because they start a sentence.
-    between = Usage(table, doubtful, sample, runtime).neighbours
-    nouns = doubtful[3 * between[:, LOWER:].sum(axis=(1, 2)) > between.sum(axis=(1, 2))]
+    nouns = doubtful[Usage(table, doubtful, sample, runtime).is_inside_sentences()]
     found = zip(table.forms.take(nouns), table.words.take(table.form_words[nouns]), strict=True)
     return {form: word.capitalize() for form, word in found}
 
@@ -63,10 +62,10 @@ def inflections_joined(table: WordTable, index: FormIndex, sample: Sample, runti
     dictionary, word_counts = normalizer.dictionary(), table.word_counts()
     forms = np.flatnonzero(table.form_words != PUNCTUATION)
     spelt = zip(forms.tolist(), table.forms.take(forms), strict=True)
-    doubts = {number: lemma for number, form in spelt if (lemma := dictionary.withheld_lemma(form))}
-    forms = np.fromiter(doubts, np.int64, len(doubts))
+    lemmas = {number: lemma for number, form in spelt if (lemma := dictionary.withheld_lemma(form))}
+    forms = np.array(list(lemmas), np.int64)
     spellings, words = table.forms.take(forms).tolist(), table.form_words[forms]
-    lemma_forms, lemma_counts = index.find(Strings.of(doubts.values()))
+    lemma_forms, lemma_counts = index.find(Strings.of(lemmas.values()))
     # A word's other uses are its inflections, once the same letters in another case are taken off.
     twins, twin_counts = index.find(Strings.of(form[0].swapcase() + form[1:] for form in spellings))
     own, recased = table.form_counts[forms], twin_counts * (table.form_words[twins] == words)
@@ -81,7 +80,7 @@ def inflections_joined(table: WordTable, index: FormIndex, sample: Sample, runti
         watched, places = np.unique([forms[common], lemma_forms[common]], return_inverse=True)
         likeness[common] = Usage(table, watched, sample, runtime).likeness(*places.reshape(2, -1))
     # With too few uses to compare, a noun still joins a noun.
-    are_nouns = has_capital(table.forms, forms) & np.array([lemma[0].isupper() for lemma in doubts.values()])
+    are_nouns = has_capital(table.forms, forms) & np.array([lemma[0].isupper() for lemma in lemmas.values()])
     are_nouns &= normalizer.language in _CAPITAL_NOUNS
     joined = asked[np.where(likeness == UNKNOWN, are_nouns, likeness >= _JOINING_LIKENESS)[asked]]
     targets = table.form_words[lemma_forms[joined]]
@@ -92,8 +91,8 @@ def accents_restored(table: WordTable, index: FormIndex) -> dict[str, str]:
     """A spelling that the dictionary lacks counts as one of the text that has accents and is listed: ecole as école."""
     if table.normalizer.language == "en":  # Its few accents are mostly those of names.
         return {}
-    dictionary, lower = table.normalizer.dictionary(), table.normalizer.lower
-    marked = np.unique(np.searchsorted(table.forms.offsets, np.flatnonzero(table.forms.data >= 0xC0), "right") - 1)
+    entries, lower = table.normalizer.dictionary().entries, table.normalizer.lower
+    marked = forms_at(table, np.flatnonzero(table.forms.data >= 0xC0))  # The forms that are not ASCII.
     marked = marked[table.form_words[marked] != PUNCTUATION]
     marked = marked[np.argsort(table.form_counts[marked], kind="stable")]  # The commonest comes last, and so wins.
     spellings = table.forms.take(marked).tolist()
@@ -102,7 +101,7 @@ def accents_restored(table: WordTable, index: FormIndex) -> dict[str, str]:
     twins = np.flatnonzero((found >= 0) & (table.form_words[found] != table.form_words[marked])).tolist()
 
     def is_listed(form: str) -> bool:
-        return any(case in dictionary for case in (form, lower(form), form.capitalize()))
+        return any(case in entries for case in (form, lower(form), form.capitalize()))
 
     return {
         bare[place]: table.words[table.form_words[marked[place]]]
@@ -133,7 +132,7 @@ def variants_joined(table: WordTable) -> dict[str, str]:
 
 
 def _merged(table: WordTable, targets: Mapping[int, int]) -> dict[str, str]:
-    """The verdicts by which each of these words counts as its target. One that is a target itself stays."""
+    """The verdicts by which each of these words counts as its target, unless it is a target itself."""
     staying = set(targets.values())
     moved = {word: target for word, target in targets.items() if word not in staying}
     forms = forms_of(table, list(moved))

@@ -14,7 +14,7 @@ from gpuvec.tokens import is_word
 from gpuvec.tokens.interning import Interner, Known, padded
 from gpuvec.tokens.strings import Strings
 from gpuvec.words import tags
-from gpuvec.words.forms import forms_of
+from gpuvec.words.forms import forms_at, forms_of
 from gpuvec.words.hyphens import BREAK, mended
 from gpuvec.words.normalizer import Normalizer, clean
 from gpuvec.words.word_table import PUNCTUATION, WordTable, positions, written
@@ -163,7 +163,7 @@ def with_words_mended(table: WordTable) -> WordTable:
     """Words that a line end broke, respelt as the rest of the text spells them. Two forms may then be equal."""
     data, (lead, last) = table.forms.data, BREAK.encode()
     breaks = np.flatnonzero(data == last)
-    broken = np.unique(np.searchsorted(table.forms.offsets, breaks[data[breaks - 1] == lead], "right") - 1)
+    broken = forms_at(table, breaks[data[breaks - 1] == lead])
     broken = broken[table.form_words[broken] != PUNCTUATION]
     if not len(broken):
         return table
@@ -174,7 +174,7 @@ def with_words_mended(table: WordTable) -> WordTable:
 
 
 def _mended(table: WordTable, forms: list[str]) -> list[str]:
-    """A look-up is a pass over all forms. So each round notes the spellings that it lacks, and the next has them."""
+    """Each look-up of counts is a pass over all forms, so they are made in rounds, for all that the last asked for."""
     counts, language = defaultdict[str, int](int), table.normalizer.language
     while True:
         known = len(counts)

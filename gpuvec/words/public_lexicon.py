@@ -69,6 +69,7 @@ def without_rare(lexicon: Lexicon, min_count: int) -> Lexicon:
 
 
 def _digested(lexicon: Lexicon, least: int) -> Lexicon:
+    """With digests in place of the forms that occur under `least` times."""
     is_rare = (lexicon.form_counts > 0) & (lexicon.form_counts < least)
     if not is_rare.any():
         return lexicon
@@ -91,19 +92,19 @@ def _thresholds(min_count: int, rare_counts: np.ndarray) -> tuple[int, int]:
 
 
 def _rare_verdicts(table: WordTable, is_rare: np.ndarray) -> dict[str, int]:
-    """The rare forms that have a verdict, and their numbers. One that only recases its word tells nothing more."""
+    """The rare forms that have a verdict, and their numbers. One that only changes the case reveals nothing."""
     lower, listed = table.normalizer.lower, table.normalizer.function_words()
     verdicts = table.normalizer.verdicts.items()
-    telling = [form for form, word in verdicts if lower(form) != lower(word) and lower(form) not in listed]
-    return {form: number for form, number in positions(table.forms, telling).items() if is_rare[number]}
+    revealing = [form for form, word in verdicts if lower(form) != lower(word) and lower(form) not in listed]
+    return {form: number for form, number in positions(table.forms, revealing).items() if is_rare[number]}
 
 
 def _public_normalizer(table: WordTable, is_public: np.ndarray, withheld: Container[str]) -> Normalizer:
     """With only those of the corpus's decisions that lead to a word in the mask `is_public`, less the `withheld`."""
-    names = table.normalizer.names
-    verdicts = {form: word for form, word in table.normalizer.verdicts.items() if form not in withheld}
     if table.tagged:  # Its only verdicts are the words that the user keeps.
         return table.normalizer
+    names = table.normalizer.names
+    verdicts = {form: word for form, word in table.normalizer.verdicts.items() if form not in withheld}
     decided = positions(table.words, [*verdicts.values(), *names.values()])
     public = {word for word, number in decided.items() if is_public[number]}
     return dataclasses.replace(

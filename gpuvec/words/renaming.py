@@ -1,4 +1,4 @@
-"""Giving each word a name that finds it."""
+"""Renaming a word after its commonest form, where its lemma would find another word or is not in the text."""
 
 import dataclasses
 
@@ -17,20 +17,20 @@ _VARIED_TEXT = 2_000
 _LARGE_TEXT = 1_000_000
 
 
-def find_namesakes(table: WordTable, spelt: FormIndex) -> dict[str, tuple[int, int]]:
+def name_clashes(table: WordTable, index: FormIndex) -> dict[str, tuple[int, int]]:
     """Each word whose name is a spelling of another word, as best is of good: its number, and that spelling's count."""
-    forms, counts = spelt.find(table.words)
+    forms, counts = index.find(table.words)
     words = np.flatnonzero((forms >= 0) & (table.form_words[forms] != np.arange(len(forms))))
     return dict(zip(table.words.take(words), zip(words.tolist(), counts[words].tolist(), strict=True), strict=True))
 
 
-def renamed(table: WordTable, spelt: FormIndex, taken: list[str]) -> WordTable:
-    """A word is named by its commonest form if its name finds another word, or is one that the text never uses."""
+def renamed(table: WordTable, index: FormIndex, clashes: list[str]) -> WordTable:
+    """The table with those words renamed. `clashes` are the names that `name_clashes` found."""
     normalizer = table.normalizer
-    # US is not to be called us, and so stopped, even in a text that never has the pronoun.
-    taken = [*taken, *sorted(positions(table.words, function_words(normalizer.language)))]
-    lost = [name for name, word in zip(taken, normalizer.many(taken), strict=True) if word != name]
-    numbers = positions(table.words, lost) | _unused_lemmas(table, spelt) | _invented_lemmas(table, spelt)
+    # US must not be named us, which is a stop word, even in a text that never has the pronoun.
+    doubtful = [*clashes, *sorted(positions(table.words, function_words(normalizer.language)))]
+    lost = [name for name, word in zip(doubtful, normalizer.many(doubtful), strict=True) if word != name]
+    numbers = positions(table.words, lost) | _unused_lemmas(table, index) | _invented_lemmas(table, index)
     forms = commonest_forms(table, list(numbers.values()))
     forms_of = {word: forms[number] for word, number in numbers.items()}
     lowers = list(map(normalizer.lower, forms_of.values()))
@@ -43,7 +43,7 @@ def renamed(table: WordTable, spelt: FormIndex, taken: list[str]) -> WordTable:
     return revised(table, dataclasses.replace(normalizer, names=names).with_origins(), list(numbers.values()))
 
 
-def _unused_lemmas(table: WordTable, spelt: FormIndex) -> dict[str, int]:
+def _unused_lemmas(table: WordTable, index: FormIndex) -> dict[str, int]:
     """Lemmas such as measle, which are nearly always written as one other form."""
     if table.normalizer.mode != "lemma" or len(table.forms) < _VARIED_TEXT:
         return {}
@@ -53,13 +53,13 @@ def _unused_lemmas(table: WordTable, spelt: FormIndex) -> dict[str, int]:
     numbers = table.form_words[forms]
     words = table.words.take(numbers).tolist()
     # One of many forms is often absent from a text by chance.
-    is_unused = 50 * _occurrences(words, spelt) <= counts[numbers]
+    is_unused = 50 * _occurrences(words, index) <= counts[numbers]
     is_unused &= ~np.fromiter(map(table.normalizer.dictionary().is_richly_inflected, words), bool, len(words))
     found = zip(words, numbers.tolist(), table.forms.take(forms), is_unused.tolist(), strict=True)
     return {word: number for word, number, form, unused in found if unused and "'" not in clean(form)}
 
 
-def _invented_lemmas(table: WordTable, spelt: FormIndex) -> dict[str, int]:
+def _invented_lemmas(table: WordTable, index: FormIndex) -> dict[str, int]:
     """The lemmatiser's guesses that neither the dictionary nor the text has. It makes none in English."""
     if table.normalizer.mode != "lemma" or table.normalizer.language == "en":
         return {}
@@ -70,11 +70,11 @@ def _invented_lemmas(table: WordTable, spelt: FormIndex) -> dict[str, int]:
     numbers = np.flatnonzero(counts > (counts.sum() > _LARGE_TEXT))
     words = dict(zip(numbers.tolist(), table.words.take(numbers), strict=True))
     unlisted = [number for number, word in words.items() if word not in entries and word.capitalize() not in entries]
-    unwritten = np.array(unlisted, np.int64)[_occurrences([words[number] for number in unlisted], spelt) == 0]
+    unwritten = np.array(unlisted, np.int64)[_occurrences([words[number] for number in unlisted], index) == 0]
     forms, lower = commonest_forms(table, unwritten.tolist()), table.normalizer.lower
     return {words[number]: number for number, form in forms.items() if "'" not in form and lower(form) != words[number]}
 
 
-def _occurrences(words: list[str], spelt: FormIndex) -> np.ndarray:
+def _occurrences(words: list[str], index: FormIndex) -> np.ndarray:
     """How often the text has each spelling, in any usual letter case."""
-    return np.sum([spelt.find(Strings.of(map(case, words)))[1] for case in (str, str.capitalize, str.upper)], axis=0)
+    return np.sum([index.find(Strings.of(map(case, words)))[1] for case in (str, str.capitalize, str.upper)], axis=0)

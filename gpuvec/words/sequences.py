@@ -10,7 +10,7 @@ from gpuvec.tokens.layout import FORM_MASK, SENTENCE_START
 
 NO_WORD = -1
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-# The lowest two bits of a form's role: its word can begin a sequence, and can come second in one.
+# A form's code is its word's node, and then two bits: the word can begin a sequence, and can come second in one.
 _FIRST, _SECOND = 1, 2
 
 
@@ -32,20 +32,20 @@ class SequenceIndex:
         self._ends = np.full(len(used) + 1 + len(edges), -1, np.int32)
         self._ends[list(ends)] = list(ends.values())
         self._table = hash_table(np.array(list(edges), np.int64), np.array(list(edges.values()), np.int64))
-        roles = np.zeros(int(form_words.max(initial=0)) + 2, np.uint32)  # The extra place is punctuation's.
-        roles[used] = np.arange(1, len(used) + 1) << 2
-        roles[[sequence[0] for sequence in sequences]] |= _FIRST
-        roles[[sequence[1] for sequence in sequences]] |= _SECOND
-        self._roles = roles[form_words]
+        codes = np.zeros(int(form_words.max(initial=0)) + 2, np.uint32)  # The extra place is punctuation's.
+        codes[used] = np.arange(1, len(used) + 1) << 2
+        codes[[sequence[0] for sequence in sequences]] |= _FIRST
+        codes[[sequence[1] for sequence in sequences]] |= _SECOND
+        self._codes = codes[form_words]
 
     def occurrences(self, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each occurrence's start, stop and sequence (int32), in order of start. One may lie inside another."""
         starts = np.empty(len(tokens) + 1, np.int32)
-        starts = starts[: _likely_starts(tokens, self._roles, starts)]
+        starts = starts[: _likely_starts(tokens, self._codes, starts)]
         room = len(starts) + 16
         while True:
             found = np.empty((3, room), np.int32)
-            size = _follow(tokens, starts, self._roles, self._table, self._ends, found)
+            size = _follow(tokens, starts, self._codes, self._table, self._ends, found)
             if size <= room:
                 return found[0, :size].copy(), found[1, :size].copy(), found[2, :size].copy()
             room = size  # So many lie inside others that there was no room.
@@ -80,28 +80,28 @@ def value_of(table: np.ndarray, key: int) -> int:
 
 
 @kernel
-def _likely_starts(tokens: np.ndarray, roles: np.ndarray, starts: np.ndarray) -> int:
+def _likely_starts(tokens: np.ndarray, codes: np.ndarray, starts: np.ndarray) -> int:
     """List the places where a sequence could start, without a branch, which would be mispredicted at every word."""
     count = previous = 0
     for at in range(len(tokens)):
-        role = np.int64(roles[tokens[at] & FORM_MASK])
+        code = np.int64(codes[tokens[at] & FORM_MASK])
         starts[count] = at - 1
-        count += previous & (role >> 1) & (tokens[at] < SENTENCE_START)
-        previous = role  # type: ignore[assignment]
+        count += previous & (code >> 1) & (tokens[at] < SENTENCE_START)
+        previous = code  # type: ignore[assignment]
     return count
 
 
 @kernel
 def _follow(
-    tokens: np.ndarray, starts: np.ndarray, roles: np.ndarray, table: np.ndarray, ends: np.ndarray, found: np.ndarray
+    tokens: np.ndarray, starts: np.ndarray, codes: np.ndarray, table: np.ndarray, ends: np.ndarray, found: np.ndarray
 ) -> int:
     """The number of occurrences. `found` gets a column for each, if it has room for all."""
     size = 0
     for start in starts:
-        node: Any = np.int64(roles[tokens[start] & FORM_MASK] >> 2)
+        node: Any = np.int64(codes[tokens[start] & FORM_MASK] >> 2)
         stop = start + 1
         while stop < len(tokens) and tokens[stop] < SENTENCE_START:
-            node = value_of(table, node << 32 | np.int64(roles[tokens[stop]] >> 2))
+            node = value_of(table, node << 32 | np.int64(codes[tokens[stop]] >> 2))
             if node == 0:
                 break
             stop += 1

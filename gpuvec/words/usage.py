@@ -18,22 +18,23 @@ Read = Callable[[int, int], np.ndarray]
 NONE, LOWER, CAPITALISED, CAPITALS = range(4)
 # Fewer uses than this say too little about a form's meaning.
 LEAST_USES = 30
+# The likeness of two forms that cannot be compared. It is above every threshold.
 UNKNOWN = 9.0
-# Each form's facts are packed in one integer, its role. From the top bit, that holds a hash of its spelling
-# (32 bits), its place in a watched list (17), its place among the contexts (13) and its letter case (2).
+# What `_uses` needs of a form is packed in one integer, its code. From the top bit, that holds a hash of its spelling
+# (32 bits), 1 + its place among the watched forms (17), 1 + its place among the contexts (13) and its letter case (2).
 MOST_WATCHED = (1 << 17) - 1
 
 _CONTEXTS = 4096
 _MOST_USES = 500
 _REACH = 5
-# Added to each cosine as smoothing, so that a form whose contexts say little comes out like its lemma.
-DOUBT = 0.15
+# Added to each cosine, so that a form whose contexts say little comes out like its lemma.
+SMOOTHING = 0.15
 # The inflected form's share in the geometric mean. It is the larger, because a lemma that has further senses is no
 # reason to set a form apart.
 OWN_WEIGHT = 0.75
 # A form that stands between the same few neighbours is boilerplate, which says nothing of its meaning.
 _LEAST_VARIETY = 8
-_GOLDEN = 0x9E3779B1
+_HASH_MULTIPLIER = 0x9E3779B1
 
 
 class Sample(NamedTuple):
@@ -58,16 +59,22 @@ class Usage:
         context_of, self._background = _contexts(table)
         self._own = context_of[table.form_words[watched]] - 1
         spelt = hashed(*terminated(table.forms.data)).view(np.int64) >> 32 << 32
-        roles = spelt | context_of[table.form_words] << 2 | _letter_cases(table)
-        roles[watched] |= np.arange(1, len(watched) + 1) << 15
+        codes = spelt | context_of[table.form_words] << 2 | _letter_cases(table)
+        codes[watched] |= np.arange(1, len(watched) + 1) << 15
         chances = np.minimum(1, _MOST_USES / np.maximum(table.form_counts[watched] * sample.share, 1))
         limits = (chances * 0xFFFFFFFF).astype(np.uint32)
-        parts = list(runtime.map(lambda start: _uses(sample.read(start, start + CHUNK), roles, limits), sample.starts))
+        parts = list(runtime.map(lambda start: _uses(sample.read(start, start + CHUNK), codes, limits), sample.starts))
         firsts = np.cumsum([0, *(len(stream) for stream, _ in parts)])
         self._stream = np.concatenate([stream for stream, _ in parts])
         uses = np.concatenate([uses + (first << 8) for first, (_, uses) in zip(firsts, parts, strict=False)])
-        # `neighbours[form, before, after]` counts the uses between two letter cases.
-        self._uses, self._bounds, self.neighbours = _by_form(uses, len(watched))
+        uses.sort()  # By form, and then in the order of the text.
+        #: `neighbours[form, before, after]` counts a form's uses between two letter cases.
+        self.neighbours = np.bincount(uses >> 40 << 4 | uses & 15, minlength=16 * len(watched)).reshape(-1, 4, 4)
+        self._uses, self._bounds = uses & (1 << 40) - 1, np.append(0, np.cumsum(self.neighbours.sum(axis=(1, 2))))
+
+    def is_inside_sentences(self) -> np.ndarray:
+        """Whether over a third of each form's uses follow a word, so that a capital is the form's own."""
+        return 3 * self.neighbours[:, LOWER:].sum(axis=(1, 2)) > self.neighbours.sum(axis=(1, 2))
 
     def likeness(self, forms: np.ndarray, others: np.ndarray) -> np.ndarray:
         """How much of each form's contexts the other shares: about 0.9 for a plural and its noun. Or else UNKNOWN."""
@@ -78,7 +85,7 @@ class Usage:
             _likeness(forms[pairs], others[pairs], self._own, *text, profiles, found)
             return found
 
-        order, found = np.argsort(others, kind="stable"), np.empty(len(forms), np.float32)  # Neighbours share work.
+        order, found = np.argsort(others, kind="stable"), np.empty(len(forms), np.float32)  # One lemma's in a row.
         found[order] = np.concatenate(list(self._runtime.map(compare, np.array_split(order, len(order) // 256 + 1))))
         return found
 
@@ -109,7 +116,7 @@ def _letter_cases(table: WordTable) -> np.ndarray:
 
 
 @kernel
-def _uses(tokens: np.ndarray, roles: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _uses(tokens: np.ndarray, codes: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The context words among `tokens`, in order, and a sample of the watched forms' uses.
 
     From the top, a use holds the form (17 bits), its place among those context words (32), a hash of its two
@@ -121,44 +128,22 @@ def _uses(tokens: np.ndarray, roles: np.ndarray, limits: np.ndarray) -> tuple[np
     stream, places = np.empty(len(tokens) + 1, np.uint16), np.empty(len(tokens) + 1, np.int64)
     length = count = recent = 0
     for at in range(len(tokens)):
-        role = roles[tokens[at] & FORM_MASK]
-        context = (role >> 2) & 0x1FFF
+        code = codes[tokens[at] & FORM_MASK]
+        context = (code >> 2) & 0x1FFF
         stream[length], places[count] = context - 1, length << 32 | at
-        # Both are written in any case and kept by moving on, because a branch here could not be predicted.
+        # Both are always written, and kept only if the index then advances: a branch here could not be predicted.
         length += context > 0
-        watched, recent = role >> 15 & MOST_WATCHED, (recent << 4) + (role >> 32) & 0xFFFFFFFF
-        count += (watched > 0) & ((recent * _GOLDEN) & 0xFFFFFFFF <= limits[watched - 1])
+        watched, recent = code >> 15 & MOST_WATCHED, (recent << 4) + (code >> 32) & 0xFFFFFFFF
+        count += (watched > 0) & ((recent * _HASH_MULTIPLIER) & 0xFFFFFFFF <= limits[watched - 1])
     for use in range(count):
         length_before, at = places[use] >> 32, places[use] & 0xFFFFFFFF
         before, after = tokens[max(at - 1, 0)], tokens[min(at + 1, len(tokens) - 1)]
-        left = NONE if at == 0 or tokens[at] >= SENTENCE_START else roles[before & FORM_MASK] & 3
-        right = NONE if at + 1 == len(tokens) or after >= SENTENCE_START else roles[after] & 3
-        mixed = (roles[before & FORM_MASK] >> 60 ^ roles[after & FORM_MASK] >> 56) & 15
-        form = (roles[tokens[at] & FORM_MASK] >> 15 & MOST_WATCHED) - 1
+        left = NONE if at == 0 or tokens[at] >= SENTENCE_START else codes[before & FORM_MASK] & 3
+        right = NONE if at + 1 == len(tokens) or after >= SENTENCE_START else codes[after] & 3
+        mixed = (codes[before & FORM_MASK] >> 60 ^ codes[after & FORM_MASK] >> 56) & 15
+        form = (codes[tokens[at] & FORM_MASK] >> 15 & MOST_WATCHED) - 1
         places[use] = form << 40 | length_before << 8 | mixed << 4 | left << 2 | right
     return stream[:length].copy(), places[:count].copy()
-
-
-def _by_form(uses: np.ndarray, forms: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The uses in order of form, where each form's begin, and each form's 4 x 4 counts of neighbours' cases."""
-    neighbours, ordered = np.zeros((forms, 16), np.int32), np.empty_like(uses)
-    _tally_cases(uses, neighbours)
-    bounds = np.append(0, np.cumsum(neighbours.sum(axis=1)))
-    _place_uses(uses, bounds.copy(), ordered)
-    return ordered, bounds, neighbours.reshape(forms, 4, 4)
-
-
-@kernel
-def _tally_cases(uses: np.ndarray, neighbours: np.ndarray) -> None:
-    for use in uses:
-        neighbours[use >> 40, use & 15] += 1
-
-
-@kernel
-def _place_uses(uses: np.ndarray, next_free: np.ndarray, ordered: np.ndarray) -> None:
-    for use in uses:
-        ordered[next_free[use >> 40]] = use & (1 << 40) - 1
-        next_free[use >> 40] += 1
 
 
 @vector_kernel
@@ -198,27 +183,29 @@ def _likeness(
 
     A profile is made from half of a form's uses. Few uses lower all these cosines, so one limit suits every count.
     """
-    held = -1
+    profiled = -1  # The second form of the last pair, whose profiles are still there.
     for pair in range(len(forms)):
         both = forms[pair], others[pair]
         sides = uses[bounds[both[0]] : bounds[both[0] + 1]], uses[bounds[both[1]] : bounds[both[1] + 1]]
-        if not (_is_telling(sides[0]) and _is_telling(sides[1])):
+        if not (_has_enough_uses(sides[0]) and _has_enough_uses(sides[1])):
             continue
-        for side in range(1 if both[1] == held else 2):
+        for side in range(1 if both[1] == profiled else 2):
             half = len(sides[side]) // 2
             _profile(sides[side][:half], own[both[side]], stream, background, profiles[2 * side])
             _profile(sides[side][half:], own[both[side]], stream, background, profiles[2 * side + 1])
-        held = both[1]
+        profiled = both[1]
         first = second = across = np.float32(0)
         for context in range(len(background)):
             a, b, c, d = profiles[0, context], profiles[1, context], profiles[2, context], profiles[3, context]
             first, second, across = first + a * b, second + c * d, across + (a + b) * (c + d)
-        selves = (np.maximum(first, 0) + DOUBT) ** OWN_WEIGHT * (np.maximum(second, 0) + DOUBT) ** (1 - OWN_WEIGHT)
-        found[pair] = (across / 4 + DOUBT) / selves
+        selves = (np.maximum(first, 0) + SMOOTHING) ** OWN_WEIGHT * (np.maximum(second, 0) + SMOOTHING) ** (
+            1 - OWN_WEIGHT
+        )
+        found[pair] = (across / 4 + SMOOTHING) / selves
 
 
 @helper
-def _is_telling(uses: np.ndarray) -> bool:
+def _has_enough_uses(uses: np.ndarray) -> bool:
     """Whether there are enough uses, between enough different pairs of neighbours."""
     seen = variety = 0
     for use in uses:

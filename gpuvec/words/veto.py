@@ -19,16 +19,16 @@ from gpuvec.words.grammar_words import found_function_words
 from gpuvec.words.merging import accents_restored, inflections_joined, nouns_apart, variants_joined
 from gpuvec.words.normalizer import Normalizer, clean
 from gpuvec.words.normalizing import renormalized, with_verdicts, with_words_mended
-from gpuvec.words.renaming import find_namesakes, renamed
+from gpuvec.words.renaming import name_clashes, renamed
 from gpuvec.words.usage import CAPITALISED, CAPITALS, LOWER, Read, Sample, Usage
 from gpuvec.words.word_table import WordTable
 
 SAMPLE_CHUNKS = 256
 # A form whose contexts are less like its lemma's than this is a word of its own. Where a lemma has many forms, as the
-# cases of a Russian noun, each keeps a narrower company, so the limit is lower.
+# cases of a Russian noun, each has narrower contexts, so the limit is lower.
 LEAST_LIKENESS, LEAST_LIKENESS_AMONG_MANY = 0.6, 0.4
-# A spelling with less than this share of another's count is taken for a slip.
-_SLIP = 0.05
+# A spelling with less than this share of another's count is taken for a typing error.
+_TYPO_SHARE = 0.05
 _LONGEST_ACRONYM = 3
 
 
@@ -44,7 +44,7 @@ class Text(Protocol):
 
 
 def settled(table: WordTable, read: Read, token_count: int, runtime: Runtime) -> WordTable:
-    """The table that the rules proposed, with the corpus's verdicts and with a name for each word that finds it.
+    """The table that the rules proposed, with the corpus's verdicts, and each word named so that a query finds it.
 
     `read(start, stop)` gives tokens, to several threads. The result does not depend on their number.
     """
@@ -63,16 +63,16 @@ def settled(table: WordTable, read: Read, token_count: int, runtime: Runtime) ->
 def _judged(table: WordTable, sample: Sample, runtime: Runtime) -> WordTable:
     """Each step sees the words that the one before it left."""
     forms = FormIndex(table)
-    namesakes = runtime.meanwhile(lambda: find_namesakes(table, forms))
+    finding_clashes = runtime.meanwhile(lambda: name_clashes(table, forms))
     verdicts = _verdicts_of_usage(table, forms, sample, runtime)
-    taken = namesakes()
-    judged = vetoed = with_verdicts(table, _verdicts_of_counts(table, taken) | verdicts)
+    clashes = finding_clashes()
+    judged = vetoed = with_verdicts(table, _verdicts_of_counts(table, clashes) | verdicts)
     if table.normalizer.mode == "lemma":
         judged = with_verdicts(judged, nouns_apart(judged, sample, runtime))
         judged = with_verdicts(judged, inflections_joined(judged, forms, sample, runtime))
         judged = with_verdicts(judged, accents_restored(judged, forms))
     judged = with_verdicts(judged, variants_joined(judged))
-    return renamed(judged, forms, list(taken if judged is vetoed else taken | find_namesakes(judged, forms)))
+    return renamed(judged, forms, list(clashes if judged is vetoed else clashes | name_clashes(judged, forms)))
 
 
 def table_under(corpus: Text, rules: Normalizer, runtime: Runtime, mapping: Map = map) -> WordTable:
@@ -84,16 +84,19 @@ def table_under(corpus: Text, rules: Normalizer, runtime: Runtime, mapping: Map 
 
 
 class _Evidence(NamedTuple):
-    """What a sample shows of some spellings.
-
-    `unlike` and `alike` are those whose contexts differ from their lemma's, and match them. `cases` has those whose
-    capitals are of each kind: inside a sentence, a name, a name with no other beside it, an acronym or a heading.
-    """
+    """What a sample shows of the spellings in doubt."""
 
     counts: dict[str, int]
+    #: Those whose contexts differ from their lemma's, and those whose contexts match.
     unlike: set[str]
     alike: set[str]
-    cases: dict[str, set[str]]
+    #: Those with capitals that often stand inside a sentence; as a name does; and as a name with no other beside it.
+    inside: set[str]
+    names: set[str]
+    lone_names: set[str]
+    #: Those that stand mostly among words in lower case, and mostly among words in capitals.
+    acronyms: set[str]
+    headings: set[str]
 
 
 def _verdicts_of_usage(table: WordTable, forms: FormIndex, sample: Sample, runtime: Runtime) -> dict[str, str]:
@@ -120,31 +123,37 @@ def _verdicts_of_usage(table: WordTable, forms: FormIndex, sample: Sample, runti
 def _evidence(
     table: WordTable, forms: FormIndex, pairs: dict[str, str], counts: dict[str, int], sample: Sample, runtime: Runtime
 ) -> _Evidence:
+    """`pairs` lead from each spelling in doubt to the one with which it is compared."""
     common = {form: other for form, other in pairs.items() if min(counts[form], counts[other]) >= usage.LEAST_USES}
     watched = list(dict.fromkeys([*common, *common.values(), *(form for form in pairs if not form.islower())]))
     used = Usage(table, forms.find(Strings.of(watched))[0], sample, runtime)
 
-    # The uses that tell a form's own capitals from those of a sentence's start or a heading.
+    def where(mask: np.ndarray) -> set[str]:
+        return set(itertools.compress(watched, mask.tolist()))
+
+    # The letter case of its neighbours tells a form's own capitals from those of a sentence's start or a heading.
     between = used.neighbours
     uses, after_lower = between.sum(axis=(1, 2)), between[:, LOWER].sum(axis=1) + between[:, CAPITALISED, LOWER]
     among_capitals = uses - between[:, :CAPITALS, :CAPITALS].sum(axis=(1, 2))
     among_small = uses - among_capitals - between[:, usage.NONE, usage.NONE]
-    masks = {
-        "inside": 3 * between[:, LOWER:].sum(axis=(1, 2)) > uses,
-        "name": (3 * after_lower > uses) & (after_lower > 1),
-        "lone name": 4 * between[:, LOWER, :CAPITALISED].sum(axis=1) > uses,
-        "acronym": (among_small > among_capitals) & (among_small > 1),
-        "heading": among_capitals > among_small,
-    }
-    cases = {kind: set(itertools.compress(watched, mask.tolist())) for kind, mask in masks.items()}
+    inside = where(used.is_inside_sentences())
+    lone_names = where(4 * between[:, LOWER, :CAPITALISED].sum(axis=1) > uses)
 
-    asked = [form for form in common if not form.istitle() or form in cases["inside"] or form in cases["lone name"]]
+    asked = [form for form in common if not form.istitle() or form in inside or form in lone_names]
     places = dict(zip(watched, itertools.count()))
     sides = [places[form] for form in asked], [places[common[form]] for form in asked]
     likeness = used.likeness(np.array(sides[0], np.int64), np.array(sides[1], np.int64))
     limits = np.array([_least_likeness(common[form], table.normalizer) for form in asked])
-    is_unlike, is_alike = likeness < limits, (likeness >= limits) & (likeness != usage.UNKNOWN)
-    return _Evidence(counts, set(itertools.compress(asked, is_unlike)), set(itertools.compress(asked, is_alike)), cases)
+    return _Evidence(
+        counts,
+        unlike=set(itertools.compress(asked, likeness < limits)),
+        alike=set(itertools.compress(asked, (likeness >= limits) & (likeness != usage.UNKNOWN))),
+        inside=inside,
+        names=where((3 * after_lower > uses) & (after_lower > 1)),
+        lone_names=lone_names,
+        acronyms=where((among_small > among_capitals) & (among_small > 1)),
+        headings=where(among_capitals > among_small),
+    )
 
 
 def _least_likeness(lemma: str, normalizer: Normalizer) -> float:
@@ -157,30 +166,32 @@ def _on_inflections(
     words: dict[str, str], lemmas: dict[str, str], evidence: _Evidence, normalizer: Normalizer
 ) -> dict[str, str]:
     """Verdicts on inflected forms. `words` are the rules' word for each, and `lemmas` that as the text spells it."""
-    counts, unlike, _, cases = evidence
+    counts, unlike = evidence.counts, evidence.unlike
     verdicts = {form: form for form in words if form in unlike and form.islower()}
-    for form in (form for form in words if form in cases["inside"] and not form.islower()):
+    for form in (form for form in words if form in evidence.inside and not form.islower()):
         lower, lemma = normalizer.lower(form), lemmas[form]
-        stands_alone = counts[lower] < _SLIP * counts[form]
+        stands_alone = counts[lower] < _TYPO_SHARE * counts[form]
         # Hastings is not haste, however rare it is, but Americans are American.
-        is_name = form in cases["name"] and stands_alone and form.istitle() and form not in normalizer.dictionary()
+        is_listed = form in normalizer.dictionary().entries
+        is_name = form in evidence.names and stands_alone and form.istitle() and not is_listed
         if form in unlike or (is_name and (lemma.islower() or not counts[lemma])):
-            follows = (stands_alone or lower in unlike) and normalizer(lower) == words[form]
-            verdicts[lower if follows else form] = lower if follows else form
+            # The verdict on a spelling in lower case holds for it in any case.
+            any_case = (stands_alone or lower in unlike) and normalizer(lower) == words[form]
+            spelling = lower if any_case else form
+            verdicts[spelling] = spelling
     return verdicts
 
 
 def _on_function_words(words: dict[str, str], evidence: _Evidence, normalizer: Normalizer) -> dict[str, str]:
     """May and WHO are words of their own. NOT in a plea and IS in a heading are not."""
-    _, unlike, alike, cases = evidence
     verdicts = {}
     for form, word in words.items():
         if not form.isupper():
-            if form in unlike and form in cases["lone name"]:
+            if form in evidence.unlike and form in evidence.lone_names:
                 verdicts[form] = form
-        elif len(form) <= _LONGEST_ACRONYM and form in cases["acronym"] and form not in alike:
+        elif len(form) <= _LONGEST_ACRONYM and form in evidence.acronyms and form not in evidence.alike:
             verdicts[form] = form
-        elif (form in cases["heading"] or form in alike) and normalizer(form) != normalizer(word):
+        elif (form in evidence.headings or form in evidence.alike) and normalizer(form) != normalizer(word):
             verdicts[form] = normalizer(word)
     return verdicts
 
@@ -200,18 +211,18 @@ def _inflected(table: WordTable, share: float) -> dict[str, str]:
     }
 
 
-def _verdicts_of_counts(table: WordTable, namesakes: dict[str, tuple[int, int]]) -> dict[str, str]:
+def _verdicts_of_counts(table: WordTable, clashes: dict[str, tuple[int, int]]) -> dict[str, str]:
     """A rare spelling (wales) counts as the common word that it looks like (Wales), and not as its dictionary lemma.
 
     So does a spelling whose own inflections are in the text: a few uses of bested keep best apart from good.
     """
     normalizer, counts = table.normalizer, table.word_counts()
     listed = function_words(normalizer.language)
-    spellings = commonest_forms(table, [number for number, _ in namesakes.values()])
+    spellings = commonest_forms(table, [number for number, _ in clashes.values()])
     verdicts = {}
-    for name, (number, count) in namesakes.items():
+    for name, (number, count) in clashes.items():
         is_plural = normalizer.mode == "lemma" and normalizer.lower(spellings[number]) != name
-        joins = counts[number] >= _SLIP * count if is_plural else count < _SLIP * counts[number]
+        joins = counts[number] >= _TYPO_SHARE * count if is_plural else count < _TYPO_SHARE * counts[number]
         if joins and name not in listed and "'" not in name:
             verdicts[name] = name
     return verdicts

@@ -15,7 +15,7 @@ from gpuvec.words.normalizer import Normalizer, clean
 PUNCTUATION = -1
 
 _FEW = 1000
-_OUTLINES: weakref.WeakKeyDictionary[Strings, np.ndarray] = weakref.WeakKeyDictionary()
+_FINGERPRINTS: weakref.WeakKeyDictionary[Strings, np.ndarray] = weakref.WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class WordTable:
     words: Strings
     normalizer: Normalizer
     tagged: bool
-    #: Whether the words have been put to the corpus. Those of format version 1 have not.
+    #: Whether `veto.settled` has checked the words against the corpus. In format version 1 it has not.
     is_settled: bool = False
 
     def word_counts(self, form_counts: np.ndarray | None = None) -> np.ndarray:
@@ -41,7 +41,9 @@ class WordTable:
         ends = self.words.offsets[1:] - 1
         last = self.words.data[ends - 1]
         known = np.isin(last, [ord(tag) for tag in tags.TAGS])
-        return last * (self.tagged & known & (np.diff(self.words.offsets) > 3) & (self.words.data[ends - 2] == 45))
+        return last * (
+            self.tagged & known & (np.diff(self.words.offsets) > 3) & (self.words.data[ends - 2] == ord("-"))
+        )
 
     def most_frequent(self, counts: np.ndarray, candidates: np.ndarray, limit: int) -> np.ndarray:
         """Up to `limit` of the word numbers `candidates`, most frequent first. Ties break by spelling."""
@@ -98,28 +100,29 @@ def written(form: str) -> str:
 
 
 def positions(strings: Strings, wanted: Iterable[str]) -> dict[str, int]:
-    """Where `strings` holds each of the wanted ones. Only the strings with the outline of one are decoded."""
+    """Where `strings` holds each of the wanted ones. Only the strings with the fingerprint of one are decoded."""
     wanted = {string for string in wanted if string and "\0" not in string}
     if not wanted or not len(strings):
         return {}
     is_likely = np.zeros(1 << 21, bool)
-    is_likely[_outlines(Strings.of(wanted))] = True
-    likely = np.flatnonzero(is_likely[_outlines(strings)])
+    is_likely[_fingerprints(Strings.of(wanted))] = True
+    likely = np.flatnonzero(is_likely[_fingerprints(strings)])
     found = zip(strings.take(likely).tolist(), likely.tolist(), strict=True)
     return {string: position for string, position in found if string in wanted}
 
 
-def _outlines(strings: Strings) -> np.ndarray:
+def _fingerprints(strings: Strings) -> np.ndarray:
     """21 bits of each string: its length, and its first, middle and last bytes."""
-    if strings not in _OUTLINES:
+    if strings not in _FINGERPRINTS:
         starts, ends = strings.offsets[:-1], strings.offsets[1:] - 1
         first, middle, last = (strings.data[at].astype(np.int32) for at in (starts, (starts + ends) >> 1, ends - 1))
-        _OUTLINES[strings] = (first << 13 ^ middle << 9 ^ last << 4 ^ (ends - starts).astype(np.int32)) & (1 << 21) - 1
-    return _OUTLINES[strings]
+        mixed = first << 13 ^ middle << 9 ^ last << 4 ^ (ends - starts).astype(np.int32)
+        _FINGERPRINTS[strings] = mixed & (1 << 21) - 1
+    return _FINGERPRINTS[strings]
 
 
 def _by_spelling(strings: Strings, numbers: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """`numbers` in the order of `ranks`, and then of their strings. Each round sorts the ties by their next bytes."""
+    """`numbers` in the order of `ranks`, and then of their strings: a radix sort, until few ties are left."""
     tied, depth = np.arange(len(numbers)), 0
     while len(tied) > _FEW:
         some, keys = numbers[tied], ranks.astype(np.uint64)

@@ -30,6 +30,8 @@ def lexicon_of(text, tmp_path, **options):
         ({"normalize": "stem"}, "dog dogs music Emma", "dog music", "emma"),
         ({"normalize": "lower"}, "dog dogs family families quickly Emma", "dog family", "quickly emma"),
         ({"language": "de"}, "Hund Hunde Haus Häuser Goethe teilweise", "hund haus", "goethe teilweise"),
+        ({"language": "de"}, "Hund Hunde Haus Häuser Anton Antons Anna Annas", "hund haus", "anton anna"),
+        ({"language": "de"}, "Hund Hunde Haus Häuser Milch Hundemilch Hausmilch Milchhaus Emma", "milch", "emma"),
         ({"language": "fr"}, "gouvernement gouvernements rapidement Jeanne", "gouvernement", "rapidement jeanne"),
         ({"language": "ru"}, "собака собаки окно окна медленно Толстой ул", "собака окно", "медленно ул"),
         ({"language": "zh", "normalize": "lower"}, "狗 音乐 मकान x", "狗 音乐 मकान", "x"),

@@ -132,7 +132,8 @@ def test_likeness_is_the_corrected_cosine_of_plain_counts(tmp_path):
 
     def likeness(word, other):
         (a, b), (c, d) = halves(word), halves(other)
-        return ((a + b) @ (c + d) / 4 + usage.DOUBT) / (a @ b + usage.DOUBT) ** 0.75 / (c @ d + usage.DOUBT) ** 0.25
+        across, first, second = np.array([(a + b) @ (c + d) / 4, a @ b, c @ d]) + usage.SMOOTHING
+        return across / first**0.75 / second**0.25
 
     watched = np.array([corpus.table.forms.find(form) for form in ("qa", "qb", "qc")])
     used = usage.Usage(corpus.table, watched, usage.Sample.of(corpus.tokens, corpus.token_count, 9), Runtime())
