@@ -54,8 +54,7 @@ class Job:
     """Each stage is a method: it reads the values that are here, and leaves its own. Every rank runs every stage.
 
     `given` are the user's options. A value is also written to a file if `outputs` has one for its stage, if the
-    workspace keeps it, or if other ranks must read it. `bases` is the plural of basis. `least_dims` raises the anchored
-    method's default number of dimensions, as far as half of the words.
+    workspace keeps it, or if other ranks must read it.
     """
 
     recipe: Recipe
@@ -67,9 +66,11 @@ class Job:
     source: "Source | None" = None
     corpus: Corpus | None = None
     matrix: Matrix | None = None
+    #: Each basis that names dimensions. They have nothing to do with `base`.
     bases: list[Basis] = dataclasses.field(default_factory=list)
     like: Model | Path | None = None
     base: Base | None = None
+    #: Raises the anchored method's default number of dimensions, to half of the words at most.
     least_dims: int = 0
     model: Model | None = None
     _base_model: Model | None = None
@@ -77,7 +78,7 @@ class Job:
 
     @property
     def scratch(self) -> Path | None:
-        """The folder for what outgrows memory. Beside an output there is room; without one, it is TMPDIR."""
+        """The folder for what outgrows memory. It is --work, or else the output's; None stands for TMPDIR."""
         return self.workspace.folder or next((path.resolve().parent for path in self.outputs.values()), None)
 
     def run(self) -> "Job":
@@ -167,7 +168,7 @@ class Job:
             self.model = to_model(found, self.matrix.history, self.bases, settings, self._like_names())
 
     def anchored(self) -> None:
-        """It reads each count once, and so needs no matrix. Only a workspace has one made, to resume from."""
+        """It reads each count once, and so needs no matrix. Under --work one is made all the same, to resume from."""
         from gpuvec.counting.counts import Counts
         from gpuvec.embedding import to_model
         from gpuvec.embedding.anchored import anchored_vectors, space_dims
@@ -191,6 +192,11 @@ class Job:
         if found := anchored_vectors(associations, words, settings, runtime):
             self.model = to_model(found, associations.history, self.bases, settings, self._like_names())
 
+    def suggest_base(self) -> None:
+        if self.model is not None and not self.base and self.model.lexicon.counts.sum() < SMALL_CORPUS:
+            remark = "This is little text to learn meanings from. A general model as --base would give better vectors."
+            self.model.history[-1].notes.append(remark)
+
     def join_base(self) -> None:
         """On rank 0 alone."""
         from gpuvec.embedding.base import join, named_model
@@ -210,11 +216,6 @@ class Job:
         if self.model is not None and self.like is not None:
             old = self.like if isinstance(self.like, Model) else Model.load(self.like)
             self.model = aligned(self.model, old, self.runtime.alone())
-
-    def suggest_base(self) -> None:
-        if self.model is not None and not self.base and self.model.lexicon.counts.sum() < SMALL_CORPUS:
-            remark = "This is little text to learn meanings from. A general model as --base would give better vectors."
-            self.model.history[-1].notes.append(remark)
 
     def spectral(self) -> None:
         from gpuvec import spectral

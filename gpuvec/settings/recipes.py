@@ -25,7 +25,7 @@ class Scaled:
 
 @dataclass(frozen=True)
 class Recipe:
-    """`stages` follow the reading of the text, and are methods of `pipeline.job.Job`. `owners` have their options.
+    """`stages` follow the reading of the text, and are methods of `pipeline.job.Job`. `owners` are their settings.
 
     `effort` is about the seconds that those stages take on one core for 30 million tokens, where a GPU can help.
     `optional` has the stages that run only when an option is given, each with that option.
