@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from gpuvec.artifacts.checks import as_path, check_type
 from gpuvec.artifacts.output import PathLike, check_output, replacing
 from gpuvec.artifacts.tables import spreadsheet_safe
 from gpuvec.errors import InputError
@@ -51,7 +52,8 @@ def export(
 
     `words` keeps only that many of the commonest. `half` is half precision, for a model.h5.
     """
-    format, paths = targets(path, format)
+    check_type(model, Model, "The model", "a Model, such as gpuvec.load gives")
+    format, paths = targets(as_path(path), format)
     for target in paths:
         check_output(target)
     if half and format != "gpuvec":

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from gpuvec.artifacts import compression, storage, tables
+from gpuvec.artifacts.checks import check_type, listed
 from gpuvec.artifacts.matrix import Matrix
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError, ResourceError
@@ -39,6 +40,7 @@ def as_model(source: Any, words: Sequence[str] | None = None, like: Model | Matr
     With `like`, only its words are kept, in its order, and a query is normalised as it would normalise one. That
     suits a peer that was trained on the same corpus.
     """
+    check_type(like, Model | Matrix | None, "`like`", "a Model or a Matrix")
     if isinstance(source, str | os.PathLike) and storage.is_hdf5(source):
         source = Model.load(source)
     if isinstance(source, Model):
@@ -62,6 +64,7 @@ def as_model(source: Any, words: Sequence[str] | None = None, like: Model | Matr
 
 def read_vectors(source: Any, words: Sequence[str] | None = None, copy: bool = False) -> tuple[list[str], np.ndarray]:
     """The distinct words whose vectors are not zero, and those as float32. Unless `copy`, `source` may be shared."""
+    words = None if words is None else listed(words, "`words`")
     if is_file := isinstance(source, str | os.PathLike):
         words, source = _read(Path(source))
     keyed = getattr(source, "wv", source)

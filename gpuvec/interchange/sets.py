@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Generic, Literal, Self, TypeVar
 
 from gpuvec.artifacts import tables
+from gpuvec.artifacts.checks import as_path
 from gpuvec.artifacts.output import PathLike
 from gpuvec.artifacts.tables import Row, number
 from gpuvec.errors import InputError
@@ -63,7 +64,7 @@ BenchmarkSet = Pairs | Questions | Categories
 
 def read_set(source: PathLike, split: Split = "all") -> BenchmarkSet:
     """A file of pairs or questions, a folder with a word list for each category, or a name in SHIPPED."""
-    path = Path(source)
+    path = as_path(source)
     name = path.resolve().name if path.is_dir() else path.name
     if not path.exists():
         if str(source) not in SHIPPED:

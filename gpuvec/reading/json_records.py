@@ -60,11 +60,13 @@ class JsonLines(BlockParser):
         import pyarrow.json
 
         text, types = block.data[: block.size], {int: pa.int64(), bool: pa.bool_()}
-        schema = pa.schema({name: types.get(kind, pa.large_string()) for name, kind in self._types.items()})
+        one_block = pa.json.ReadOptions(use_threads=False, block_size=len(text) + 1)
         try:
-            options = pa.json.ReadOptions(False, len(text) + 1), pa.json.ParseOptions(schema, False, "error")
-            (table := pa.json.read_json(pa.py_buffer(text), *options)).validate(full=True)
-        except pa.ArrowInvalid:
+            schema = pa.schema({name: types.get(kind, pa.large_string()) for name, kind in self._types.items()})
+            parsing = pa.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+            table = pa.json.read_json(pa.py_buffer(text), one_block, parsing)
+            table.validate(full=True)
+        except ValueError:
             return None
         columns = dict(zip(schema.names, table.columns, strict=True))
         return (columns, block.line + np.arange(len(table))) if len(table) == count_lines(text[:-1]) + 1 else None

@@ -5,6 +5,7 @@ import email
 import email.policy
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO, Any
@@ -13,6 +14,7 @@ import numpy as np
 
 from gpuvec.reading import cells
 from gpuvec.reading.files import Advance, Reading, open_bytes, undecodable
+from gpuvec.reading.html_xml import read_markup
 from gpuvec.reading.records import RecordParser
 from gpuvec.reading.text_batches import BATCH_BYTES, Task
 from gpuvec.runtime.batching import grouped
@@ -23,6 +25,7 @@ _HEADER = r"[\w-]+:[^\n]*\n(?:[ \t][^\n]*\n)*"
 OPENING = re.compile(
     rf"(?:{_SEPARATOR}[^\n]*\n)?(?:{_HEADER})*?(?i:message-id|mime-version|content-transfer-encoding):|{_SEPARATOR}[^\n]*\n{_HEADER}"
 )
+_LONE_LINE_END = re.compile(r"(?<!\n)\n(?!\n)")
 _MBOX_SEPARATOR = re.compile(_SEPARATOR)
 
 
@@ -53,13 +56,25 @@ def _messages(content: IO[bytes]) -> Iterator[tuple[int, bytes]]:
 
 
 def _record(content: bytes, line: int, reading: Reading) -> dict[str, Any]:
-    message: Any = email.message_from_bytes(content.removeprefix(b"\xef\xbb\xbf"), policy=email.policy.default)
-    record = {"title": message["subject"] and str(message["subject"]), "date": None, "text": ""}
-    with contextlib.suppress(AttributeError):  # There is no date, or none that can be read.
+    try:
+        message: Any = email.message_from_bytes(content.removeprefix(BOM_UTF8).lstrip(), policy=email.policy.default)
+        body = message.get_body(("plain", "html"))
+    except (IndexError, ValueError) as error:  # How Python's parser fails on some malformed headers.
+        raise reading.error(line, "the message that starts here has a malformed header. Mend or remove it.") from error
+    record = {"title": message["subject"] and str(message["subject"]), "date": None}
+    with contextlib.suppress(AttributeError, OverflowError):  # There is no date, or none that can be read.
         record["date"] = message["date"].datetime.replace(tzinfo=None)
-    if (body := message.get_body(("plain", "html"))) is not None:
-        record["text"] = _decoded(body, line, reading).replace("\r\n", "\n")
-    return record
+    if body is None:
+        return record | {"text": ""}
+    text = _decoded(body, line, reading)
+    if body.get_content_subtype() == "html":
+        pieces = read_markup(io.StringIO(text), reading, is_html=True)
+        text = _LONE_LINE_END.sub(" ", "".join(piece.text for piece in pieces))
+    for part in message.iter_attachments():  # Some programs go on with the body after an attachment.
+        is_file = part.is_attachment() or part.get_filename()
+        if part.get_content_type() == "text/plain" and part is not body and not is_file:
+            text += "\n\n" + _decoded(part, line, reading)
+    return record | {"text": text.replace("\r\n", "\n")}
 
 
 def _decoded(body: Any, line: int, reading: Reading) -> str:

@@ -213,6 +213,20 @@ def test_a_mail_gives_its_decoded_body(ingest, name, options):
 @pytest.mark.parametrize("line_end", [b"\r", b"\r\n", b" \t\n"])
 def test_a_mails_line_ends_change_nothing(read, line_end):
     assert read(message(" ".join(PROSE), cte="quoted-printable").replace(b"\n", line_end), "a.eml") == WORDS
+    assert read(line_end + message(PROSE[0]), "a.eml") == WORDS[:1]
+
+
+def test_a_mail_in_html_gives_what_it_shows(read):
+    style, paragraphs = "p { color: red } " * 2000, (f"<p>{textwrap.fill(text, 20)}" for text in PROSE)
+    assert read(message(f"<style>{style}</style>{''.join(paragraphs)}", subtype="html"), "a.eml") == WORDS
+
+
+def test_a_mails_body_may_go_on_after_an_attachment(read):
+    mail = EmailMessage()
+    mail.set_content(PROSE[0])
+    mail.add_attachment("An attached file.", filename="a.txt")
+    mail.add_attachment(PROSE[1], disposition="inline")
+    assert read(mail.as_bytes(), "a.eml") == WORDS[:2]
 
 
 def test_each_mail_of_an_mbox_is_a_document(ingest):
