@@ -90,9 +90,8 @@ def _sections(parsers: list[BlockParser], runtime: Runtime) -> dict[int, list[Fi
     """For each file's number, its sections that are not empty."""
     wanted = [(parser, k) for parser in parsers for k in range(math.ceil(parser.reading.file.size / BATCH_BYTES))]
     found: dict[int, list[FileSection]] = {parser.reading.number: [] for parser in parsers}
-    for (parser, _), section in zip(
-        wanted, _map_over_ranks(lambda at: find_section(*at), wanted, runtime), strict=True
-    ):
+    sections = _map_over_ranks(lambda at: find_section(*at), wanted, runtime)
+    for (parser, _), section in zip(wanted, sections, strict=True):
         if section.start < section.stop:
             found[parser.reading.number].append(section)
     return found

@@ -12,7 +12,7 @@ import pytest
 import gpuvec
 from gpuvec import InputError, ingestion
 from gpuvec.ingestion import batches, repeats
-from gpuvec.reading import blocks, delimited, json_records, shares
+from gpuvec.reading import blocks, delimited, json_records, plain, shares
 from gpuvec.runtime.resources import Runtime
 from gpuvec.settings.ingest import IngestSettings
 from gpuvec.settings.resources import ResourceSettings
@@ -108,9 +108,11 @@ def test_a_fault_far_into_a_file_is_named_by_its_line(ingest, small_batches, nam
         ingest(before + damage + after, name)
 
 
-def test_text_with_no_space_is_refused_before_it_fills_the_memory(ingest):
+def test_text_with_no_space_is_refused_before_it_fills_the_memory(ingest, small_batches, monkeypatch):
+    small_batches()
+    monkeypatch.setattr(plain.Plain, "limit", 4 * SMALL)
     with pytest.raises(InputError, match="no space"):
-        ingest(b"one two " + b"x" * (24 << 20))
+        ingest(b"one two " + b"x" * (24 * SMALL))
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz"])
