@@ -1,7 +1,7 @@
 """Anchored vectors: a dense space, rotated so that each axis points at the word that names it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from gpuvec.counting.counts import Counts
 from gpuvec.embedding.associations import Associations, content_words
 from gpuvec.embedding.embedded import Embedded
 from gpuvec.embedding.naming import Axes, choose_axes, familiarity
-from gpuvec.embedding.space import unit_space
+from gpuvec.embedding.space import Space, dense_space
 from gpuvec.errors import InputError
 from gpuvec.linalg.distributed import SharedTall, gathered_on_root
+from gpuvec.linalg.lengths import normalize
 from gpuvec.linalg.tall import Tall
 from gpuvec.runtime.device import Array, to_host
 from gpuvec.runtime.resources import Runtime
@@ -22,15 +23,12 @@ from gpuvec.words.lexicon import Lexicon
 
 
 class Anchored(NamedTuple):
-    """`axes` go by the rows of `lexicon`, which has the matrix's rows `order`: most frequent first.
-
-    `space` has this rank's rows, on its device.
-    """
+    """`axes` go by the rows of `lexicon`, which has the matrix's rows `order`: most frequent first."""
 
     lexicon: Lexicon
     order: np.ndarray
     axes: Axes
-    space: Array
+    space: Space
 
 
 def default_dims(counts: Counts) -> int:
@@ -70,10 +68,7 @@ def anchored_vectors(
     places = np.flatnonzero(np.isin(order, own.numbers))
     rows, lengths = np.searchsorted(own.numbers, order[places]), familiarity(lexicon)[places, None]
     with device.current(), tall.blas():
-        turned, xp = device.xp.empty((len(rows), count), np.float32), device.xp
-        tall.fill(
-            turned, lambda some, scales: space[some] @ axes.rotation * scales, xp.asarray(rows), xp.asarray(lengths)
-        )
+        turned = _turned(space, rows, axes.rotation, lengths, tall, device.xp)
     vectors = gathered_on_root(to_host(turned), places, runtime.ranks)
     notes += ["A value is the word's closeness to the dimension's axis, scaled down for a rare word.", device.note]
     return None if vectors is None else Embedded(lexicon, vectors, axes.rows, axes.labels, notes)
@@ -94,9 +89,27 @@ def anchor(
     # A card does all of the naming sooner than it could share it.
     shared = tall if any(runtime.ranks.all_gather(device.is_gpu)) else SharedTall(runtime, associations.dimensions)
     with device.current(), tall.blas():
-        space = unit_space(associations, seed, tall, runtime)
+        space = dense_space(associations, seed, tall, runtime)
         ordered, offered = lexicon(), None if candidates is None else places[candidates]
-        axes = choose_axes(
-            lambda rows: own.gathered(space, order[rows]), ordered, count, places[pinned], device, shared, offered
-        )
+
+        def vectors_of(rows: np.ndarray) -> Array:
+            out, gathered = (
+                device.xp.empty((len(rows), associations.dimensions), np.float32),
+                own.gathered(space.rows, order[rows]),
+            )
+            return shared.fill(out, lambda block: normalize(block @ space.whitening, device.xp), gathered)
+
+        axes = choose_axes(vectors_of, ordered, count, places[pinned], device, shared, offered)
     return Anchored(ordered, order, axes, space)
+
+
+def _turned(space: Space, rows: np.ndarray, rotation: Array, lengths: np.ndarray, tall: Tall, xp: Any) -> Array:
+    """The vectors of these rows of the space, on the axes `rotation` and at these lengths."""
+    both = space.whitening @ rotation
+
+    def turn(some: Array, scales: Array) -> Array:
+        if rotation.shape[0] == rotation.shape[1]:  # It keeps lengths, so one product does for two.
+            return normalize(space.rows[some] @ both, xp) * scales
+        return normalize(space.rows[some] @ space.whitening, xp) @ rotation * scales
+
+    return tall.fill(xp.empty((len(rows), rotation.shape[1]), np.float32), turn, xp.asarray(rows), xp.asarray(lengths))

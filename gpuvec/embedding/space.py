@@ -5,6 +5,7 @@ ends in an all-reduce.
 """
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,10 +30,19 @@ WHITENING_WORDS, WHITENING_POWER = 45_000, -0.25
 _POWER_ITERATIONS = 2
 
 
-def unit_space(associations: Associations, seed: int, tall: Tall, runtime: Runtime) -> Array:
-    """This rank's rows, on its device: float32 of length 1, or 0 for want of contexts."""
+class Space(NamedTuple):
+    """This rank's `rows`, on its device. A word's vector is its row times `whitening`, at length 1 or 0.
+
+    That product is left to the caller, who can join it with the rotation.
+    """
+
+    rows: Array
+    whitening: Array
+
+
+def dense_space(associations: Associations, seed: int, tall: Tall, runtime: Runtime) -> Space:
     own, lexicon, dimensions = associations.own, associations.lexicon, associations.dimensions
-    xp, words = own.device.xp, content_words(lexicon)
+    words = content_words(lexicon)
     runtime.tidy()
     advance = runtime.track("Factorising", 4)
     space = _factorised(associations, seed, tall, runtime)
@@ -42,29 +52,19 @@ def unit_space(associations: Associations, seed: int, tall: Tall, runtime: Runti
     runtime.tidy()
     add_spelling(space, lexicon, words, own, tall, runtime)
     gram = _gram(space[: own.below(min(words, WHITENING_WORDS))], None, own, tall)
-    whitening = _eigenmap(gram, dimensions, WHITENING_POWER, own)
-    out = tall.fill(space[:, :dimensions], lambda block: normalize(block @ whitening, xp), space)
     advance(1)
-    return out
+    return Space(space, _eigenmap(gram, dimensions, WHITENING_POWER, own))
 
 
 def _factorised(associations: Associations, seed: int, tall: Tall, runtime: Runtime) -> Array:
     """Subspace iteration on the weighted training rows, and every row's place in its result, padded with zeros."""
-    lexicon, own, bands, dimensions = (
-        associations.lexicon,
-        associations.own,
-        associations.bands,
-        associations.dimensions,
-    )
-    xp, size, lengths = own.device.xp, sketch_size(dimensions), associations.lengths
-    training = len(lengths)
-    longest = max(runtime.ranks.all_gather(float(lengths.max()) if training else 0))
-    row_weights = xp.asarray(1 - (1 - NAME_WEIGHT) * lexicon.capitalised[own.numbers[:training], None], np.float32)
-    row_weights *= xp.sqrt(lengths / longest)[:, None]  # A word with strong associations says most of the axes.
+    own, bands, dimensions = associations.own, associations.bands, associations.dimensions
+    xp, size, row_weights = own.device.xp, sketch_size(dimensions), _row_weights(associations)
+    training = len(row_weights)
     rows = xp.zeros((bands.height, size), np.float32)
     head = rows[:training]
     # Start from a CountSketch of the columns, hashed by spelling so that a rebuild starts alike and keeps its names.
-    hashes = column_hashes(lexicon, associations.columns, seed)
+    hashes = column_hashes(associations.lexicon, associations.columns, seed)
     bands.count_sketch((hashes // 2 % size).astype(np.int32), np.where(hashes % 2, 1, -1).astype(np.float32), head)
     left, right = xp.empty_like(head), xp.empty((bands.width, size), np.float32)
     with shelf_of(associations.spare, own.device, runtime, associations.scratch) as shelf:
@@ -79,15 +79,27 @@ def _factorised(associations: Associations, seed: int, tall: Tall, runtime: Runt
     _cleared(head, tall)
     bands.times(right, 0, rows)
     del right
-    occurrences = lexicon.counts[: content_words(lexicon)].sum()
-    power = float(np.interp(np.log(occurrences), np.log([*SINGULAR_POWERS]), [*SINGULAR_POWERS.values()]))
     products = own.all_reduce(tall.sum(lambda first, second: (first.T @ second).astype(np.float64), left, head))
     del left
     projection = xp.zeros((size, padded(dimensions)), np.float32)
-    directions = _eigenmap((products + products.T) / 2, dimensions, power / 2 - 1, own)
+    directions = _eigenmap((products + products.T) / 2, dimensions, _singular_power(associations) / 2 - 1, own)
     projection[:, :dimensions] = directions * xp.asarray(_fading(dimensions))
     space = xp.empty((len(rows), padded(dimensions)), np.float32)
     return tall.fill(space, lambda block: normalize(block @ projection, xp), rows)
+
+
+def _row_weights(associations: Associations) -> Array:
+    """A column with the weight of each of this rank's training rows."""
+    own, lengths, xp = associations.own, associations.lengths, associations.own.device.xp
+    longest = max(own.ranks.all_gather(float(lengths.max()) if len(lengths) else 0))
+    capitalised = associations.lexicon.capitalised[own.numbers[: len(lengths)]]
+    # A word with strong associations says most of the axes.
+    return (xp.asarray(1 - (1 - NAME_WEIGHT) * capitalised, np.float32) * xp.sqrt(lengths / longest))[:, None]
+
+
+def _singular_power(associations: Associations) -> float:
+    occurrences = associations.lexicon.counts[: content_words(associations.lexicon)].sum()
+    return float(np.interp(np.log(occurrences), np.log([*SINGULAR_POWERS]), [*SINGULAR_POWERS.values()]))
 
 
 def _fading(rank: int) -> np.ndarray:
