@@ -6,6 +6,7 @@ arrays are read through their buffers.
 
 import contextlib
 import datetime
+import importlib.util
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -36,15 +37,27 @@ def of_records(records: Sequence[Mapping[str, Any]], source: object) -> Columns:
 
 def of_arrow(table: Any) -> Columns:
     """The columns of an Arrow table, without the unnamed index that pandas stores."""
-    named = zip(table.schema.names, table.columns, strict=True)
-    return {name: _decoded(column) for name, column in named if not name.startswith("__index_level_")}
+    numbered = enumerate(table.schema.names)
+    return {name: _decoded(table, number) for number, name in numbered if not name.startswith("__index_level_")}
 
 
-def _decoded(array: Any) -> Any:
-    """Hive and Impala write strings as bytes."""
+def _decoded(table: Any, number: int) -> Any:
+    """A column, less two disguises: Hive and Impala write strings as bytes, and pandas a month as its ordinal."""
+    array, metadata = table.column(number), table.schema.field(number).metadata or {}
+    extension = getattr(array.type, "extension_name", None) or metadata.get(b"ARROW:extension:name", b"").decode()
+    if extension == "pandas.period":
+        if not importlib.util.find_spec("pandas"):
+            raise InputError(f"The column {table.schema.names[number]!r} holds periods of pandas. Install pandas.")
+        return of_pandas(table.select([number]).to_pandas().reset_index()[table.schema.names[number]])
     with contextlib.suppress(ValueError):  # They are not UTF-8.
         return array.cast("large_string") if str(array.type) in ("binary", "large_binary") else array
     return array
+
+
+def of_pandas(series: Any) -> Any:
+    if getattr(series.dtype, "storage", None) == "pyarrow":
+        return series.array.__arrow_array__()
+    return series.astype(object).where(series.notna(), None).tolist()
 
 
 def as_list(column: Any) -> list[Any]:

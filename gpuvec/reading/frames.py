@@ -50,12 +50,7 @@ def _arrow_rows(frame: Any, start: int, stop: int) -> Columns:
 
 
 def _pandas_rows(frame: Any, start: int, stop: int) -> Columns:
-    def values(column: Any) -> Any:
-        if getattr(column.dtype, "storage", None) == "pyarrow":
-            return column.array.__arrow_array__()
-        return column.astype(object).where(column.notna(), None).tolist()
-
-    return {str(name): values(column) for name, column in frame.iloc[start:stop].items()}
+    return {str(name): cells.of_pandas(column) for name, column in frame.iloc[start:stop].items()}
 
 
 def read_items(items: Iterator[Any], settings: IngestSettings) -> Iterator[Task]:

@@ -58,7 +58,8 @@ def _messages(content: IO[bytes]) -> Iterator[tuple[int, bytes]]:
 def _record(content: bytes, line: int, reading: Reading) -> dict[str, Any]:
     try:
         message: Any = email.message_from_bytes(content.removeprefix(BOM_UTF8).lstrip(), policy=email.policy.default)
-        body = message.get_body(("plain", "html"))
+        lacks_parts = message.get_content_maintype() == "multipart" and not message.is_multipart()
+        body = message if lacks_parts else message.get_body(("plain", "html"))
     except (IndexError, ValueError) as error:  # How Python's parser fails on some malformed headers.
         raise reading.error(line, "the message that starts here has a malformed header. Mend or remove it.") from error
     record = {"title": message["subject"] and str(message["subject"]), "date": None}
@@ -70,7 +71,9 @@ def _record(content: bytes, line: int, reading: Reading) -> dict[str, Any]:
     if body.get_content_subtype() == "html":
         pieces = read_markup(io.StringIO(text), reading, is_html=True)
         text = _LONE_LINE_END.sub(" ", "".join(piece.text for piece in pieces))
-    for part in message.iter_attachments():  # Some programs go on with the body after an attachment.
+    for part in (
+        [] if lacks_parts else message.iter_attachments()
+    ):  # Some programs go on with the body after an attachment.
         is_file = part.is_attachment() or part.get_filename()
         if part.get_content_type() == "text/plain" and part is not body and not is_file:
             text += "\n\n" + _decoded(part, line, reading)

@@ -105,6 +105,13 @@ def test_parquet_may_have_any_name_and_hold_its_strings_as_bytes(tmp_path):
         gpuvec.ingest(table[["id", "picture"]])
 
 
+@pytest.mark.parametrize("index", [None, "month"])
+def test_a_period_of_pandas_in_parquet_is_its_month_and_not_its_ordinal(tmp_path, index):
+    table = pd.DataFrame({"text": PROSE, "month": pd.PeriodIndex(["2020-01", "1969-12", "2020-03"], freq="M")})
+    (table.set_index(index) if index else table).to_parquet(tmp_path / "a.parquet")
+    assert gpuvec.ingest(tmp_path / "a.parquet").field("month") == ["2020-01", "1969-12", "2020-03"]
+
+
 def test_a_header_that_comes_again_is_no_document(ingest):
     header = "party", "statement text"
     corpus = ingest(as_csv([header, ("A", PROSE[0]), header, ("B", PROSE[1])]), "a.csv")
@@ -227,6 +234,11 @@ def test_a_mails_body_may_go_on_after_an_attachment(read):
     mail.add_attachment("An attached file.", filename="a.txt")
     mail.add_attachment(PROSE[1], disposition="inline")
     assert read(mail.as_bytes(), "a.eml") == WORDS[:2]
+
+
+def test_a_mail_that_declares_parts_and_has_none_is_its_text(read):
+    head = "From: a@example.org\nSubject: s\nMIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=x\n\n"
+    assert read((head + PROSE[0]).encode(), "a.eml") == WORDS[:1]
 
 
 def test_each_mail_of_an_mbox_is_a_document(ingest):
