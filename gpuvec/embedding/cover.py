@@ -18,11 +18,11 @@ _greedy_cover = Kernel(
 def greedy_cover(levels: Array, weights: Array, floor: int, pinned: int, count: int, device: Device) -> Array:
     """`count` distinct candidates, in the order taken: the first `pinned`, then by gain, and the earlier of equals.
 
-    Candidate c covers word w by `levels[w, c]` (uint8) squared. `weights` (int32) are the words', and each word starts
-    with a cover of `floor` squared.
+    Candidate c covers word w by `levels[w, c]` (uint8). `weights` (int32) are the words', and each word starts with a
+    cover of `floor`.
     """
     xp, (words, candidates) = device.xp, levels.shape
-    best, gains = xp.full(words, floor * floor, np.int32), xp.zeros(candidates, np.int64)
+    best, gains = xp.full(words, floor, np.int32), xp.zeros(candidates, np.int64)
     picks = xp.empty(count, np.int32)
     if device.is_gpu:
         threads = min(1024, 1 << max(5, (candidates // 4).bit_length()))
@@ -38,12 +38,12 @@ def _cover(
     levels: np.ndarray, weights: np.ndarray, pinned: int, best: np.ndarray, gains: np.ndarray, picks: np.ndarray
 ) -> None:
     for word in range(len(levels)):
-        _add_gains(gains, levels[word], weights[word], best[word], LEVELS * LEVELS)
+        _add_gains(gains, levels[word], weights[word], best[word], LEVELS)
     for step in range(len(picks)):
         pick = step if step < pinned else _first_highest(gains)
         picks[step], gains[pick] = pick, _TAKEN
         for word in range(len(levels)):
-            cover = np.int64(levels[word, pick]) * levels[word, pick]
+            cover = np.int64(levels[word, pick])
             if cover > best[word]:
                 _add_gains(gains, levels[word], -weights[word], best[word], cover)
                 best[word] = cover
@@ -64,5 +64,5 @@ def _add_gains(gains: np.ndarray, levels: np.ndarray, weight: int, low: int, hig
     # Numba widens every integer result to 64 bits, which would halve the lanes of each vector instruction.
     scale, bottom, top = np.int32(weight), np.int32(low), np.int32(high)
     for candidate in range(len(gains)):
-        cover = np.int32(np.int32(levels[candidate]) * np.int32(levels[candidate]))
+        cover = np.int32(levels[candidate])
         gains[candidate] += np.int32(scale * np.int32(max(min(cover, top), bottom) - bottom))

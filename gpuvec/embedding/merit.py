@@ -14,7 +14,9 @@ from gpuvec.words.lexicon import Lexicon
 # A word of this rank has half the squared prior that its count could give it. A later rank gives names that say more,
 # and that change more from one build to the next.
 _FAMILIAR_RANK = 4500
-# The prior's factor for each kind of word. Nouns and verbs inflect; adverbs, names and fragments do not.
+# In a small corpus that word is too rare to trust, so this count is taken, if a quarter of the words reach it.
+_FAMILIAR_COUNT = 50
+# A factor for each kind of word. Nouns and verbs inflect; adverbs, names and fragments do not.
 _UNINFLECTED, _ADVERB, _PROPER, _FRAGMENT = 0.9, 0.6, 0.5, 0.3
 # One Chinese or Japanese character may be a word, but is as often a piece of a name.
 _ONE_CHARACTER = 0.6
@@ -76,9 +78,10 @@ def merits(lexicon: Lexicon, rows: np.ndarray) -> Merits:
     factors = np.minimum(factors, 1 - (1 - _PROPER) * proper)
 
     counts = np.maximum(lexicon.counts[rows], 1)
-    familiar = np.sqrt(counts / (counts + counts[min(_FAMILIAR_RANK, len(rows) - 1)]))
+    half = max(counts[min(_FAMILIAR_RANK, len(rows) - 1)], min(_FAMILIAR_COUNT, counts[len(rows) // 4]))
+    familiar = np.sqrt(counts / (counts + half))
     weights = factors * np.where(lexicon.phrase[rows], _SLIGHT, 1 - (1 - _SLIGHT) * proper)
-    return Merits((factors * familiar).astype(np.float32), weights.astype(np.float32))
+    return Merits((factors**1.5 * familiar).astype(np.float32), weights.astype(np.float32))
 
 
 def _proper_shares(lexicon: Lexicon, rows: np.ndarray, lower: list[str], forms: _Forms) -> np.ndarray:

@@ -19,9 +19,11 @@ CANDIDATES, COVERED_WORDS = 6000, 8000
 _FLOOR = 0.1
 # How much more an axis that the user named pulls on the rotation. Where most are named, the rest would get too little.
 _PINNED_PULL = 4
+# How far an axis leans from its name towards the name's neighbours.
+_NEIGHBOURS_PULL = 2
 # What is added to the variance of every direction when names are chosen, in mean variances. With less, names hold
 # better from one build to the next, but are vaguer.
-_SHRINKAGE = 0.5
+_SHRINKAGE = 2
 _LABEL_CHOICES = 16
 # A word that begins as another does, up to this many letters, is taken for its variant: compose and composition.
 _STEM_LETTERS = 5
@@ -88,7 +90,8 @@ def choose_axes(
         names = np.concatenate([names, np.sort(offered[to_host(picks)[len(pinned) :]])])
 
     named = take(names)
-    targets = named + _neighbours(stretch(named), stretched, words * word_weights, tall, xp)
+    neighbours = _neighbours(stretch(named), stretched, (words - words.mean(axis=0)) * word_weights, tall, xp)
+    targets = named + np.float32(_NEIGHBOURS_PULL) * neighbours
     targets[: len(pinned)] *= 1 + _PINNED_PULL * (1 - len(pinned) / count)
     axes = _nearest_orthonormal(targets.T, xp)
     leaders = _leaders(words[:CANDIDATES] * xp.asarray(priors[common[:CANDIDATES], None]), axes, tall, xp)

@@ -10,9 +10,8 @@ from gpuvec.words.lexicon import Lexicon
 
 def kept(lexicon):
     """Each word's prior, less the factor that its count gives it."""
-    values = merit.merits(lexicon, np.arange(len(lexicon))).priors / np.sqrt(
-        lexicon.counts / (lexicon.counts + lexicon.counts[-1])
-    )
+    half = lexicon.counts[len(lexicon) // 4]
+    values = merit.merits(lexicon, np.arange(len(lexicon))).priors / np.sqrt(lexicon.counts / (lexicon.counts + half))
     return {word.lower(): value for word, value in zip(lexicon.words, values.tolist(), strict=True)}
 
 

@@ -15,10 +15,10 @@ from gpuvec.words.lexicon import Lexicon
 
 
 def literal_cover(levels, weights, floor, pinned, count):
-    covers, picks = levels.astype(int) ** 2, list(range(pinned))
+    covers, picks = levels.astype(int), list(range(pinned))
 
     def total(names):
-        return weights @ covers[:, names].max(axis=1, initial=floor**2)
+        return weights @ covers[:, names].max(axis=1, initial=floor)
 
     while len(picks) < count:
         free = [candidate for candidate in range(levels.shape[1]) if candidate not in picks]
