@@ -52,6 +52,12 @@ def guess_lines(sample: str) -> str:
     return "document" if several > 0.3 and len(filled) >= ENOUGH_LINES and not has_blanks else "paragraph"
 
 
+def may_be_contents(sample: str) -> bool:
+    """A table of contents has empty lines, unlike a file of records, and most of its lines end no sentence."""
+    lines = [line.strip() for line in sample.strip().split("\n")]
+    return "" in lines and sum(map(_is_ended, lines)) < 0.5 * sum(map(bool, lines))
+
+
 def _is_ended(line: str) -> bool:
     return line.rstrip(_CLOSERS).endswith(_STOPS)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpuvec.reading.blocks import BlockParser, FileBlock, next_line
 from gpuvec.reading.files import SAMPLE_CHARACTERS, Reading, open_text
-from gpuvec.reading.lines import ENOUGH_LINES, guess_lines
+from gpuvec.reading.lines import ENOUGH_LINES, guess_lines, may_be_contents
 from gpuvec.reading.text_batches import DOCUMENTS, INSIDE, LINE_ENDS, SENTENCES, TOKEN_LIMIT, TextBatch, numbered_names
 from gpuvec.tokens.cuts import REACH, next_cut
 from gpuvec.tokens.strings import Strings
@@ -25,7 +25,7 @@ class Plain(BlockParser):
 
     def __init__(self, reading: Reading) -> None:
         super().__init__(reading)
-        lines = guess_lines(_enough_lines(reading)) if reading.settings.lines == "auto" else reading.settings.lines
+        lines = _kind_of_lines(reading) if reading.settings.lines == "auto" else reading.settings.lines
         reading.facts["lines", lines] += 1
         self.counts_lines = lines == "document"
         self._layout = "paragraph" if self.counts_lines else lines
@@ -66,6 +66,16 @@ class WikiExtractor(BlockParser):
         batch = TextBatch.of("paragraph", self.reading.number, block.data, begins, ends, names)
         batch.before[0], batch.after[-1] = block.cuts
         return [batch]
+
+
+def _kind_of_lines(reading: Reading) -> str:
+    """By the file's beginning, unless that may be a book's table of contents and wrapped prose follows it."""
+    lines = guess_lines(_enough_lines(reading))
+    if lines == "wrapped" or len(reading.sample) < SAMPLE_CHARACTERS or not may_be_contents(reading.sample):
+        return lines
+    with open_text(reading) as stream:
+        later = stream.read(3 * SAMPLE_CHARACTERS)[-SAMPLE_CHARACTERS:]
+    return "wrapped" if guess_lines(later) == "wrapped" else lines
 
 
 def _enough_lines(reading: Reading) -> str:

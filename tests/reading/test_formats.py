@@ -36,6 +36,18 @@ def test_wrapped_prose_loses_no_pair_at_a_line_end(read, width, paragraphs):
     assert read("\n\n".join([textwrap.fill(" ".join(PROSE * 2), width)] * paragraphs)) == WORDS * 2 * paragraphs
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_long_table_of_contents_does_not_cut_a_wrapped_book_into_lines(ingest, line_end):
+    contents = "".join(f"Part {n}\nThe keeper\nA winter in the village by the northern coast\n\n" for n in range(1200))
+    book = contents + "\n\n".join([textwrap.fill(" ".join(PROSE), 70)] * 400)
+    corpus = ingest(book.replace("\n", line_end))
+    assert (list(corpus)[-1200:], corpus.document_count) == (WORDS * 400, 1)
+
+
+def test_records_with_empty_lines_between_them_stay_documents(ingest):
+    assert ingest("".join(f"printer {n} on the third floor jams\n\n" for n in range(6000))).document_count == 6000
+
+
 @pytest.mark.parametrize("repeats", [1, 30])
 def test_a_sentence_a_line_is_one_document(ingest, repeats):
     corpus = ingest("\n".join(PROSE * repeats))
