@@ -43,7 +43,7 @@ def _cover(
         pick = step if step < pinned else _first_highest(gains)
         picks[step], gains[pick] = pick, _TAKEN
         for word in range(len(levels)):
-            cover = np.int64(levels[word, pick])
+            cover = levels[word, pick]
             if cover > best[word]:
                 _add_gains(gains, levels[word], -weights[word], best[word], cover)
                 best[word] = cover
@@ -64,5 +64,5 @@ def _add_gains(gains: np.ndarray, levels: np.ndarray, weight: int, low: int, hig
     # Numba widens every integer result to 64 bits, which would halve the lanes of each vector instruction.
     scale, bottom, top = np.int32(weight), np.int32(low), np.int32(high)
     for candidate in range(len(gains)):
-        cover = np.int32(levels[candidate])
-        gains[candidate] += np.int32(scale * np.int32(max(min(cover, top), bottom) - bottom))
+        cover = max(min(np.int32(levels[candidate]), top), bottom)
+        gains[candidate] += np.int32(scale * np.int32(cover - bottom))
