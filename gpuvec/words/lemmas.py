@@ -34,9 +34,7 @@ class Lemmas:
         self._corrections = _english_corrections() if language == "en" else _LACKING.get(language, {})
         # How many other forms each lemma has. The dictionaries have stray entries, such as запястье for руки, so
         # only a form that starts as its lemma does is counted.
-        self._inflections = Counter(
-            lemma for form, lemma in self.entries.items() if form[:2] == lemma[:2] and form != lemma
-        )
+        self._inflections = Counter(lemma for form, lemma in entries.items() if form[:2] == lemma[:2] and form != lemma)
 
     @functools.cached_property
     def inflected(self) -> set[str] | None:

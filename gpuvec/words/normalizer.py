@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from gpuvec.errors import InputError
 from gpuvec.words.function_words import function_words
@@ -38,7 +38,7 @@ class Normalizer:
 
     Rules propose a word from the spelling alone. `verdicts` are the spellings for which a corpus chose another word;
     one in lower case holds for the same letters in any case. `names` are the words that the corpus then respelt.
-    `origins` lead from the words that either made back to the rules' own, as from rates to rate. `grammar_words` are
+    `origins` lead from a word of either kind back to the rules' word, as from rates to rate. `grammar_words` are
     the function words that a corpus showed, in a language that has no list of them.
     """
 
@@ -62,7 +62,7 @@ class Normalizer:
         return Normalizer(self.mode, self.language)
 
     def with_origins(self) -> "Normalizer":
-        """Worked out while the dictionary is at hand, so that counting phrases needs none."""
+        """With `origins` filled in. They are stored so that counting phrases need not load the dictionary."""
         decided = list(dict.fromkeys([*self.verdicts.values(), *self.names.values()]))
         pairs = zip(decided, self.rules().many(map(self.lower, decided)), strict=True)
         listed = function_words(self.language)
@@ -77,7 +77,7 @@ class Normalizer:
         return self.many([form.replace("\0", "")], tag)[0]
 
     def many(self, forms: Iterable[str], tag: str = "") -> list[str]:
-        """The word of each form. Whatever can be is done to all of them at once, as one string."""
+        """The word of each form. For speed, most steps work on all of them joined in one string."""
         text = "\0".join([*(form if form.isascii() else clean(form) for form in forms), ""])
         if self.mode in ("none", "lower") or not text:
             return (text if self.mode == "none" else self.lower(text)).split("\0")[:-1]
@@ -141,16 +141,16 @@ class Normalizer:
         listed = function_words(self.language)
         return [
             lower if not stem or lower in listed or lower[-1] == "'" else f"{stem}-" if stem in listed else stem
-            for lower, stem in zip(lowers, _stemmer(self.language)(lowers), strict=True)
+            for lower, stem in zip(lowers, _stemmed(lowers, self.language), strict=True)
         ]
 
 
-def _stemmer(language: str) -> Callable[[list[str]], list[str]]:
-    """A new one each time, because a stemmer must not be shared between threads."""
+def _stemmed(words: list[str], language: str) -> list[str]:
+    """By a new stemmer each time, because one must not be shared between threads."""
     import Stemmer
 
     try:
-        return Stemmer.Stemmer({"en": "porter", "nb": "no"}.get(language, language), 0).stemWords
+        return Stemmer.Stemmer({"en": "porter", "nb": "no"}.get(language, language), 0).stemWords(words)
     except KeyError as error:
         raise _unsupported("stems", language, "lemma or lower") from error
 

@@ -117,5 +117,4 @@ def _public_normalizer(table: WordTable, is_public: np.ndarray, withheld: Contai
 
 def _commonest(counts: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """`indices`, most frequent first and otherwise in order."""
-    keys = (counts.max(initial=0) - counts[indices]).astype(np.uint64) << np.uint64(31) | indices.astype(np.uint64)
-    return (np.sort(keys) & np.uint64((1 << 31) - 1)).astype(np.int64)
+    return indices[np.argsort(-counts[indices], kind="stable")]
