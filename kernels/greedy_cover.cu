@@ -7,7 +7,7 @@ extern "C" __global__ void __launch_bounds__(1024) greedy_cover(
     int candidates,
     int pinned,
     int count,
-    int* __restrict__ best,                    // (words,), squared levels
+    int* __restrict__ best,                    // (words,), each word's best level
     int* __restrict__ raised,                  // (words, 4), scratch: a word, its weight, its old cover and its new
     long long* __restrict__ gains,             // (candidates,), zeros
     int* __restrict__ picks) {                 // (count,)
@@ -21,7 +21,7 @@ extern "C" __global__ void __launch_bounds__(1024) greedy_cover(
 #pragma unroll 8
     for (int word = 0; word < words; ++word) {
       const int level = levels[(long long)word * candidates + candidate];
-      gain += weights[word] * max(level * level - best[word], 0);
+      gain += weights[word] * max(level - best[word], 0);
     }
     gains[candidate] = gain;
   }
@@ -51,9 +51,9 @@ extern "C" __global__ void __launch_bounds__(1024) greedy_cover(
 
     for (int word = thread; word < words; word += threads) {
       const int level = levels[(long long)word * candidates + pick], old = best[word];
-      if (level * level > old) {
+      if (level > old) {
         int* entry = raised + 4 * atomicAdd(&raised_count, 1);
-        entry[0] = word, entry[1] = weights[word], entry[2] = old, entry[3] = best[word] = level * level;
+        entry[0] = word, entry[1] = weights[word], entry[2] = old, entry[3] = best[word] = level;
       }
     }
     __syncthreads();
@@ -64,7 +64,7 @@ extern "C" __global__ void __launch_bounds__(1024) greedy_cover(
       for (int at = 0; at < entries; ++at) {
         const int* entry = raised + 4 * at;
         const int level = levels[(long long)entry[0] * candidates + candidate];
-        lost += entry[1] * max(min(level * level, entry[3]) - entry[2], 0);
+        lost += entry[1] * max(min(level, entry[3]) - entry[2], 0);
       }
       gains[candidate] -= lost;
     }

@@ -39,15 +39,17 @@ def test_values_are_as_near_to_the_old_ones_as_a_rotation_can_bring_them(old):
 
 
 @pytest.mark.parametrize("method", ["anchored", "explicit"])
-def test_a_name_that_the_text_lacks_is_replaced_in_its_own_column(old, method):
+def test_a_name_that_the_text_lacks_is_replaced_in_its_own_column(method):
+    """A dimension for each topic: two axes of one topic would differ only by noise."""
+    old = gpuvec.build(topics.sentences(0, 1500), dims=8, **OPTIONS)
     gone = old.dimensions[2]
     text = [[word for word in sentence if word != gone] for sentence in topics.sentences(1, 1500)]
     model = gpuvec.build(text, like=old, method=method, **OPTIONS)
-    assert [column for column in range(12) if model.dimensions[column] != old.dimensions[column]] == [2]
-    listed = gpuvec.build(text, basis=model.dimensions, dims=12, method=method, **OPTIONS)
-    assert np.corrcoef(model.vectors.T, listed.vectors.T)[:12, 12:].argmax(axis=1).tolist() == list(range(12))
+    assert [column for column in range(8) if model.dimensions[column] != old.dimensions[column]] == [2]
+    listed = gpuvec.build(text, basis=model.dimensions, dims=8, method=method, **OPTIONS)
+    assert np.corrcoef(model.vectors.T, listed.vectors.T)[:8, 8:].argmax(axis=1).tolist() == list(range(8))
     assert all(model[label[0]][column] > model.vectors[:, column].std() for column, label in enumerate(model.labels))
-    assert "11 of 12 dimensions" in " ".join(model.history[-1].notes)
+    assert "7 of 8 dimensions" in " ".join(model.history[-1].notes)
 
 
 @pytest.mark.parametrize("dims", [5, 15])
