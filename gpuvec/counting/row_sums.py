@@ -29,8 +29,8 @@ from gpuvec.linalg.blocks import Block
 from gpuvec.runtime.intrinsics import helper, hot_helper, kernel, prefetch
 from gpuvec.tokens.bytewise import BLOCK, count_bits, equal, lowest_bit
 
-# Each scan takes this many occurrences in turn, while the text around the next ones is fetched.
-_BATCH = 64
+# Each scan takes a batch of this many occurrences in turn. It fetches the text for the one that is a few places ahead.
+_BATCH, _AHEAD = 64, 16
 # A token that is no context adds to one of these spare sums. With one, each add would wait for the last.
 _SPARE = 16
 _WHOLE_GROUP = (1 << GROUP) - 1
@@ -102,17 +102,8 @@ def _count_rows(
     """
     size, spare = np.uint64(0), len(sums) - _SPARE
     for row in range(len(bounds) - 1):
-        for start in range(bounds[row], bounds[row + 1], _BATCH):
-            batch = _Batch(text, index, start, min(start + _BATCH, bounds[row + 1]), spans[row], symbol_bits, beside)
-            count = _queue_batch(batch, scans, weights, symbol_count, spare, (queued, queued_weights))
-            if is_dense[row]:
-                for place in range(count):
-                    sums[queued[place]] += queued_weights[place]
-            else:
-                for place in range(count):
-                    column = queued[place]
-                    sums[column] += queued_weights[place]
-                    touched[column] = 1
+        whole = _Batch(text, index, bounds[row], bounds[row + 1], spans[row], symbol_bits, beside)
+        _add_row(whole, scans, weights, symbol_count, (queued, queued_weights), sums, touched, is_dense[row])
         if is_dense[row]:
             for place in range(spare):
                 touched[place] = sums[place] != 0
@@ -125,6 +116,37 @@ def _count_rows(
                 sums[column] = touched[column] = 0
                 bits &= bits - np.uint64(1)
         offsets[row + 1] = size
+
+
+@helper
+def _add_row(
+    whole: _Batch,
+    scans: np.ndarray,
+    weights: np.ndarray,
+    symbol_count: int,
+    queue: _Queue,
+    sums: np.ndarray,
+    touched: np.ndarray,
+    is_dense: bool,
+) -> None:
+    """Add up the contexts of all of a row's occurrences. Unless it `is_dense`, mark the sums that they touch."""
+    text, index, first, stop, span, symbol_bits, beside = whole
+    queued, queued_weights = queue
+    for start in range(first, stop, _BATCH):
+        # Nearly each occurrence is on a page that the processor must look up. In a row, those lookups overlap.
+        end = min(start + _BATCH, stop)
+        for coming in range(start + _BATCH, min(end + _BATCH, len(index))):
+            prefetch(text, index[np.uint64(coming)])
+        batch = _Batch(text, index, start, end, span, symbol_bits, beside)
+        count = _queue_batch(batch, scans, weights, symbol_count, len(sums) - _SPARE, queue)
+        if is_dense:
+            for place in range(count):
+                sums[queued[place]] += queued_weights[place]
+        else:
+            for place in range(count):
+                column = queued[place]
+                sums[column] += queued_weights[place]
+                touched[column] = 1
 
 
 @helper
@@ -230,7 +252,7 @@ def _queue_towards(
         mask, limit = scan[MASK] << scan[SHIFT], scan[WIDTH] << scan[SHIFT]
     for occurrence in range(batch.start, batch.stop):
         centre: Any = np.int64(index[np.uint64(occurrence)])
-        ahead = np.int64(index[np.uint64(min(occurrence + _BATCH, len(index) - 1))]) - centre
+        ahead = np.int64(index[np.uint64(min(occurrence + _AHEAD, len(index) - 1))]) - centre
         at, weight, left, length = centre + later * (batch.span - 1), first, farthest, GROUP
         prefetch(text, at + ahead)
         while min(last - weight, length - GROUP + 1) > 0:  # Two tests would be misjudged more often than one.
