@@ -20,7 +20,8 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NUMBERS = {name[:end]: number for number, name in enumerate(_MONTHS.split(), 1) for end in (3, 4, None)}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T|\d{4}-W\d\d-\d")
 _CLOCK = re.compile(
-    r"(?:\bat |T)?(?<!\d)([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\b\.?)?"
+    r"(?:\bat |T)?(?<!\d)([01]?\d|2[0-3])(?::([0-5]\d)|(?= ?[ap]\.?m\b))(?::([0-5]\d)(?:[.,]\d+)?)?"
+    r" ?(?:([ap])\.?m\b\.?)?"
     r"(?: ?(?-i:Z|UTC|[A-Z]{1,3}T)\b)?(?: ?[-+]\d\d:?(?:\d\d)?)?(?: \(\w+\))?",
     re.IGNORECASE,
 )
@@ -222,7 +223,7 @@ def _without_clock(text: str) -> tuple[str, int | None]:
         return text, None
     hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "p") if clock[4] else int(clock[1])
     rest = f"{text[: clock.start()]} {text[clock.end() :]}".strip(" ,")
-    return rest, 3600 * hour + 60 * int(clock[2]) + int(clock[3] or 0)
+    return rest, 3600 * hour + 60 * int(clock[2] or 0) + int(clock[3] or 0)
 
 
 def _second(moment: datetime.datetime) -> int:

@@ -163,10 +163,12 @@ class Field:
         return value, value
 
     def _looks_ordered(self, among: np.ndarray) -> bool:
-        """Whether each value could be a number or a date, even if the column leaves open which."""
-        texts = (self._with_digits[code] for code in self._present(among) if code in self._with_digits)
-        could_be = [self._stated or is_numeral(text) or could_be_date(text) for text in texts]
-        return self._stated != AS_TEXT and bool(could_be) and all(could_be)
+        """Whether each value could be a number or a date, even if the column leaves open which, or most are dates."""
+        texts = [self._with_digits[code] for code in self._present(among) if code in self._with_digits]
+        if self._stated or not texts:
+            return self._stated != AS_TEXT and bool(texts)
+        dated = [could_be_date(text) for text in texts if not is_numeral(text)]
+        return all(dated) or sum(dated) > len(texts) / 2
 
     @functools.cached_property
     def _with_digits(self) -> dict[int, str]:

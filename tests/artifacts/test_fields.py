@@ -49,6 +49,20 @@ def test_a_column_of_months_is_read_as_it_was_written(pattern, years):
     assert days([date.strftime(pattern) for date in dates]) == dates
 
 
+def test_an_hour_needs_no_minutes_before_am_or_pm():
+    seconds, _ = field("March 15 2019 9AM|March 15, 2019 at 3 p.m.|15 Apr 2019 12am").as_numbers(np.True_)
+    assert seconds.astype("M8[s]").astype("M8[h]").astype(str).tolist() == [
+        "2019-03-15T09",
+        "2019-03-15T15",
+        "2019-04-15T00",
+    ]
+
+
+def test_a_year_among_dates_names_the_value_that_cannot_be_read():
+    with pytest.raises(InputError, match=r"c\. 2021.*no number or date"):
+        picked("2019-03-15|2020-03-04|2020-09-25|c. 2021", "2020")
+
+
 def test_a_quarter_lasts_three_months():
     quarters = "2005Q1|2005-Q2|Q3 2005|4Q2005|2006 q1"
     assert [date.isoformat()[:7] for date in days(quarters)] == ["2005-01", "2005-04", "2005-07", "2005-10", "2006-01"]
