@@ -133,9 +133,20 @@ def _occurrences(count: int, forms: dict[str, int]) -> str:
 
 
 @app.command()
-def dimension(path: ModelFile, word: Word, top: Top = 10, as_json: Json = False, quiet: Quiet = False) -> None:
-    """Show the words with the highest values on a dimension."""
+def dimension(
+    path: ModelFile,
+    word: Annotated[str | None, typer.Argument(help="A dimension's name. Without one, all are listed.")] = None,
+    top: Top = 10,
+    as_json: Json = False,
+    quiet: Quiet = False,
+) -> None:
+    """Show the words with the highest values on a dimension, or list the dimensions."""
     model = load_model(path)
+    if word is None:
+        named = list(zip(model.dimensions, model.labels, strict=True))
+        every = {"dimensions": [{"dimension": name, "label": label} for name, label in named]}
+        display.show(as_json, every, display.table(((name, ", ".join(label)) for name, label in named), "<<"))
+        return
     found, column = model.top_words(word, top), model.column(word)
     data = {"dimension": model.dimensions[column], "label": model.labels[column]}
     display.show(as_json, data | {"words": records(found, "word", "value")}, [model.label(word), *chart(found)])

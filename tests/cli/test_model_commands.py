@@ -53,6 +53,11 @@ def test_a_dimension_comes_with_its_label():
     assert json.loads(run("dimension a.h5 he --json"))["label"] == ["king", "man"]
 
 
+def test_the_dimensions_are_listed_if_none_is_named():
+    assert rows("dimension a.h5")[1:] == [["he", "king,", "man"], ["she", "queen,", "woman"]]
+    assert json.loads(run("dimension a.h5 --json"))["dimensions"][1] == {"dimension": "he", "label": ["king", "man"]}
+
+
 def test_arithmetic_needs_no_quotes():
     assert (
         rows("similar a.h5 king - man + woman")
