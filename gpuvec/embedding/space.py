@@ -50,6 +50,7 @@ def dense_space(associations: Associations, seed: int, tall: Tall, runtime: Runt
     _pull(space, associations, tall)
     advance(1)
     runtime.tidy()
+    _centre_function_words(space, associations)
     add_spelling(space, lexicon, words, own, tall, runtime)
     gram = _gram(space[: own.below(min(words, WHITENING_WORDS))], None, own, tall)
     advance(1)
@@ -128,6 +129,15 @@ def _pull(space: Array, associations: Associations, tall: Tall) -> None:
             step = np.float32(family.pull)
             tall.fill(space, lambda rows, block, mean=mean, step=step: rows + step * centred(block, mean), space, means)
     tall.fill(space, lambda block: normalize(block, xp), space)
+
+
+def _centre_function_words(space: Array, associations: Associations) -> None:
+    """In place. What they share says only that they are common, and makes them the neighbours of every common word."""
+    own, stop, xp = associations.own, associations.lexicon.stop, associations.own.device.xp
+    rows = xp.asarray(np.flatnonzero(stop[own.numbers]))
+    vectors = space[rows]
+    mean = own.all_reduce(vectors.sum(axis=0)) / (int(stop.sum()) + 10)
+    space[rows] = normalize(vectors - mean * vectors.any(axis=1)[:, None], xp)
 
 
 def _cleared(array: Array, tall: Tall) -> Array:

@@ -27,7 +27,8 @@ def parse_size(size: str | int) -> int:
     """Bytes in a size such as 512M, 2GB or 1.5GiB. Every unit is a power of 1,024."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmgt]?)(?:i?b)?", str(size).strip().lower())
     count = int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")) if match else 0
-    if count < 1024:
+    # A small number with no unit is surely megabytes, as Slurm takes them. As bytes it would make the job crawl.
+    if count < (1024 if match and match[2] else 1 << 20):
         raise InputError(f"--memory cannot be {size!r}. Give a size with its unit, such as 512M or 4G.")
     return count
 

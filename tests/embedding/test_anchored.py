@@ -8,6 +8,7 @@ from gpuvec import counting
 from gpuvec.embedding import space
 from gpuvec.embedding.anchored import anchored_vectors
 from gpuvec.embedding.associations import associate
+from gpuvec.interchange.sets import gensim_data
 from gpuvec.pipeline.stages import runtime_for
 from gpuvec.settings.count import CountSettings
 from gpuvec.settings.embed import EmbedSettings
@@ -119,6 +120,13 @@ def test_function_words_and_phrases_get_vectors_and_change_no_other(tmp_path):
     assert not {"the", "and"} & set(model.dimensions)
     assert list(model.lexicon.counts) == sorted(model.lexicon.counts, reverse=True)
     np.testing.assert_allclose(cosines(model[list(bare.words)]), cosines(bare.vectors), atol=1e-5)
+
+
+def test_function_words_do_not_crowd_the_neighbours_of_common_words():
+    model = gpuvec.build(gensim_data() / "lee_background.cor", threads=1)
+    function_words = {word for word, stop in zip(model.words, model.lexicon.stop, strict=True) if stop}
+    common = [word for word in model.words if word not in function_words][:50]
+    assert np.mean([word in function_words for near in model.similar_batch(common) for word, _ in near]) < 0.15
 
 
 def test_count_then_embed_gives_the_model_of_build(families):
