@@ -57,12 +57,16 @@ def test_threads_follow_the_affinity(tmp_path, monkeypatch):
     assert runtime_for({}).threads == 3
 
 
-@pytest.mark.parametrize(("size", "count"), [("512M", 1 << 29), ("1.5 GiB", 3 << 29), ("2gb", 1 << 31), (4096, 4096)])
+@pytest.mark.parametrize(
+    ("size", "count"), [("512M", 1 << 29), ("1.5 GiB", 3 << 29), ("2gb", 1 << 31), (1 << 30, 1 << 30)]
+)
 def test_memory_is_read_with_its_unit(size, count):
     assert runtime_for({"memory": size}).memory == count
 
 
-@pytest.mark.parametrize("options", [{"memory": "4"}, {"memory": "lots"}, {"threads": 0}, {"device": "gpu"}])
+@pytest.mark.parametrize(
+    "options", [{"memory": "4"}, {"memory": "64000"}, {"memory": "lots"}, {"threads": 0}, {"device": "gpu"}]
+)
 def test_a_bad_resource_is_refused(options):
     with pytest.raises(InputError, match=f"--{next(iter(options))}"):
         runtime_for(options)
