@@ -13,7 +13,7 @@ from gpuvec.artifacts.checks import check_type, wrong_type
 from gpuvec.artifacts.output import PathLike
 from gpuvec.errors import InputError
 from gpuvec.estimators.adaptation import adapted, is_worth_adapting
-from gpuvec.estimators.word_columns import WordColumns
+from gpuvec.estimators.word_columns import WordColumns, WordCounts
 from gpuvec.model.bags import checked, text_vectors
 from gpuvec.model.model import Model
 
@@ -62,6 +62,19 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         self.options = options
 
     def fit(self, X: Iterable[str] | None, y: object = None) -> Self:
+        self._fit([] if X is None else checked(X))
+        return self
+
+    def transform(self, X: Iterable[str]) -> np.ndarray | sparse.csr_matrix:
+        check_is_fitted(self)
+        texts = checked(X)
+        return self._features(texts, WordCounts.of(self.model_.lexicon, texts if self.columns_ else []))
+
+    def fit_transform(self, X: Iterable[str], y: object = None) -> np.ndarray | sparse.csr_matrix:
+        texts = checked(X)
+        return self._features(texts, self._fit(texts))
+
+    def _fit(self, texts: list[str]) -> WordCounts:
         settings = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         model, adapt, word_columns = (settings.pop(name, None) for name in ("model", "adapt", "word_columns"))
         for name, value in ("adapt", adapt), ("word_columns", word_columns):
@@ -72,7 +85,6 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         settings.update(options)
         if model is not None and settings:
             raise InputError(f"A built model cannot change its {', '.join(settings)}. Give `model` or settings.")
-        texts = [] if X is None else checked(X)
         if model is None:
             model = _build(texts, settings)
         elif not isinstance(model, Model):
@@ -80,20 +92,15 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         if adapt is None:
             adapt = is_worth_adapting(model, texts)
         self.model_ = adapted(model, texts) if adapt else model
-        self.columns_ = WordColumns.of(model.lexicon, texts if word_columns else [], settings.get("min_count", 1))
-        return self
+        counts = WordCounts.of(model.lexicon, texts if word_columns else [])
+        self.columns_ = WordColumns.of(model.lexicon, counts, settings.get("min_count", 1))
+        return counts
 
-    def transform(self, X: Iterable[str]) -> np.ndarray | sparse.csr_matrix:
-        check_is_fitted(self)
-        texts = checked(X)
+    def _features(self, texts: list[str], counts: WordCounts) -> np.ndarray | sparse.csr_matrix:
         vectors = text_vectors(self.model_, texts)
         if not self.columns_:
             return vectors
-        return sparse.hstack([sparse.csr_matrix(vectors), self.columns_.transform(self.model_.lexicon, texts)], "csr")
-
-    def fit_transform(self, X: Iterable[str], y: object = None) -> np.ndarray | sparse.csr_matrix:
-        texts = checked(X)  # A generator can be read only once.
-        return self.fit(texts).transform(texts)
+        return sparse.hstack([sparse.csr_matrix(vectors), self.columns_.transform(counts)], "csr")
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         """The dimensions' names, and then the words and pairs, each in double quotes."""

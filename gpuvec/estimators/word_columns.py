@@ -6,6 +6,7 @@ words say.
 
 import dataclasses
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -23,6 +24,31 @@ WORDS_LENGTH, PAIRS_LENGTH = 0.55, 0.45
 LEAST_WORD_TEXTS, LEAST_PAIR_TEXTS = 5, 3
 
 
+class WordCounts(NamedTuple):
+    """`single` is texts x `words`, and `paired` is texts x `pairs`, which are first * len(words) + second."""
+
+    words: list[str]
+    pairs: np.ndarray
+    single: sparse.csr_matrix
+    paired: sparse.csr_matrix
+
+    @classmethod
+    def of(cls, lexicon: Lexicon, texts: list[str]) -> "WordCounts":
+        """Every word of the texts, and every two that are neighbours."""
+        words, numbers, text_numbers = _tokens(lexicon, texts)
+        firsts = np.flatnonzero(text_numbers[:-1] == text_numbers[1:])
+        pairs, places = np.unique(
+            numbers[firsts].astype(np.int64) * len(words) + numbers[firsts + 1], return_inverse=True
+        )
+        single = _ones(text_numbers, numbers, (len(texts), len(words)))
+        return cls(words, pairs, single, _ones(text_numbers[firsts], places, (len(texts), len(pairs))))
+
+    def renumbered_pairs(self, columns: np.ndarray, width: int) -> np.ndarray:
+        """`pairs`, where the words have these `columns` among `width`. It is -1 if either word's column is."""
+        first, second = (columns[numbers] for numbers in np.divmod(self.pairs, len(self.words)))
+        return np.where((first >= 0) & (second >= 0), first * width + second, -1)
+
+
 @dataclasses.dataclass(frozen=True)
 class WordColumns:
     """A column for each of `words`, and then for each of `pairs`, which are first * len(words) + second, ascending.
@@ -35,10 +61,9 @@ class WordColumns:
     weights: np.ndarray
 
     @classmethod
-    def of(cls, lexicon: Lexicon, texts: list[str], min_count: int = 1) -> "WordColumns":
-        """The columns that these texts give. A word in the user's own list of stop words gets none."""
-        words, numbers, text_numbers = _tokens(lexicon, texts)
-        word_texts = _counts(text_numbers, numbers, (len(texts), len(words))).getnnz(axis=0)
+    def of(cls, lexicon: Lexicon, counts: WordCounts, min_count: int = 1) -> "WordColumns":
+        """The columns that some texts give. A word in the user's own list of stop words gets none."""
+        words, word_texts, pair_texts = counts.words, counts.single.getnnz(axis=0), counts.paired.getnnz(axis=0)
         stop = lexicon.absent.take(np.flatnonzero(lexicon.absent_reasons == Absence.STOP_WORD))
         own_stop_words = set(filter(str.isalpha, stop)) - lexicon.normalizer.function_words()
         kept = sorted(
@@ -49,11 +74,11 @@ class WordColumns:
         )
         chosen, columns = [number for _, number in kept], np.full(len(words), -1)
         columns[chosen] = np.arange(len(kept))
-        pair_text_numbers, pairs = _pairs(columns[numbers], text_numbers, len(kept))
-        pairs, places = np.unique(pairs, return_inverse=True)
-        pair_texts = _counts(pair_text_numbers, places, (len(texts), len(pairs))).getnnz(axis=0)
-        common = pair_texts >= max(LEAST_PAIR_TEXTS, min_count)
-        weights = 1 + np.log((1 + len(texts)) / (1 + np.concatenate([word_texts[chosen], pair_texts[common]])))
+        pairs = counts.renumbered_pairs(columns, len(kept))
+        common = np.flatnonzero((pairs >= 0) & (pair_texts >= max(LEAST_PAIR_TEXTS, min_count)))
+        common = common[np.argsort(pairs[common])]
+        texts = np.concatenate([word_texts[chosen], pair_texts[common]])
+        weights = 1 + np.log((1 + counts.single.shape[0]) / (1 + texts))
         return cls([word for word, _ in kept], pairs[common], weights.astype(np.float32))
 
     def __len__(self) -> int:
@@ -69,16 +94,14 @@ class WordColumns:
         """In quotes, which tell the word from the dimension that it may name."""
         return f'"{" ".join(self.words_of(column))}"'
 
-    def transform(self, lexicon: Lexicon, texts: list[str]) -> sparse.csr_matrix:
+    def transform(self, counts: WordCounts) -> sparse.csr_matrix:
         """Texts x columns, float32."""
-        words, numbers, text_numbers = _tokens(lexicon, texts)
         column_of, width = dict(zip(self.words, itertools.count())), len(self.words)
-        columns = np.array([column_of.get(word, -1) for word in words], np.int64)[numbers]
-        pair_text_numbers, pairs = _pairs(columns, text_numbers, width)
+        columns = np.array([column_of.get(word, -1) for word in counts.words], np.int64)
+        pairs = counts.renumbered_pairs(columns, width)
         places = np.searchsorted(self.pairs, pairs)
-        found = np.append(self.pairs, -1)[places] == pairs
-        single = _counts(text_numbers[columns >= 0], columns[columns >= 0], (len(texts), width))
-        paired = _counts(pair_text_numbers[found], places[found], (len(texts), len(self.pairs)))
+        places[(pairs < 0) | (np.append(self.pairs, -1)[places] != pairs)] = -1
+        single, paired = _moved(counts.single, columns, width), _moved(counts.paired, places, len(self.pairs))
         parts = _tf_idf(single, self.weights[:width], WORDS_LENGTH), _tf_idf(paired, self.weights[width:], PAIRS_LENGTH)
         return sparse.hstack(parts, "csr", np.float32)
 
@@ -107,15 +130,15 @@ def _tokens(lexicon: Lexicon, texts: list[str]) -> tuple[list[str], np.ndarray, 
     return list(word_numbers), np.concatenate(numbers), text_numbers
 
 
-def _pairs(columns: np.ndarray, text_numbers: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The text and the number of each pair of neighbours. A token whose column is -1 is in no pair."""
-    firsts = np.flatnonzero((columns[:-1] >= 0) & (columns[1:] >= 0) & (text_numbers[:-1] == text_numbers[1:]))
-    return text_numbers[firsts], columns[firsts] * width + columns[firsts + 1]
+def _ones(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
+    """Repeats add up. A matrix and not an array, since only a matrix gets the 32-bit indices that LinearSVC needs."""
+    return sparse.csr_matrix((np.ones(len(columns), np.float32), (rows, columns)), shape)
 
 
-def _counts(text_numbers: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
-    """A matrix and not an array, since only a matrix gets the 32-bit indices that LinearSVC needs."""
-    return sparse.csr_matrix((np.ones(len(columns), np.float32), (text_numbers, columns)), shape)
+def _moved(counts: sparse.csr_matrix, columns: np.ndarray, width: int) -> sparse.csr_matrix:
+    """A copy with each column c moved to `columns[c]`, or dropped if that is -1."""
+    kept = np.flatnonzero(columns >= 0)
+    return (counts @ _ones(kept, columns[kept], (len(columns), width))).sorted_indices()
 
 
 def _tf_idf(counts: sparse.csr_matrix, weights: np.ndarray, length: float) -> sparse.csr_matrix:
