@@ -18,8 +18,8 @@ from gpuvec.counting.counts import Counts
 from gpuvec.embedding.anchored import default_dims
 from gpuvec.runtime.resources import Runtime
 
-# gensim's time grows in step with the text, so on a large corpus it gets one sentence in every few.
-PEER_WORDS = 4_000_000
+# gensim's time grows in step with the text, so beyond this many words it gets one sentence in every few.
+PEER_WORDS = 30_000_000
 # For each dimension, the anchored method multiplies the matrix by about this many dense columns.
 _PRODUCT_COLUMNS = 6
 
