@@ -160,9 +160,10 @@ def test_a_mistake_that_every_rank_meets_is_reported_once(tmp_path):
 
 
 @needs_mpi
-def test_a_bad_file_that_one_rank_reads_is_reported_once(inputs, tmp_path):
+@pytest.mark.parametrize("command", ["ingest", "build"])
+def test_a_bad_file_that_one_rank_reads_is_reported_once(inputs, tmp_path, command):
     (tmp_path / "z.txt").write_bytes("The café is closed. ".encode("latin-1") * 20)
-    result = run(*GPUVEC, "ingest", inputs / "text", tmp_path / "z.txt", "-o", tmp_path / "corpus.h5", ranks=2)
+    result = run(*GPUVEC, command, inputs / "text", tmp_path / "z.txt", "-o", tmp_path / "out.h5", ranks=2)
     assert result.returncode == 1
     assert result.stderr.count("Error") == 1
     assert "z.txt" in result.stderr

@@ -52,9 +52,9 @@ class CorpusWriter(contextlib.ExitStack):
         super().__init__()
         self._runtime, self._ranks = runtime, runtime.ranks
         self._chunks: dict[int, tuple[int, int]] = {}
-        self._path = Path(self._ranks.on_root(lambda: self._create(path)))
+        self._path = self._ranks.shared_temporary(lambda: self._create(path))
 
-    def _create(self, path: PathLike) -> str:
+    def _create(self, path: PathLike) -> Path:
         def opener(temporary: Path) -> _SparseFile:
             self._raw = _SparseFile(io.FileIO(temporary, "w+"))
             return self._raw
@@ -66,7 +66,7 @@ class CorpusWriter(contextlib.ExitStack):
         )
         self._placeholder, self._extent = np.zeros(5 * CHUNK, np.uint8), 0
         self._placeholder[: len(_PLACEHOLDER)] = list(_PLACEHOLDER)
-        return str(self._raw.name)
+        return Path(str(self._raw.name))
 
     def write_tokens(self, blocks: Iterable[np.ndarray], first: int = 0) -> None:
         """This rank's tokens, which start at position `first`."""

@@ -258,6 +258,6 @@ class Job:
         with contextlib.ExitStack() as stack:
             if ranks.size > 1 and {"ingest", "count"}.intersection(self.stages) - self.outputs.keys():
                 output = next(iter(self.outputs.values()), None)
-                self._shared = ranks.on_root(lambda: stack.enter_context(scratch_folder(output)))
+                self._shared = ranks.shared_temporary(lambda: stack.enter_context(scratch_folder(output)))
             yield
             ranks.barrier()  # No rank still reads from the folder when rank 0 removes it.

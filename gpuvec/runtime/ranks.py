@@ -5,8 +5,10 @@ import contextlib
 import ctypes
 import functools
 import itertools
+import shutil
 import time
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from gpuvec.errors import ResourceError
@@ -36,6 +38,7 @@ class Ranks:
         self._communicator = communicator
         self.rank: int = communicator.Get_rank() if communicator else 0
         self.size: int = communicator.Get_size() if communicator else 1
+        self._temporaries: list[Path] = []
 
     @property
     def is_root(self) -> bool:
@@ -181,9 +184,18 @@ class Ranks:
         self.broadcast(False)
         return result
 
+    def shared_temporary(self, make: Callable[[], Path]) -> Path:
+        """The file or folder that rank 0 makes, and will remove. If another rank aborts first, that one removes it."""
+        path = self.on_root(make)
+        self._temporaries.append(path)
+        return path
+
     def abort(self, code: int) -> None:
         """End every rank: after a failure the others would wait for this one for ever."""
         if self.size > 1:
+            for path in self._temporaries:
+                with contextlib.suppress(OSError):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
             # Open MPI 4 would bury our message under a banner. Set at the start, this would hide its own errors too.
             with contextlib.suppress(ValueError):
                 ctypes.c_bool.in_dll(ctypes.CDLL(_mpi().__file__), "orte_execute_quiet").value = True

@@ -66,6 +66,8 @@ def literal_space(matrix, rank):
         family.pull * centred(unit(part @ contexts[: part.shape[1]])) for family, part in cells.items() if family.pull
     ]
     pulled = unit(own + sum(means))
+    grammar = pulled[lexicon.stop]
+    pulled[lexicon.stop] = unit(grammar - grammar.sum(0) / (len(grammar) + 10) * grammar.any(axis=1, keepdims=True))
 
     runs = [
         {f"<{word}>"[at : at + n] for n in (5, 7) for at in range(len(word) + 3 - n)} for word in matrix.words[:words]
