@@ -93,10 +93,8 @@ def anchor(
         ordered, offered = lexicon(), None if candidates is None else places[candidates]
 
         def vectors_of(rows: np.ndarray) -> Array:
-            out, gathered = (
-                device.xp.empty((len(rows), associations.dimensions), np.float32),
-                own.gathered(space.rows, order[rows]),
-            )
+            gathered = own.gathered(space.rows, order[rows])
+            out = device.xp.empty((len(rows), associations.dimensions), np.float32)
             return shared.fill(out, lambda block: normalize(block @ space.whitening, device.xp), gathered)
 
         axes = choose_axes(vectors_of, ordered, count, places[pinned], device, shared, offered)

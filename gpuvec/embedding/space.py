@@ -5,7 +5,7 @@ ends in an all-reduce.
 """
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -50,7 +50,7 @@ def dense_space(associations: Associations, seed: int, tall: Tall, runtime: Runt
     _pull(space, associations, tall)
     advance(1)
     runtime.tidy()
-    _centre_function_words(space, associations)
+    _centre_function_words(space, associations, tall)
     add_spelling(space, lexicon, words, own, tall, runtime)
     gram = _gram(space[: own.below(min(words, WHITENING_WORDS))], None, own, tall)
     advance(1)
@@ -114,30 +114,38 @@ def _pull(space: Array, associations: Associations, tall: Tall) -> None:
     xp, words = own.device.xp, content_words(associations.lexicon)
 
     def centre(every: Array) -> Array:
-        """Their common direction says only that a word is a word. It is shrunk, so that a few words cannot cancel."""
-        return own.all_reduce(tall.sum(lambda block: block.sum(axis=0), every[: own.below(words)])) / (words + 10)
-
-    def centred(block: Array, mean: Array) -> Array:
-        return normalize(block - mean * block.any(axis=1)[:, None], xp)
+        """Their common direction says only that a word is a word."""
+        return _shrunk_mean(every[: own.below(words)], words, own, tall)
 
     contexts, means = own.gathered(space, columns.context_rows), xp.empty_like(space)
-    tall.fill(contexts, functools.partial(centred, mean=centre(space)), contexts)
+    tall.fill(contexts, functools.partial(_centred, mean=centre(space), xp=xp), contexts)
     for family, first, width in families(columns):
         if family.pull:
             bands.times(contexts[:width], first, _cleared(means, tall))
             mean = centre(tall.fill(means, lambda block: normalize(block, xp), means))
             step = np.float32(family.pull)
-            tall.fill(space, lambda rows, block, mean=mean, step=step: rows + step * centred(block, mean), space, means)
+            tall.fill(
+                space, lambda rows, block, mean=mean, step=step: rows + step * _centred(block, mean, xp), space, means
+            )
     tall.fill(space, lambda block: normalize(block, xp), space)
 
 
-def _centre_function_words(space: Array, associations: Associations) -> None:
+def _centre_function_words(space: Array, associations: Associations, tall: Tall) -> None:
     """In place. What they share says only that they are common, and makes them the neighbours of every common word."""
     own, stop, xp = associations.own, associations.lexicon.stop, associations.own.device.xp
     rows = xp.asarray(np.flatnonzero(stop[own.numbers]))
     vectors = space[rows]
-    mean = own.all_reduce(vectors.sum(axis=0)) / (int(stop.sum()) + 10)
-    space[rows] = normalize(vectors - mean * vectors.any(axis=1)[:, None], xp)
+    space[rows] = _centred(vectors, _shrunk_mean(vectors, int(stop.sum()), own, tall), xp)
+
+
+def _shrunk_mean(rows: Array, count: int, own: OwnRows, tall: Tall) -> Array:
+    """Of all ranks' rows, `count` in all. It is shrunk, so that taking it away cannot cancel a few words."""
+    return own.all_reduce(tall.sum(lambda block: block.sum(axis=0), rows)) / (count + 10)
+
+
+def _centred(rows: Array, mean: Array, xp: Any) -> Array:
+    """Unit rows, less `mean`. A row of zeros stays so."""
+    return normalize(rows - mean * rows.any(axis=1)[:, None], xp)
 
 
 def _cleared(array: Array, tall: Tall) -> Array:
